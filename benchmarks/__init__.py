@@ -1,0 +1,1 @@
+"""Timings, each beside its reference in the same run."""

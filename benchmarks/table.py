@@ -1,0 +1,51 @@
+"""What every benchmark shares: taking a median, and one row of the table."""
+
+import statistics
+import time
+from dataclasses import dataclass
+
+HEADER = "| Path | Measured | Reference | Ratio | Target | Met |\n|---|---|---|---|---|---|"
+
+
+@dataclass(frozen=True)
+class Row:
+    """`at_most` bounds the measured figure itself, `ratio_at_most` its ratio to the reference."""
+
+    path: str
+    measured: float
+    unit: str = "ms"
+    reference: float | None = None
+    reference_name: str = ""
+    at_most: float | None = None
+    ratio_at_most: float | None = None
+
+    def __str__(self):
+        reference = ratio = target = met = ""
+        if self.reference is not None:
+            reference = f"{self.reference_name}: {_figure(self.reference)} {self.unit}"
+        if self.reference:
+            ratio = f"{_figure(self.measured / self.reference)}x"
+        limit = self.at_most
+        if limit is not None:
+            target = f"{_figure(limit)} {self.unit}"
+        if self.ratio_at_most is not None:
+            limit, target = self.ratio_at_most * self.reference, f"{self.ratio_at_most:.3g}x"
+        if limit is not None:
+            met = "yes" if self.measured <= limit else "**no**"
+        cells = [self.path, f"{_figure(self.measured)} {self.unit}", reference, ratio, target, met]
+        return f"| {' | '.join(cells)} |"
+
+
+def medians_ms(*actions, rounds, warm_up=3):
+    """Time the actions in turn, so that a busy moment costs them all alike."""
+    samples = [[] for _ in actions]
+    for _ in range(warm_up + rounds):
+        for action, times in zip(actions, samples, strict=True):
+            start = time.perf_counter()
+            action()
+            times.append((time.perf_counter() - start) * 1000)
+    return [statistics.median(times[warm_up:]) for times in samples]
+
+
+def _figure(number):
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
