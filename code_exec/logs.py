@@ -1,0 +1,174 @@
+"""A run's log: lines in order, within the limits at every moment."""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from collections.abc import Callable
+from itertools import groupby, islice
+from threading import RLock, get_ident
+from typing import Any
+
+from .contract import LogEntry, LogLevel, encodable
+from .limits import Limits, mark_cut
+
+ENTRY_COST = 12
+_BATCH_CHARS = 65_536
+
+
+class LogBuffer:
+    """Keeps the first and the last lines of a log. Every method may be called on any thread.
+
+    Writers only append to a queue, which is cut into lines in batches: that keeps `print` cheap.
+    A stop is never raised in this package's code, so the lock is always given back.
+    """
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._lock = RLock()
+        # A bare string is standard output of the printing thread; all else is (thread, level, text).
+        self._queue: list[Any] = []
+        self._printing_thread = 0
+        self._unfinished: dict[int, tuple[LogLevel, str, int]] = {}
+        self._head: list[LogEntry] = []
+        self._tail: deque[LogEntry] | None = None
+        self._used = 0
+        self._dropped = 0
+        self._clipped = False
+
+    def add(self, level: LogLevel, message: str) -> None:
+        """Log one or more whole lines."""
+        thread = get_ident()
+        self._queue += (thread, level, None), (thread, level, message.removesuffix("\n") + "\n")
+        self._digest()
+
+    def write(self, level: LogLevel, text: str) -> int:
+        """Log a piece of a stream. Each thread's pieces are joined into lines of their own."""
+        size = str.__len__(text)
+        self._queue.append((get_ident(), level, text))
+        self._digest()
+        return size
+
+    def printer(self) -> Callable[[str], int]:
+        """Return a faster `write("info", ...)`, which only the calling thread may use."""
+        if self._queue:
+            self._digest()
+        self._printing_thread = get_ident()
+        queue = self._queue
+        waiting = 0
+
+        def write(text: str) -> int:
+            nonlocal waiting
+            if type(text) is not str:
+                if not isinstance(text, str):
+                    raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+                text = str.__str__(text)
+            size = len(text)
+            if size:
+                queue.append(text)
+                waiting += size
+                if waiting > _BATCH_CHARS:
+                    waiting = 0
+                    self._digest()
+            return size
+
+        return write
+
+    def finish(self) -> list[LogEntry]:
+        """End the lines that have no line break yet, and return all entries."""
+        if not (self._queue or self._unfinished or self._used or self._dropped):
+            return []
+        with self._lock:
+            self._digest()
+            for thread in list(self._unfinished):
+                self._end_line(thread)
+            return self.entries()
+
+    def entries(self) -> list[LogEntry]:
+        return self.since(0)[0]
+
+    def since(self, cursor: int) -> tuple[list[LogEntry], int]:
+        """Return the kept entries after `cursor` (0 at first), and the next cursor."""
+        with self._lock:
+            self._digest()
+            entries = self._head[cursor:]
+            tail = self._tail or ()
+            tail_start = len(self._head) + self._dropped
+            if (missed := tail_start - max(cursor, len(self._head))) > 0:
+                lines = "1 log line" if missed == 1 else f"{missed} log lines"
+                note = f"... [truncated: {lines} left out; print less or raise maxLogChars]"
+                entries.append({"level": "warning", "message": note})
+            entries += islice(tail, max(cursor - tail_start, 0), None)
+            return entries, tail_start + len(tail)
+
+    @property
+    def truncated(self) -> bool:
+        if self._queue:
+            self._digest()
+        return self._clipped or self._dropped > 0
+
+    def _digest(self) -> None:
+        with self._lock:
+            batch = self._queue[:]
+            del self._queue[: len(batch)]
+            for kind, pieces in groupby(batch, type):
+                if kind is str:
+                    self._take(self._printing_thread, "info", "".join(pieces))
+                else:
+                    for piece in pieces:
+                        self._take(*piece)
+
+    def _take(self, thread: int, level: LogLevel, text: str | None) -> None:
+        """Continue a thread's line. No text, or another level, ends the line first."""
+        if thread in self._unfinished and (text is None or self._unfinished[thread][0] != level):
+            self._end_line(thread)
+        if not text:
+            return
+        _, start, length = self._unfinished.pop(thread, (level, "", 0))
+        *lines, rest = text.split("\n")
+        if lines:
+            self._keep(self._entry(level, start + lines[0], length + len(lines[0])))
+            self._keep_lines(level, lines[1:])
+            start, length = "", 0
+        if rest:
+            longest = self._limits.log_line or self._limits.log or sys.maxsize
+            self._unfinished[thread] = level, (start + rest)[:longest], length + len(rest)
+
+    def _end_line(self, thread: int) -> None:
+        self._keep(self._entry(*self._unfinished.pop(thread)))
+
+    def _keep_lines(self, level: LogLevel, lines: list[str]) -> None:
+        for index, line in enumerate(lines):
+            if self._tail is not None:
+                # These lines cannot all fit, so only the last ones are worth an entry.
+                surplus = len(lines) - index - self._limits.log // ENTRY_COST - 1
+                if surplus > 0:
+                    self._dropped += surplus
+                    self._keep_lines(level, lines[index + surplus :])
+                    return
+            self._keep(self._entry(level, line, len(line)))
+
+    def _entry(self, level: LogLevel, line: str, length: int) -> LogEntry:
+        """`line` may lack its middle or end, which were past the limit; `length` is the whole's."""
+        if length == len(line) and line.endswith("\r"):
+            line, length = line[:-1], length - 1
+        longest = self._limits.log_line or self._limits.log
+        if longest and length > longest:
+            self._clipped = True
+            line = mark_cut(
+                line[:longest], f"of {length} characters shown", "raise maxLogLineChars"
+            )
+        return {"level": level, "message": encodable(line)}
+
+    def _keep(self, entry: LogEntry) -> None:
+        room = self._limits.log
+        self._used += len(entry["message"]) + ENTRY_COST
+        if self._tail is None:
+            if not room or self._used * 4 <= room * 3:
+                self._head.append(entry)
+                return
+            self._tail = deque()
+        self._tail.append(entry)
+        while self._used > room:
+            self._used -= len(self._tail.popleft()["message"]) + ENTRY_COST
+            self._dropped += 1
