@@ -1,0 +1,158 @@
+"""Records, pages and statuses as a person reads them."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    from code_exec.contract import LogEntry
+    from code_exec_service.records import Changes, Page, Record, Status
+
+MAX_SHOWN_CHANGES = 20
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a snippet's text cannot drive the terminal."""
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def print_json(value: object) -> None:
+    # ASCII survives whichever code page the reader assumes.
+    print(json.dumps(value))
+
+
+def print_note(text: str) -> None:
+    _print(text, sys.stderr)
+
+
+def print_logs(logs: Iterable[LogEntry], stream: TextIO | None = None) -> None:
+    for entry in logs:
+        prefix = "" if entry["level"] == "info" else f"{entry['level']}: "
+        _print(prefix + entry["message"], stream or sys.stderr)
+
+
+def print_outcome(record: Record, stream: TextIO | None = None) -> None:
+    """The value on stdout, and what else there is to say on `stream`."""
+    if record["value"] is not None:
+        _print(record["value"], sys.stdout)
+    lines = [f"{record['errorKind']}: {record['error']}"] if record["error"] else []
+    if record["changes"]:
+        lines += _change_lines(record["changes"], record["rollback"])
+    if record["images"]:
+        lines.append("The screenshot shows in the panel, and is in the --json record.")
+    for line in (*lines, *record["notes"]):
+        _print(line, stream or sys.stderr)
+
+
+def print_run(record: Record) -> None:
+    flags = {"safety checks off": not record["safetyChecks"], "rollback": record["rollback"]}
+    flags |= {"undone": record["undone"], "pinned": record["pinned"]}
+    facts = [record["state"], record["language"], f"by {record['author']}"]
+    facts += [_local_time(record["timestamp"]), f"{record['elapsedMs']:,.1f} ms"]
+    facts += [name for name, is_set in flags.items() if is_set]
+    _print(f"Run {record['index']}: {', '.join(facts)}", sys.stdout)
+    details = {"Purpose": record["purpose"], "Replay of": record["replayOf"]}
+    details |= {
+        name.capitalize(): record["request"].get(name) for name in ("include", "parameters")
+    }
+    for name, detail in details.items():
+        if detail not in (None, ""):
+            _print(f"{name}: {detail}", sys.stdout)
+    _print(f"\nCode:\n{record['code'].rstrip()}", sys.stdout)
+    if record["logs"]:
+        print("\nLog:")
+        print_logs(record["logs"], sys.stdout)
+    if record["value"] is not None or record["error"] or record["changes"]:
+        print("\nResult:")
+    print_outcome(record, sys.stdout)
+
+
+def print_history(page: Page) -> None:
+    if not page["entries"]:
+        print_note("No runs.")
+        return
+    rows = [
+        (
+            str(entry["index"]),
+            _local_time(entry["timestamp"]),
+            entry["author"],
+            entry["outcome"] + (", undone" if entry["undone"] else ""),
+            f"{entry['elapsedMs']:,.1f} ms",
+            entry["changeSummary"],
+            (entry["purpose"] or entry["codePreview"]).strip().partition("\n")[0],
+        )
+        for entry in page["entries"]
+    ]
+    _print_table(("#", "TIME", "AUTHOR", "OUTCOME", "TOOK", "CHANGES", "PURPOSE OR CODE"), rows)
+    if page["total"] > len(rows):
+        at_least = "" if page["totalIsExact"] else "more than "
+        print_note(f"The newest {len(rows)} of {at_least}{page['total']:,}.")
+
+
+def print_statuses(statuses: Sequence[Status]) -> None:
+    if not statuses:
+        print_note("No editor is running.")
+    for status in statuses:
+        engine = f"{status['host']} {status.get('engineVersion', '')}".strip()
+        lines = [f"{status['name']}:{status['pid']}  {engine}  {status['project']}"]
+        lines.append(status["activity"]["text"])
+        if "mode" in status:
+            pending = f"{status['queued']} queued, {len(status['waiting'])} waiting for approval"
+            lines.append(f"Agents: {status['mode']}. {pending}.")
+        _print("\n  ".join((*lines, *status.get("problems", ()))), sys.stdout)
+
+
+def _change_lines(changes: Changes, rolled_back: bool) -> list[str]:
+    from code_exec_service.records import describe_changes
+
+    def named(item: dict[str, object]) -> object:
+        return item.get("label") or item["path"]
+
+    lines = [f"  + {named({**item})} ({item['type']})" for item in changes["added"]]
+    lines += [f"  - {named({**item})} ({item['type']})" for item in changes["removed"]]
+    lines += [
+        f"  ~ {named({**change})} {change['property']}: {change['old']} -> {change['new']}"
+        for change in changes["changed"]
+    ]
+    if len(lines) > MAX_SHOWN_CHANGES:
+        lines[MAX_SHOWN_CHANGES:] = ["  ... (--json lists more)"]
+    if summary := describe_changes(changes):
+        lines.insert(0, f"{'Rolled back' if rolled_back else 'Changes'}: {summary}")
+    return lines + changes["notes"]
+
+
+def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Empty columns are left out, and on a terminal the last is cut to fit."""
+    table = [[" ".join(printable(cell).split()) for cell in row] for row in (header, *rows)]
+    columns = [column for column in zip(*table, strict=True) if any(column[1:])]
+    widths = [max(map(_width, column)) for column in columns]
+    room = shutil.get_terminal_size().columns - 1 if sys.stdout.isatty() else sys.maxsize
+    for row in zip(*columns, strict=True):
+        cells = (
+            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+        )
+        line = "  ".join(cells).rstrip()
+        while _width(line) > room:
+            line = f"{line[: min(room, len(line)) - 2]}…"
+        print(line)
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+
+
+def _local_time(timestamp: str) -> str:
+    from datetime import datetime
+
+    return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def _print(text: str, stream: TextIO) -> None:
+    print(printable(text) if stream.isatty() else text, file=stream, flush=True)

@@ -1,0 +1,48 @@
+"""A run as its host and its language see it."""
+
+import base64
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from code_exec.logs import LogBuffer
+from code_exec.request import Request
+
+from .records import Image, Progress, preview
+
+MAX_IMAGES = 4
+MAX_IMAGE_BYTES = 6 << 20
+
+
+@dataclass
+class ActiveRun:
+    id: str
+    index: int | None
+    title: str
+    author: str
+    by_designer: bool
+    language: str
+    request: Request
+    rollback: bool
+    game: bool
+    logs: LogBuffer
+    stop: Callable[[], None]  # from any thread
+    notes: list[str] = field(default_factory=list)  # sentences that the reply carries
+    images: list[Image] = field(default_factory=list)
+    latest_progress: Progress | None = None
+
+    def progress(self, done: float, total: float, message: str = "") -> None:
+        """Tell whoever watches the run how far it is."""
+        if not (math.isfinite(done) and math.isfinite(total)):
+            raise ValueError("progress() takes finite numbers")
+        text = preview(str(message), 200).encode(errors="replace").decode()
+        self.latest_progress = {"done": float(done), "total": float(total), "message": text}
+
+    def attach_image(self, data: bytes, mime_type: str = "image/png") -> str:
+        """Add a picture to the reply, and return the text that stands for it as a value."""
+        if len(self.images) >= MAX_IMAGES:
+            raise ValueError(f"A run can take {MAX_IMAGES} screenshots at most.")
+        if len(data) > MAX_IMAGE_BYTES:
+            raise ValueError(f"The screenshot is over the limit of {MAX_IMAGE_BYTES >> 20} MB.")
+        self.images.append({"mimeType": mime_type, "data": base64.b64encode(data).decode()})
+        return f"<screenshot {len(self.images)}>"

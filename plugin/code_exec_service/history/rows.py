@@ -1,0 +1,99 @@
+"""Changing the history. Each function runs inside its caller's transaction."""
+
+import json
+import sqlite3
+from datetime import datetime
+
+from ..processes import is_alive
+from ..records import FINAL_STATES, Record, cut_short, summarize
+from . import search
+
+# Another editor may have the same project open. Its runs are its own for as long as it lives.
+_NOT_ANOTHER_EDITORS = "session NOT IN (SELECT session FROM sessions WHERE session != :session)"
+
+
+def insert(database: sqlite3.Connection, record: Record, session: str) -> int:
+    index: int = database.execute("SELECT next_index FROM counter").fetchone()[0]
+    database.execute("UPDATE counter SET next_index = next_index + 1")
+    started = datetime.fromisoformat(record["timestamp"]).timestamp()
+    database.execute(
+        "INSERT INTO runs (idx, id, session, author, started) VALUES (?, ?, ?, ?, ?)",
+        (index, record["id"], session, record["author"], started),
+    )
+    update(database, index, record)
+    return index
+
+
+def update(database: sqlite3.Connection, index: int, record: Record) -> None:
+    summary = summarize(record)
+    database.execute(
+        "UPDATE runs SET elapsed_ms = ?, outcome = ?, finished = ? WHERE idx = ?",
+        (record["elapsedMs"], summary["outcome"], record["state"] in FINAL_STATES, index),
+    )
+    database.execute("REPLACE INTO texts VALUES (?, ?)", (index, search.searchable_text(record)))
+    database.execute(
+        "REPLACE INTO records VALUES (?, ?, ?)", (index, json.dumps(summary), json.dumps(record))
+    )
+
+
+def recover(database: sqlite3.Connection) -> None:
+    """End the runs that dead editors left open. None of them is ever run again."""
+    drop_dead_sessions(database)
+    for index, stored in database.execute(
+        "SELECT idx, record FROM runs CROSS JOIN records USING (idx)"
+        " WHERE NOT indexed AND NOT finished AND session NOT IN (SELECT session FROM sessions)"
+    ).fetchall():
+        record: Record = json.loads(stored)
+        cut_short(record)
+        update(database, index, record)
+
+
+def drop_dead_sessions(database: sqlite3.Connection) -> None:
+    for session, pid, birth in database.execute("SELECT * FROM sessions").fetchall():
+        if not is_alive(pid, birth):
+            database.execute("DELETE FROM sessions WHERE session = ?", (session,))
+
+
+def hide_finished(database: sqlite3.Connection, session: str) -> int:
+    drop_dead_sessions(database)
+    return database.execute(
+        f"UPDATE runs SET hidden = 1 WHERE finished AND NOT hidden AND {_NOT_ANOTHER_EDITORS}",
+        {"session": session},
+    ).rowcount
+
+
+def erasable(database: sqlite3.Connection, session: str, index: int | None) -> list[tuple[int]]:
+    """That run, or without an index every one that is not pinned."""
+    drop_dead_sessions(database)
+    which = "NOT pinned" if index is None else "idx = :index"
+    return database.execute(
+        f"SELECT idx FROM runs WHERE finished AND {which} AND {_NOT_ANOTHER_EDITORS}",
+        {"session": session, "index": index},
+    ).fetchall()
+
+
+def evictable(
+    database: sqlite3.Connection, session: str, most_runs: int, most_bytes: int, batch: int
+) -> list[tuple[int]]:
+    """The oldest runs that put the history over a limit, `batch` at most."""
+    excess = database.execute("SELECT count(*) FROM runs").fetchone()[0] - most_runs
+    pages, free, page_bytes = (
+        database.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("page_count", "freelist_count", "page_size")
+    )
+    if (pages - free) * page_bytes > most_bytes:
+        excess = max(excess, 1)
+    if excess <= 0:
+        return []
+    drop_dead_sessions(database)
+    return database.execute(
+        f"SELECT idx FROM runs WHERE finished AND NOT pinned AND {_NOT_ANOTHER_EDITORS}"
+        " AND idx < (SELECT max(idx) FROM runs) ORDER BY idx LIMIT :most",
+        {"session": session, "most": min(excess, batch)},
+    ).fetchall()
+
+
+def delete(database: sqlite3.Connection, indexes: list[tuple[int]], has_index: bool) -> None:
+    if has_index:
+        search.forget(database, indexes)
+    database.executemany("DELETE FROM runs WHERE idx = ?", indexes)

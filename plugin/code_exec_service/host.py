@@ -1,0 +1,91 @@
+"""The host seam: what an editor gives the service.
+
+A host makes a `Service`, calls its `tick()` on the main thread every frame, and closes it. Every
+method here has a default, and is called on the main thread unless it says otherwise.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from code_exec.contract import Refusal
+
+from .active_run import ActiveRun
+from .language import Language
+from .project import local_folder
+from .records import Changes, EditorView
+
+
+class EditorLost(Exception):
+    """The editor that a companion process works for has exited."""
+
+    kind = "NotAvailable"
+
+
+class RunScope:
+    """Surrounds one run: its undo step, its change report and the engine's log lines.
+
+    A run that awaits has a stretch in each frame. Edits between stretches are not its own.
+    """
+
+    def begin_stretch(self) -> None:
+        """The snippet is about to run."""
+
+    def end_stretch(self) -> None:
+        """The snippet has finished or awaits."""
+
+    def close(self) -> Changes | None:
+        """Make the run's edits one undo step, or revert them if the run is a rollback.
+
+        Called once, however the run ended. None means that nothing was tracked.
+        """
+        return None
+
+
+class Host:
+    name = "host"
+    engine_version = ""
+    can_rollback = False
+    has_game = False
+    examples: Path | None = None
+
+    def __init__(self, project: Path, languages: Sequence[Language]) -> None:
+        """The first language is the default."""
+        self.project = project.resolve()
+        self.languages = languages
+        self.local_folder = local_folder(self.project)
+        # The service replaces this. Call it, from any thread, with a run's id and True or False
+        # when the editor's own undo or redo passes over that run.
+        self.report_undone: Callable[[str, bool], None] = lambda run_id, undone: None
+
+    def wake(self) -> None:
+        """Any thread: work waits for the next tick."""
+
+    def warn(self, message: str) -> None:
+        """Any thread: put a line in the editor's own log."""
+        print(f"Code Exec: {message}", file=sys.stderr)
+
+    def open_run(self, run: ActiveRun) -> RunScope:
+        """Raise Refusal to end the run before any of it has run."""
+        return RunScope()
+
+    def undo(self, run_id: str) -> list[str]:
+        """Revert a whole run and return notes for the caller, or raise Refusal with the reason."""
+        raise Refusal("NotAvailable", "This host has no undo.")
+
+    def level(self) -> str | None:
+        """The open level or scene. Asked before every run, so keep it cheap."""
+        return None
+
+    def has_unsaved_work(self) -> bool:
+        return False
+
+    def view(self) -> EditorView:
+        return {"level": self.level(), "selection": [], "playing": False, "errors": []}
+
+    def select(self, paths: list[str]) -> None:
+        """Select, in the editor, items of a change report."""
+
+    def self_test(self) -> str | None:
+        """Any thread: a snippet for `doctor` that returns a `{name, passed, detail}` per check."""
+        return None

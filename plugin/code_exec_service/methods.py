@@ -1,0 +1,206 @@
+"""The calls that the service takes, and who may make them. docs/protocol.md describes each."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, NamedTuple, get_args
+
+from code_exec.contract import Refusal
+
+from .arguments import argument, required, texts
+from .history import Query
+from .host import Host
+from .inspection import Inspection
+from .records import Mode, Page, Record, Status
+from .rpc import NO_SUCH_METHOD, CallError, Params, Peer
+from .runs.admission import Admission
+from .runs.job import Caller, Job
+from .runs.once import Once
+from .runs.scheduler import Scheduler
+from .runs.timeline import Timeline
+from .settings import Settings
+
+MAX_PAGE_ENTRIES = 1_000
+MAX_MARKS = 5_000
+MAX_SLOW_CALLS = 64
+MAX_ID_CHARS = 100
+
+
+class Call(NamedTuple):
+    peer: Peer
+    caller: Caller
+    params: Params
+
+    def get_id(self) -> str:
+        if len(request_id := required(self.params, "id", str)) > MAX_ID_CHARS:
+            raise Refusal("InvalidRequest", f"id takes {MAX_ID_CHARS} characters at most.")
+        return request_id
+
+
+Handler = Callable[[Call], object]
+
+
+class Methods:
+    def __init__(
+        self,
+        host: Host,
+        settings: Settings,
+        problems: list[str],
+        scheduler: Scheduler,
+        timeline: Timeline,
+    ) -> None:
+        self._scheduler, self._timeline = scheduler, timeline
+        self._admission = Admission(host, settings, scheduler, timeline)
+        self._inspection = inspection = Inspection(host, settings, problems, scheduler, timeline)
+        self._once = Once()
+        self._slow_calls = threading.Semaphore(MAX_SLOW_CALLS)
+        once, slow = self._once_only, self._on_own_thread
+        self._for_everyone: dict[str, Handler] = {
+            "execute": self._watched(once(self._execute)),
+            "replay": self._watched(once(self._replay)),
+            "undo": once(self._undo),
+            "stop": once(self._stop),
+            "clear": once(lambda call: {"cleared": timeline.hide_finished()}),
+            "status": lambda call: inspection.status(),
+            "get": slow(self._get),
+            "history": slow(self._history),
+            "info": slow(lambda call: inspection.info()),
+            "lookup": slow(lambda call: inspection.lookup(call.params)),
+            "complete": slow(lambda call: inspection.complete(call.params)),
+            "selfTest": lambda call: host.self_test(),
+        }
+        self._for_the_designer: dict[str, Handler] = {
+            "setMode": self._set_mode,
+            "approval": lambda call: scheduler.waiting_job(call.get_id()).approval(),
+            "approve": lambda call: scheduler.approve(call.get_id()),
+            "reject": self._reject,
+            "pin": self._pin,
+            "erase": slow(self._erase),
+            "marks": slow(self._marks),
+            "replayRisks": slow(lambda call: self._admission.replay_risks(self._record(call))),
+            "select": slow(lambda call: inspection.select(texts(call.params, "paths"))),
+        }
+        self.last_request = 0.0
+
+    def dispatch(self, peer: Peer, caller: Caller, method: str, params: Params) -> object:
+        if method in self._for_the_designer and not caller.designer:
+            raise Refusal("Blocked", f"Only the designer can use '{method}', from the panel.")
+        handler = self._for_everyone.get(method) or self._for_the_designer.get(method)
+        if handler is None:
+            raise CallError("InvalidRequest", f"There is no method '{method}'.", NO_SUCH_METHOD)
+        if method in ("execute", "replay", "undo", "info"):
+            self.last_request = time.monotonic()
+        return handler(Call(peer, caller, params))
+
+    def status(self) -> Status:
+        return self._inspection.status()
+
+    def _once_only(self, handler: Handler) -> Handler:
+        return lambda call: self._once(call.get_id(), lambda: handler(call))
+
+    def _watched(self, handler: Handler) -> Handler:
+        """A caller that comes back after a lost connection gets the run's events again."""
+
+        def handle(call: Call) -> object:
+            if (job := self._timeline.live.get(call.get_id())) and call.params.get("watch"):
+                job.watchers.append(call.peer)
+            return handler(call)
+
+        return handle
+
+    def _on_own_thread(self, handler: Handler) -> Handler:
+        """For calls that may wait, which must not hold up a stop on the same connection."""
+
+        def handle(call: Call) -> Future[Any]:
+            def work() -> None:
+                try:
+                    answer.set_result(handler(call))
+                except Exception as error:
+                    answer.set_exception(error)
+                finally:
+                    self._slow_calls.release()
+
+            if not self._slow_calls.acquire(blocking=False):
+                raise Refusal("NotAvailable", f"{MAX_SLOW_CALLS} queries are under way already.")
+            answer: Future[Any] = Future()
+            threading.Thread(target=work, name="code-exec-query", daemon=True).start()
+            return answer
+
+        return handle
+
+    def _execute(self, call: Call) -> object:
+        return self._admission.execute(call.get_id(), call.caller, call.params, _watchers(call))
+
+    def _replay(self, call: Call) -> object:
+        return self._admission.replay(call.get_id(), call.caller, call.params, _watchers(call))
+
+    def _undo(self, call: Call) -> object:
+        target = self._record(call) if call.params.get("index") is not None else None
+        return self._admission.undo(call.get_id(), call.caller, target)
+
+    def _stop(self, call: Call) -> object:
+        """By `index`, by the `target` id of a request, or else the run that is next to end."""
+        scheduler = self._scheduler
+        job: Job | None
+        if (index := argument(call.params, "index", int, None)) is not None:
+            if (job := self._timeline.live_job(index)) is None:
+                state = self._record(call)["state"]
+                raise Refusal("Blocked", f"Run {index} is not going in this editor: it is {state}.")
+        elif target := argument(call.params, "target", str, None):
+            job = scheduler.find(target)
+        else:
+            job = next(iter(scheduler.queued + scheduler.waiting), None)
+        if job is None:
+            raise Refusal("Blocked", "Nothing to stop: no run is going.")
+        scheduler.stop(job, call.caller)
+        return {"id": job.id, "index": job.index}
+
+    def _record(self, call: Call) -> Record:
+        return self._timeline.get(required(call.params, "index", int), call.caller)
+
+    def _get(self, call: Call) -> Record:
+        job = self._timeline.live_job(required(call.params, "index", int))
+        if job and (wait_ms := argument(call.params, "waitMs", int, 0)):
+            with contextlib.suppress(TimeoutError):
+                job.answer.result(min(wait_ms, 60_000) / 1000)
+        return self._record(call)
+
+    def _history(self, call: Call) -> Page:
+        params = call.params
+        query = Query(
+            limit=min(max(argument(params, "limit", int, 10), 0), MAX_PAGE_ENTRIES),
+            before=argument(params, "before", int, None),
+            search=argument(params, "search", str, ""),
+            author=argument(params, "author", str, None),
+            outcomes=tuple(texts(params, "outcomes")),
+            since=argument(params, "since", float, None),
+            until=argument(params, "until", float, None),
+            pinned=argument(params, "pinned", bool, None),
+            hidden=None if call.caller.designer else False,
+        )
+        return self._timeline.page(query)
+
+    def _marks(self, call: Call) -> object:
+        return self._timeline.history.marks(argument(call.params, "after", int, -1), MAX_MARKS)
+
+    def _set_mode(self, call: Call) -> None:
+        mode: Any = call.params.get("mode")
+        if mode not in get_args(Mode):
+            raise Refusal("InvalidRequest", "mode takes allowed, ask or paused.")
+        self._scheduler.set_mode(mode)
+
+    def _reject(self, call: Call) -> None:
+        self._scheduler.reject(call.get_id(), argument(call.params, "reason", str, "")[:2_000])
+
+    def _pin(self, call: Call) -> None:
+        self._timeline.set_pinned(self._record(call), argument(call.params, "pinned", bool, True))
+
+    def _erase(self, call: Call) -> object:
+        everything = argument(call.params, "all", bool, False)
+        return {"erased": self._timeline.erase(None if everything else self._record(call)["index"])}
+
+
+def _watchers(call: Call) -> list[Peer]:
+    return [call.peer] if argument(call.params, "watch", bool, False) else []

@@ -1,0 +1,54 @@
+"""Whether a process still lives, asked in a way that cannot harm it."""
+
+import os
+import sys
+
+if sys.platform == "win32":
+    import ctypes
+    from ctypes import wintypes
+
+    _QUERY_AND_SYNCHRONIZE = 0x1000 | 0x100000
+    _STILL_RUNNING = 0x102  # WAIT_TIMEOUT
+    _kernel = ctypes.WinDLL("kernel32")
+    _kernel.OpenProcess.restype = wintypes.HANDLE
+
+    def _birth(pid: int) -> str | None:
+        # os.kill(pid, 0) would send Ctrl+C here.
+        handle = wintypes.HANDLE(_kernel.OpenProcess(_QUERY_AND_SYNCHRONIZE, False, pid))
+        if not handle:
+            return None
+        try:
+            times = [ctypes.c_uint64() for _ in range(4)]
+            _kernel.GetProcessTimes(handle, *map(ctypes.byref, times))
+            running = _kernel.WaitForSingleObject(handle, 0) == _STILL_RUNNING
+            return str(times[0].value) if running else None
+        finally:
+            _kernel.CloseHandle(handle)
+
+elif sys.platform == "linux":
+
+    def _birth(pid: int) -> str | None:
+        try:
+            with open(f"/proc/{pid}/stat", "rb") as stat:
+                fields = stat.read().rpartition(b")")[2].split()
+        except OSError:
+            return None
+        return None if fields[0] in b"ZX" else fields[19].decode()
+
+else:
+
+    def _birth(pid: int) -> str | None:
+        try:
+            os.kill(pid, 0)
+        except OSError:
+            return None
+        return ""
+
+
+def own_birth() -> str:
+    """When this process started, which tells it from a later one with the same id."""
+    return _birth(os.getpid()) or ""
+
+
+def is_alive(pid: int, birth: str) -> bool:
+    return _birth(pid) == birth

@@ -1,0 +1,250 @@
+"""The plain data that the service stores and sends."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal, NotRequired, TypedDict, cast
+
+from code_exec.contract import ErrorKind, Response
+
+State = Literal["waiting", "queued", "running", "done", "expired", "interrupted"]
+Mode = Literal["allowed", "ask", "paused"]
+
+FINAL_STATES = ("done", "expired", "interrupted")
+CODE_PREVIEW_CHARS = 500
+RESULT_PREVIEW_CHARS = 200
+
+
+class Item(TypedDict):
+    """An actor, node or asset. `Host.select` takes its path."""
+
+    path: str
+    type: str
+    label: NotRequired[str]
+
+
+class Change(TypedDict):
+    path: str
+    property: str
+    old: Any
+    new: Any
+    label: NotRequired[str]
+
+
+class Changes(TypedDict):
+    """What a run did to the level. `notes` says what is not tracked or cannot be undone."""
+
+    added: list[Item]
+    removed: list[Item]
+    changed: list[Change]
+    undoable: bool
+    notes: list[str]
+    unreverted: NotRequired[list[str]]  # what a rollback could not take back
+    counts: NotRequired[dict[str, int]]  # the full length of each list that was cut
+
+
+class Finding(TypedDict):
+    """A call that the safety check noticed.
+
+    A `destructive` one is refused; `leaves_level` only over unsaved work; `saves` only in a
+    rollback. The reason completes "it ...", as in "deletes files".
+    """
+
+    file: str
+    line: int
+    call: str
+    reason: str
+    kind: Literal["destructive", "leaves_level", "saves"]
+
+
+class Image(TypedDict):
+    mimeType: str
+    data: str  # base64
+
+
+class Progress(TypedDict):
+    done: float
+    total: float
+    message: str
+
+
+class RunFacts(TypedDict):
+    """What a record and its summary both say."""
+
+    id: str
+    index: int | None
+    state: State
+    language: str
+    compiler: str
+    author: str
+    byDesigner: bool
+    purpose: str
+    timestamp: str
+    elapsedMs: float
+    safetyChecks: bool
+    rollback: bool
+    replayOf: int | None
+    rejected: bool
+    pinned: bool
+    undone: bool
+
+
+class Record(Response, RunFacts):
+    project: str
+    level: str | None
+    code: str
+    request: dict[str, Any]  # the rest of the request, as it was sent
+    includeDigests: dict[str, str]
+    findings: list[Finding]
+    result: Any
+    changes: Changes | None
+    images: list[Image]
+    progress: Progress | None
+    notes: list[str]
+
+
+class Summary(RunFacts):
+    """One row of the history. `outcome` is `success`, the error kind, or a state but `done`."""
+
+    success: bool
+    outcome: str
+    codePreview: str
+    resultPreview: str
+    changeSummary: str
+    undoable: bool
+
+
+class Page(TypedDict):
+    """Entries come oldest first. A search stops counting its matches at a limit."""
+
+    total: int
+    totalIsExact: bool
+    entries: list[Summary]
+
+
+class Approval(TypedDict):
+    """What waits for the designer: a run, or the undo of one."""
+
+    id: str
+    action: Literal["run", "undo"]
+    index: int | None
+    author: str
+    purpose: str
+    language: str
+    code: str
+    parameters: dict[str, Any]
+    includes: list[str]
+    findings: list[Finding]
+    safetyChecks: bool
+
+
+class Activity(TypedDict):
+    """`busy`: a run holds the main thread. `stalled`: something else does. `blocked`: a call
+    that nothing can interrupt does."""
+
+    state: Literal["idle", "busy", "awaiting", "stalled", "blocked"]
+    seconds: float
+    text: str
+
+
+class Status(TypedDict):
+    """A client that gets no answer can fill in only the fields that are always there."""
+
+    name: str
+    host: str
+    project: str
+    pid: int
+    activity: Activity
+    version: NotRequired[str]
+    engineVersion: NotRequired[str]
+    languages: NotRequired[dict[str, str]]  # name -> file suffix; the default comes first
+    canRollback: NotRequired[bool]
+    hasGame: NotRequired[bool]
+    includeRoot: NotRequired[str]
+    examples: NotRequired[str | None]
+    localFolder: NotRequired[str]
+    timeoutMs: NotRequired[int]
+    maxTimeoutMs: NotRequired[int]
+    mode: NotRequired[Mode]
+    running: NotRequired[Summary | None]
+    queued: NotRequired[int]
+    waiting: NotRequired[list[str]]  # ids, for the `approval` method
+    problems: NotRequired[list[str]]
+
+
+class EditorView(TypedDict):
+    """What the designer sees, and the errors that were logged between runs."""
+
+    level: str | None
+    selection: list[Item]
+    playing: bool
+    errors: list[str]
+
+
+class ApiEntry(TypedDict):
+    name: str
+    kind: str
+    signature: str
+    doc: str
+
+
+class Completions(TypedDict):
+    """Each item's name replaces the text from `start` to the cursor."""
+
+    start: int
+    items: list[ApiEntry]
+
+
+def now() -> str:
+    """Timestamps in this form sort as text."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def end_early(record: Record, state: State, kind: ErrorKind, reason: str) -> None:
+    """Give a run its ending, where no snippet's response does."""
+    record["state"], record["success"] = state, False
+    record["errorKind"], record["error"] = kind, reason
+
+
+def cut_short(record: Record) -> None:
+    """End a run that its editor did not live to finish."""
+    if record["state"] == "running":
+        reason = "The editor exited during this run. It may have run in part, and is not run again."
+        end_early(record, "interrupted", "NotAvailable", reason)
+    else:
+        reason = "The editor exited before this run started. It is safe to send it again."
+        end_early(record, "expired", "NotAvailable", reason)
+
+
+def summarize(record: Record) -> Summary:
+    facts = {key: value for key, value in record.items() if key in RunFacts.__annotations__}
+    changes = record["changes"]
+    outcome: str = record["state"]
+    if outcome == "done":
+        outcome = "success" if record["success"] else record["errorKind"]
+    summary = facts | {
+        "success": record["success"],
+        "outcome": outcome,
+        "codePreview": preview(record["code"], CODE_PREVIEW_CHARS),
+        "resultPreview": preview(record["error"] or record["value"] or "", RESULT_PREVIEW_CHARS),
+        "changeSummary": describe_changes(changes),
+        "undoable": bool(changes and changes["undoable"]),
+    }
+    return cast(Summary, summary)
+
+
+def describe_changes(changes: Changes | None) -> str:
+    """For example `2 added, 1 changed`; empty where nothing changed."""
+    if changes is None:
+        return ""
+    counts = {name: len(changes[name]) for name in ("added", "removed", "changed")}
+    counts |= changes.get("counts", {})
+    text = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    return text or ("untracked edits" if changes["undoable"] else "")
+
+
+def preview(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}..."
+
+
+def title(purpose: str, code: str) -> str:
+    """What a run is called in a list or an undo menu."""
+    return preview((purpose or code).strip().partition("\n")[0].strip(), 80)

@@ -1,0 +1,69 @@
+"""One editor's service: what a host starts, ticks and closes."""
+
+import os
+from functools import partial
+
+from .discovery import Editor
+from .history import History
+from .host import Host
+from .methods import Methods
+from .processes import own_birth
+from .runs.job import Caller
+from .runs.scheduler import Scheduler
+from .runs.timeline import Timeline
+from .server import Server
+from .settings import read_settings
+
+
+class Service:
+    def __init__(self, host: Host) -> None:
+        """Start listening, and announce the editor. Raises OSError if either cannot be done."""
+        session, token = os.urandom(8).hex(), os.urandom(24).hex()
+        self.settings, problems = read_settings(host.project)
+        for problem in problems:
+            host.warn(problem)
+        self._host = host
+        self._timeline = timeline = Timeline(History(host.local_folder, session, self.settings))
+        self._scheduler = scheduler = Scheduler(host, self.settings, self._publish_status)
+        self._methods = Methods(host, self.settings, problems, scheduler, timeline)
+        self._server = Server(token, self._methods.dispatch, timeline.panels)
+        host.report_undone = lambda *report: scheduler.soon(partial(timeline.set_undone, *report))
+        self.tick = scheduler.runner.tick
+        """Call on the main thread, every frame. It may be re-entered."""
+        project, port = str(host.project), self._server.port
+        self.editor = Editor(session, host.name, project, os.getpid(), own_birth(), port, token)
+        try:
+            self.editor.announce()
+        except OSError:
+            self.close()
+            raise
+
+    @property
+    def is_awaiting(self) -> bool:
+        """Whether a run waits for the next tick."""
+        return self._scheduler.runner.current is not None
+
+    @property
+    def last_request(self) -> float:
+        """The `time.monotonic()` at which a caller last asked for the main thread, or 0."""
+        return self._methods.last_request
+
+    def stop_current_run(self) -> None:
+        """Any thread: because the editor is about to close."""
+        if job := self._scheduler.runner.current:
+            job.stop(Caller("the editor, which is closing", designer=True))
+
+    def close(self) -> None:
+        """Main thread. A run that awaits is stopped first, so that its `finally` blocks run."""
+        runner = self._scheduler.runner
+        self.stop_current_run()
+        if runner.current and not runner.in_tick:
+            runner.tick()
+        self._scheduler.close()
+        self.editor.withdraw()
+        self._server.close()
+        self._timeline.history.close()
+
+    def _publish_status(self) -> None:
+        if self._timeline.panels:
+            self._timeline.publish("status", self._methods.status())
