@@ -26,7 +26,7 @@ class LogBuffer:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._lock = RLock()
-        # A bare string is standard output of the printing thread; all else is (thread, level, text).
+        # A bare string is output of the printing thread; all else is (thread, level, text).
         self._queue: list[Any] = []
         self._printing_thread = 0
         self._unfinished: dict[int, tuple[LogLevel, str, int]] = {}

@@ -1,0 +1,91 @@
+"""`logging` and `warnings` reach the run's log with their levels, and leave no settings behind."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from ..contract import LogLevel
+from .patching import Patch
+from .seat import Seat
+from .streams import Output
+
+
+class LoggerStates:
+    """How the root logger, and each logger that the author asked for, was set before the run."""
+
+    def __init__(self) -> None:
+        self._disabled = logging.root.manager.disable
+        self._states: dict[logging.Logger, tuple[Any, ...]] = {logging.root: _state(logging.root)}
+
+    def remember(self, logger: logging.Logger) -> None:
+        self._states.setdefault(logger, _state(logger))
+
+    def restore(self) -> None:
+        if logging.root.manager.disable != self._disabled:
+            logging.disable(self._disabled)
+        for logger, state in self._states.items():
+            if state != _state(logger):
+                added = [handler for handler in logger.handlers if handler not in state[1]]
+                level, logger.handlers, logger.filters, logger.propagate, logger.disabled = state
+                logger.setLevel(level)
+                for handler in added:
+                    with suppress(Exception):
+                        handler.close()
+
+
+def _state(logger: logging.Logger) -> tuple[Any, ...]:
+    return logger.level, logger.handlers[:], logger.filters[:], logger.propagate, logger.disabled
+
+
+def _get_logger(seat: Seat, get: Callable[..., logging.Logger], name: Any = None) -> logging.Logger:
+    logger = get(name)
+    if seat.guard.loggers and seat.guard.is_authors(sys._getframe(2)):
+        seat.guard.loggers.remember(logger)
+    return logger
+
+
+def _call_handlers(
+    seat: Seat, call: Callable[..., None], logger: logging.Logger, record: logging.LogRecord
+) -> None:
+    level: LogLevel = "error"
+    if record.levelno < logging.ERROR:
+        level = "info" if record.levelno < logging.WARNING else "warning"
+    before, seat.error_level = seat.error_level, level
+    try:
+        call(logger, record)
+    finally:
+        seat.error_level = before
+    if not seat.shields and not _is_printed(logger, record):
+        with suppress(Exception):  # The real handlers have reported a bad format string.
+            seat.guard.logs.add(level, logging.Formatter().format(record))
+
+
+def _is_printed(logger: logging.Logger | None, record: logging.LogRecord) -> bool:
+    """Whether a handler writes to our streams, or the author's own handlers leave it out."""
+    handlers = []
+    while logger:
+        handlers += logger.handlers
+        logger = logger.parent if logger.propagate else None
+    if not handlers:
+        return record.levelno >= logging.WARNING
+    return any(isinstance(getattr(handler, "stream", None), Output) for handler in handlers)
+
+
+def _show_warning(
+    seat: Seat, show: object, message: object, category: type, file: str, line: int, *rest: object
+) -> None:
+    unit = seat.guard.units.get(file)
+    text = f"{unit.name if unit else file}:{line}: {category.__name__}: {message}"
+    seat.guard.logs.add("warning", text)
+
+
+PATCHES = [
+    Patch(logging, "getLogger", _get_logger),
+    Patch(logging.Logger, "callHandlers", _call_handlers),
+    Patch(warnings, "showwarning", _show_warning),
+]

@@ -1,0 +1,160 @@
+"""The process's state as a snippet sees it during a stretch, and as the host gets it back."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from functools import cache
+from sys import setrecursionlimit
+from threading import RLock
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from . import streams
+from .guard import Guard
+from .patching import Patches
+from .seat import Seat
+
+if TYPE_CHECKING:
+    from .records import LoggerStates
+
+_State = tuple[Any, ...]
+
+_lock = RLock()
+_entered: list[Surroundings] = []
+
+
+class Surroundings:
+    _hosts: _State
+    _own: _State | None = None
+    _hosts_loop: tuple[Any, ...] | None = None
+    _sliced = False
+    _lingering = False
+
+    def __init__(self, guard: Guard, module: ModuleType) -> None:
+        self._guard = guard
+        self._module: ModuleType | None = module
+
+    def load(self) -> None:
+        """Import what the guards need. The first run does so before its budget starts."""
+        self._always, self._sliced_calls, logger_states = _load()
+        self._guard.loggers = logger_states()
+
+    def enter(self, seat: Seat) -> None:
+        if self._lingering:
+            self._lingering = False
+            streams.unroute()
+        else:
+            self._always.hold()
+        self._sliced = not (seat.alarm and seat.alarm.breaks_waits)
+        if self._sliced:
+            self._sliced_calls.hold()
+        with _lock:
+            self._hosts = _capture()
+            _entered.append(self)
+            if self._own:
+                _apply(self._own)
+            else:
+                sys.modules["__main__"] = self._module  # type: ignore[assignment]
+            streams.route()
+        events = sys.modules.get("asyncio.events")
+        if hasattr(events, "_get_running_loop"):
+            self._hosts_loop = _hide_loop(events)
+
+    def forget_snippet(self) -> None:
+        """Drop our references to the snippet's module, so that it can be released."""
+        if sys.modules.get("__main__") is self._module:
+            sys.modules["__main__"] = self._hosts[0]
+        self._module = self._own = None
+        if self._guard.loggers:
+            self._guard.loggers.restore()
+            self._guard.loggers = None
+
+    def leave(self, over: bool) -> None:
+        guard = self._guard
+        if self._hosts_loop:
+            _restore_loop(*self._hosts_loop)
+            self._hosts_loop = None
+        with _lock:
+            if not over:
+                self._own = _capture()
+            index = _entered.index(self)
+            del _entered[index]
+            if index < len(_entered):
+                # A run on another thread came later and is still going. It will restore for both.
+                _entered[index]._hosts = self._hosts
+            else:
+                _apply(self._hosts)
+            del self._hosts
+        if self._sliced:
+            self._sliced_calls.release()
+        if guard.workers and not over:
+            self._lingering = True  # The run's threads go on between its steps.
+            streams.route()
+            return
+        self._always.release()
+        if guard.holds_sliced_calls:
+            guard.holds_sliced_calls = False
+            self._sliced_calls.release()
+
+
+@cache
+def _load() -> tuple[Patches, Patches, type[LoggerStates]]:
+    from . import patches, records
+
+    return patches.always, patches.sliced_calls, records.LoggerStates
+
+
+def _capture() -> _State:
+    try:
+        folder = os.getcwd()
+    except OSError:  # It has been deleted.
+        folder = None
+    return (
+        sys.modules.get("__main__"),
+        (sys.stdin, sys.stdout, sys.stderr),
+        folder,
+        sys.getrecursionlimit(),
+        sys.path,
+        sys.path[:],
+        warnings.filters,
+        warnings.filters[:],
+    )
+
+
+def _apply(state: _State) -> None:
+    main, standard, folder, recursion_limit, path, entries, filters, rules = state
+    if sys.getrecursionlimit() != recursion_limit:
+        setrecursionlimit(recursion_limit)
+    sys.modules["__main__"] = main
+    sys.stdin, sys.stdout, sys.stderr = standard
+    sys.path = path
+    if path != entries:
+        path[:] = entries
+    warnings.filters = filters
+    if filters != rules:
+        filters[:] = rules
+        warnings._filters_mutated()  # type: ignore[attr-defined]
+    if folder is not None:
+        try:
+            os.chdir(folder)
+        except OSError:
+            return
+
+
+def _hide_loop(events: Any) -> tuple[Any, ...]:
+    """Keep the host's event loop out of the way of the snippet's `asyncio.run`."""
+    running = events._get_running_loop()
+    if running is not None:
+        events._set_running_loop(None)
+    local = getattr(events._event_loop_policy, "_local", None)
+    return events, running, local, local and vars(local).copy()
+
+
+def _restore_loop(events: Any, running: Any, local: Any, settings: Any) -> None:
+    if running is not None:
+        events._set_running_loop(running)
+    if local is not None:  # `asyncio.run` leaves the thread without a current loop.
+        vars(local).clear()
+        vars(local).update(settings)

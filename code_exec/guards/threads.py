@@ -1,0 +1,100 @@
+"""Threads and pools that the author's own code creates become part of its run."""
+
+from __future__ import annotations
+
+import _thread
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from .guard import Guard, Stop
+from .patching import Patch, Patches
+from .places import module_of
+from .seat import Seat
+from .waits import WITHOUT_SIGNAL
+
+sliced_calls = Patches(*WITHOUT_SIGNAL)
+
+
+def _start(seat: Seat, start: Callable[..., None], thread: threading.Thread) -> None:
+    if thread.ident is not None or not _is_runs_own(seat, sys._getframe(2)):
+        start(thread)
+        return
+    own_run = vars(thread).get("run")
+    run = thread.run
+
+    def work() -> None:
+        del thread.run
+        if own_run:
+            thread.run = own_run  # type: ignore[method-assign]
+        run()
+
+    thread.daemon = True  # One that cannot be stopped must not keep the host from exiting.
+    worker = _enlist(seat.guard, thread)
+    thread.run = partial(_serve, worker, work)  # type: ignore[method-assign]
+    try:
+        start(thread)
+    except RuntimeError:
+        del seat.guard.workers[worker]
+        raise
+
+
+def _start_raw(seat: Seat, start: Callable[..., int], *call: Any) -> int:
+    if not seat.guard.is_authors(sys._getframe(2)):
+        return start(*call)
+    work = partial(call[0], *call[1], **dict(*call[2:]))
+    return start(_serve, (_enlist(seat.guard, None), work))
+
+
+def _create_pool(
+    seat: Seat, create: Callable[..., None], pool: Any, /, *args: Any, **kwargs: Any
+) -> None:
+    create(pool, *args, **kwargs)
+    if seat.acts_for_author(sys._getframe()):
+        seat.guard.pools.append(pool)
+
+
+def _is_runs_own(seat: Seat, starter: Any) -> bool:
+    """Pools and queues start their threads late, for whoever happens to use them."""
+    module = module_of(starter)
+    if module.startswith("concurrent.futures."):
+        return starter.f_locals.get("self") in seat.guard.pools
+    return module != "multiprocessing.queues" and seat.acts_for_author(starter)
+
+
+def _enlist(guard: Guard, thread: threading.Thread | None) -> Seat:
+    with guard.lock:
+        if not guard.holds_sliced_calls and guard.main:
+            guard.holds_sliced_calls = True
+            sliced_calls.hold()
+        worker = Seat(guard)
+        guard.workers[worker] = thread
+    return worker
+
+
+def _serve(worker: Seat, work: Callable[[], object]) -> None:
+    def attempt(work: Callable[[], object]) -> bool:
+        try:
+            try:
+                work()
+            except Exception as error:
+                if not worker.guard.reason:
+                    worker.guard.report(error)
+        except (Stop, SystemExit):
+            return False
+        return True
+
+    try:
+        worker.call(attempt, work)
+    finally:
+        del worker.guard.workers[worker]
+
+
+PATCHES = [
+    Patch(threading.Thread, "start", _start),
+    Patch(_thread, "start_new_thread", _start_raw),
+    Patch(ThreadPoolExecutor, "__init__", _create_pool),
+]

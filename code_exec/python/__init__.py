@@ -1,0 +1,1 @@
+"""The Python language: compiling a snippet, running it, and reporting on it."""

@@ -1,0 +1,75 @@
+"""Finding what an author meant by a name that they never bound."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from .compiler import Unit
+
+# Importing the ones left out opens a browser, prints or starts a program.
+STANDARD_MODULES = frozenset(
+    name for name in sys.stdlib_module_names if not name.startswith("_")
+) - {"antigravity", "idlelib", "this", "turtledemo"}
+
+_MISSING = object()
+
+
+class AutoImporter:
+    """Binds unknown names before the code runs, so that nothing has to run twice."""
+
+    def __init__(self) -> None:
+        self.modules: dict[str, object] = {}
+        self.ambiguous: dict[str, list[str]] = {}
+        self._bound: list[tuple[dict[str, Any], str, object, str]] = []
+
+    def bind(self, namespace: dict[str, Any], units: list[Unit]) -> None:
+        """Bind for all the units that will run in this namespace."""
+        for index, unit in enumerate(units):
+            if not self.modules and STANDARD_MODULES.isdisjoint(unit.mentioned):
+                continue
+            for name, uses in unit.names.read.items():
+                known = name in namespace or name in vars(builtins) or name.startswith("_")
+                if known or any(name in other.names.bound for other in units[: index + 1]):
+                    continue
+                sources = self._sources(name, uses)
+                if len(sources) == 1:
+                    [(label, namespace[name])] = sources.items()
+                    self._bound.append((namespace, name, namespace[name], label))
+                elif sources:
+                    self.ambiguous[name] = list(sources)
+
+    def report(self) -> list[str]:
+        """Name the imports, less those that the author's own `import *` replaced."""
+        used = (label for space, name, value, label in self._bound if space.get(name) is value)
+        return list(dict.fromkeys(used)) if self._bound else []
+
+    def _sources(self, name: str, uses: set[tuple[str, ...]]) -> dict[str, object]:
+        found = {}
+        if uses and name in STANDARD_MODULES:
+            with suppress(ImportError):
+                found[name] = _import_standard(name, uses)
+        for module_name, module in self.modules.items():
+            value = getattr(module, name, _MISSING)
+            # Two modules that offer the very same object are one source.
+            if value is not _MISSING and not any(value is other for other in found.values()):
+                found[f"{module_name}.{name}"] = value
+        return found
+
+
+def _import_standard(name: str, uses: Iterable[tuple[str, ...]]) -> object:
+    """Import the module, and the submodules that are used, such as `urllib.parse`."""
+    package = import_module(name)
+    for attributes in uses:
+        module = package
+        with suppress(ImportError):
+            for attribute in attributes:
+                if not hasattr(module, "__path__") or attribute.startswith("_"):
+                    break
+                found = getattr(module, attribute, None)
+                module = found or import_module(f"{module.__name__}.{attribute}")
+    return package

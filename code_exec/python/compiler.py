@@ -1,0 +1,181 @@
+"""Source text to code objects, cached by content."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from inspect import CO_COROUTINE
+from types import CodeType
+
+from ..contract import Diagnostic, Refusal
+from ..errors import Fault, Frame, cap_diagnostics, format_error
+from ..sources import dedent, margin
+from . import rewrite
+from .free_names import Names, code_tree, scan_names
+
+SNIPPET = "snippet.py"
+
+_CACHED_UNITS = 1_500
+_CACHED_CHARS = 8_000_000
+_SPLIT_FROM_CHARS = 200
+_FUTURE_FLAGS = __future__.annotations.compiler_flag
+_UP_TO_LAST_STATEMENT = re.compile(
+    r"(?s).*\n(?=[^\s#)\]}]) (?!(?:else|elif|except|finally)\b)", re.X
+)
+# The compiler's warnings would go to the host's console, or be errors under the host's filters.
+_QUIET = "ignore", None, Warning, re.compile(r"snippet(\.py)?\Z"), 0
+
+_cache: dict[tuple[str, str, tuple[str, ...]], Unit] = {}
+_cached_chars = 0
+
+
+class Unit:
+    """One compiled file: code objects to run in order in one namespace."""
+
+    def __init__(self, name: str, filename: str, source: str, codes: list[CodeType]) -> None:
+        self.name = name
+        self.filename = filename
+        self.source = source
+        self.codes = codes
+        self.awaits = bool((codes[0].co_flags | codes[-1].co_flags) & CO_COROUTINE)
+        self.lines = [f"{line}\n" for line in source.split("\n")]
+        self.linecache_entry = len(source), None, self.lines, filename
+        self.mentioned = {name for code in code_tree(codes) for name in code.co_names}
+
+    @cached_property
+    def names(self) -> Names:
+        return scan_names(self.codes)
+
+    @cached_property
+    def cleanup_lines(self) -> set[int]:
+        """The lines of `finally` blocks, except for a `continue` that leaves one."""
+        lines: set[int] = set()
+        if "finally" in self.source:
+            for node in ast.walk(_parse(self.source, SNIPPET, 0)):
+                if block := getattr(node, "finalbody", None):
+                    lines.update(range(block[0].lineno, block[-1].end_lineno + 1))
+                    lines.difference_update(_continue_lines(block))
+        return lines
+
+    def frame(self, line: int, function: str) -> Frame:
+        return Frame(self.name, line, function, "".join(self.lines[line - 1 : line]))
+
+
+def compile_unit(
+    text: str, name: str, filename: str, parameters: tuple[str, ...] = ()
+) -> tuple[Unit, bool]:
+    """Return the unit and whether it was cached, or raise SyntaxError."""
+    global _cached_chars
+    key = text, filename, parameters
+    if (unit := _cache.get(key)) and unit.name == name:
+        return unit, True
+    source = _dedent(text)
+    filters: list[object] = warnings.filters  # type: ignore[assignment]
+    filters.insert(0, _QUIET)
+    try:
+        unit = Unit(name, filename, source, _compile(source, filename, parameters))
+    except SyntaxError as error:
+        if error.offset and source is not text:
+            error.offset += len(margin(text))
+        error.filename = name
+        raise
+    except (ValueError, RecursionError, MemoryError, OverflowError) as error:
+        raise _unreadable(source, name, error) from None
+    finally:
+        with suppress(ValueError):
+            filters.remove(_QUIET)
+    _cached_chars += len(text)
+    if len(_cache) >= _CACHED_UNITS or _cached_chars > _CACHED_CHARS:
+        _cache.clear()
+        _cached_chars = len(text)
+    _cache[key] = unit
+    return unit, False
+
+
+def refusal(error: SyntaxError, text: str) -> Refusal:
+    """Describe what `compile_unit` raised for `text`."""
+    file, kind, lines = str(error.filename), type(error).__name__, text.split("\n")
+    line = error.lineno or text.count("\n", 0, max(text.find("\0"), 0)) + 1
+    line = min(line, len(lines))
+    diagnostic: Diagnostic = {
+        "file": file,
+        "line": line,
+        "column": max(error.offset or 0, 0),
+        "id": kind,
+        "severity": "error",
+        "message": error.msg,
+    }
+    fault = Fault(kind, error.msg, [Frame(file, line, "<module>", lines[line - 1])])
+    return Refusal("Compile", format_error(fault), cap_diagnostics([diagnostic]))
+
+
+def _dedent(text: str) -> str:
+    if text[:1].isalnum() or (source := dedent(text)) is text:
+        return text
+    indent = margin(text)
+    if any(line.strip() and not line.startswith(indent) for line in text.split("\n")):
+        # Only strings, comments and brackets may reach into the margin. A statement that did
+        # would end up in another block than the one that its author sees it in.
+        try:
+            if len(_parse(f"if 1:\n{text}", SNIPPET, 0).body) > 1:
+                return text
+        except IndentationError:
+            return text
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return source
+    return source
+
+
+def _compile(source: str, filename: str, parameters: tuple[str, ...]) -> list[CodeType]:
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if filename == SNIPPET else 0
+    # A syntax tree triples the time to compile, and mostly just the last statement needs one.
+    # If the text before it compiles alone, the cut is truly between two statements.
+    worth_a_cut = len(source) > _SPLIT_FROM_CHARS and not parameters
+    cut = worth_a_cut and not rewrite.loops_can_hide(source) and _UP_TO_LAST_STATEMENT.match(source)
+    if cut:
+        with suppress(SyntaxError):
+            head = compile(cut[0], filename, "exec", flags, True, 0)
+            last = "\n" * cut[0].count("\n") + source[cut.end() :]
+            return [head, _rewritten(last, filename, flags | head.co_flags & _FUTURE_FLAGS, ())]
+    return [_rewritten(source, filename, flags, parameters)]
+
+
+def _rewritten(source: str, filename: str, flags: int, parameters: tuple[str, ...]) -> CodeType:
+    tree = _parse(source, filename, flags)
+    if parameters:
+        rewrite.prefer_parameters(tree, parameters)
+    if rewrite.loops_can_hide(source):
+        rewrite.expose_loops(tree)
+    if filename == SNIPPET:
+        rewrite.keep_last_expression(tree)
+        if "return" in source:
+            rewrite.allow_return(tree)
+    code: CodeType = compile(tree, filename, "exec", flags, True, 0)
+    return code
+
+
+def _parse(source: str, filename: str, flags: int) -> ast.Module:
+    tree: ast.Module = compile(source, filename, "exec", flags | ast.PyCF_ONLY_AST, True)
+    return tree
+
+
+def _unreadable(source: str, name: str, error: Exception) -> SyntaxError:
+    if found := re.search("[\0\ud800-\udfff]", source):
+        message = f"source code cannot contain the character U+{ord(found[0]):04X}"
+        return SyntaxError(message, (name, source.count("\n", 0, found.start()) + 1, 0, None))
+    message = str(error) if isinstance(error, ValueError) else "the code is nested too deeply"
+    return SyntaxError(message, (name, 1, 0, None))
+
+
+def _continue_lines(block: list[ast.stmt]) -> Iterator[int]:
+    for statement in block:
+        if isinstance(statement, ast.Continue):
+            yield statement.lineno
+        elif not isinstance(statement, (ast.For, ast.AsyncFor, ast.While)):
+            for inner in rewrite.blocks(statement):
+                yield from _continue_lines(inner)

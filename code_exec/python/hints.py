@@ -1,0 +1,74 @@
+"""What to add to an error so that the author's next try works."""
+
+from __future__ import annotations
+
+import builtins
+import re
+import sys
+from collections.abc import Iterable
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from ..errors import nearest
+from .autoimport import STANDARD_MODULES
+
+if TYPE_CHECKING:
+    from .scope import Scope
+
+_OTHER_LANGUAGES = {"null": "None", "nil": "None", "undefined": "None"}
+
+
+def hint(error: BaseException, frame: FrameType | None, scope: Scope) -> str:
+    """Return a sentence or nothing. `frame` is the author's innermost one."""
+    if isinstance(error, ModuleNotFoundError):
+        return module_hint(error.name or "", scope)
+    if isinstance(error, ImportError):
+        found = re.match(r"cannot import name '(\w+)'", str(error))
+        module = sys.modules.get(error.name or "")
+        return _suggest(found[1], dir(module)) if found and module else ""
+    if frame is None:
+        return ""
+    if isinstance(error, NameError) and not isinstance(error, UnboundLocalError):
+        return _name_hint(error.name, frame, scope) if error.name else ""
+    if isinstance(error, AttributeError):
+        return _attribute_hint(error, frame)
+    if isinstance(error, EOFError) and "input" in frame.f_code.co_names:
+        return "A snippet has no standard input; pass the value in parameters."
+    return ""
+
+
+def module_hint(name: str, scope: Scope) -> str:
+    known = {*STANDARD_MODULES, *sys.modules, *(scope.importer.names() if scope.importer else ())}
+    parent = name.rpartition(".")[0]
+    return _suggest(name, (other for other in known if other.rpartition(".")[0] == parent))
+
+
+def _name_hint(name: str, frame: FrameType, scope: Scope) -> str:
+    if sources := scope.auto.ambiguous.get(name):
+        return f"It is ambiguous between {' and '.join(sources)}; import the one that you mean."
+    if name in _OTHER_LANGUAGES:
+        return f"Did you mean {_OTHER_LANGUAGES[name]!r}?"
+    if "self" in frame.f_locals and name in dir(frame.f_locals["self"]):
+        return f"Did you mean 'self.{name}'?"
+    offered = (other for module in scope.auto.modules.values() for other in dir(module))
+    names = *frame.f_locals, *frame.f_globals, *vars(builtins), *offered
+    near = _suggest(name, (other for other in names if str(other).isidentifier()))
+    if name in STANDARD_MODULES:
+        return f"{near} To use the standard module, import {name}.".lstrip()
+    return near or _suggest(name, STANDARD_MODULES)
+
+
+def _attribute_hint(error: AttributeError, frame: FrameType) -> str:
+    if error.name and (error.obj is not None or "NoneType" in str(error)):
+        return _suggest(error.name, dir(error.obj))
+    # A failed assignment names only the object's type, so look for such an object.
+    if found := re.match(r"'(?:[\w.]+\.)?(\w+)' object has no attribute '(\w+)'", str(error)):
+        for value in (*frame.f_locals.values(), *frame.f_globals.values()):
+            if found[1] in (type(value).__name__, isinstance(value, type) and value.__name__):
+                return _suggest(found[2], dir(value))
+    return ""
+
+
+def _suggest(name: str, candidates: Iterable[str]) -> str:
+    match = nearest(name, candidates)
+    return f"Did you mean {match!r}?" if match else ""

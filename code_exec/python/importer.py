@@ -1,0 +1,103 @@
+"""Imports from included folders: for one run only, and from the texts that were read for it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+
+from ..guards.guard import Guard
+from ..guards.seat import current_seat
+from ..sources import SourceFile
+
+
+class Importer:
+    """`lib/tools.py` of the included folder `lib` is both `tools` and `lib.tools`.
+
+    A helper takes the place of a host's module of the same name, but never of a standard one.
+    A mere folder name gives way to any installed module.
+    """
+
+    def __init__(
+        self,
+        files: Iterable[SourceFile],
+        guard: Guard,
+        execute: Callable[[SourceFile, ModuleType], None],
+    ) -> None:
+        self._guard = guard
+        self._execute = execute
+        self._files: dict[str, SourceFile] = {}
+        self._packages: set[str] = set()
+        self._folders: dict[str, str] = {}
+        self._loaded: dict[str, ModuleType] = {}
+        self._hidden: dict[str, ModuleType] | None = None
+        for file in files:
+            self._index(file)
+        self._own_tops = {name for name in self._files if "." not in name} - self._folders.keys()
+
+    def names(self) -> set[str]:
+        return self._files.keys() | self._packages
+
+    def show(self) -> None:
+        """Put this run's modules where `import` finds them."""
+        if self._hidden is None:
+            shadowed = tuple(f"{name}." for name in self._own_tops & sys.modules.keys())
+            names = (
+                [n for n in list(sys.modules) if f"{n}.".startswith(shadowed)] if shadowed else ()
+            )
+            self._hidden = {name: sys.modules.pop(name) for name in names}
+            sys.modules.update(self._loaded)
+            sys.meta_path.insert(0, self)
+
+    def hide(self) -> None:
+        if self._hidden is not None:
+            if self in sys.meta_path:
+                sys.meta_path.remove(self)
+            names = self._loaded.keys() & sys.modules.keys()
+            self._loaded = {name: sys.modules.pop(name) for name in names}
+            sys.modules.update(self._hidden)
+            self._hidden = None
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        file, is_package = self._files.get(name), name in self._packages
+        seat = current_seat()
+        if not (file or is_package) or seat is None or seat.guard is not self._guard:
+            return None
+        parent = name.rpartition(".")[0]
+        if parent not in self._loaded and name not in self._own_tops:
+            installed = parent or PathFinder.find_spec(name)
+            if installed and (isinstance(installed, str) or self._is_other(installed)):
+                return None
+        origin = file.path or file.name if file else None
+        return ModuleSpec(name, self, origin=origin, is_package=is_package)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._loaded[module.__name__] = module
+        if file := self._files.get(module.__name__):
+            self._execute(file, module)
+
+    def _is_other(self, installed: ModuleSpec) -> bool:
+        """Tell a real module from our own folder, seen on the disk through `sys.path`."""
+        file = self._files.get(installed.name)
+        origin = installed.origin
+        return origin is not None and not (file and os.path.realpath(origin) == file.path)
+
+    def _index(self, file: SourceFile) -> None:
+        parts = file.name.removesuffix(".py").split("/")
+        folder = [] if file.folder in (".", None) else str(file.folder).split("/")
+        # The folder's own name comes first where it is a package, as in `import lib.tools`.
+        for start in {len(folder), max(len(folder) - 1, 0), 0}:
+            names = parts[start:-1] if parts[-1] == "__init__" else parts[start:]
+            if not names or names[0] in sys.stdlib_module_names:
+                continue
+            name = ".".join(names)
+            if start < len(folder):
+                self._folders[names[0]] = name
+            self._files.setdefault(name, file)
+            for length in range(1, len(parts) - start):
+                self._packages.add(".".join(names[:length]))

@@ -1,0 +1,126 @@
+"""The changes that make a module of a snippet, made on its syntax tree so that lines stay true."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Collection, Iterator
+from typing import Any
+
+# No author can write these names, so they collide with nothing.
+RESULT = "<result>"
+_RETURNED = "<returned>"
+_OVERRIDDEN = "<overridden>"
+
+_SCOPES = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+_LOOPS = ast.For, ast.AsyncFor, ast.While
+
+
+def keep_last_expression(tree: ast.Module) -> None:
+    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
+        tree.body[-1] = _assign(RESULT, last.value, last)
+
+
+def allow_return(tree: ast.Module) -> None:
+    """Turn each top-level `return` into `break`s out of a loop around the rest of the snippet.
+
+    An exception would be caught by a bare `except` and seen by `__exit__`. A function around the
+    snippet would change what `import *`, annotations and `locals()` do.
+    """
+    for index, statement in enumerate(tree.body):
+        if _returns(statement):
+            body = [*_break_on_return(tree.body[index:], False), ast.Break(**_at(statement))]
+            loop = ast.While(_constant(True, statement), body, [], **_at(statement))
+            tree.body[index:] = _assign(_RETURNED, _constant(False, statement), statement), loop
+            return
+
+
+def prefer_parameters(tree: ast.Module, names: Collection[str]) -> None:
+    """Skip a parameter's top-level assignment, if that is the first thing done with the name."""
+    waiting = set(names)
+    for statement in tree.body:
+        if isinstance(statement, _SCOPES):
+            continue
+        if isinstance(statement, (ast.Assign, ast.AnnAssign)):
+            if statement.value is None:
+                continue
+            waiting -= {name.id for name in _names(statement, ast.Load)}
+            first = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
+            stored = _names(statement, ast.Store)
+            overridden = [name for name in stored if name.id in waiting]
+            waiting -= {name.id for name in stored}
+            if overridden == stored == [first]:
+                statement.value = ast.Name(stored[0].id, ast.Load(), **_at(statement))
+            else:
+                for name in overridden:
+                    name.id = _OVERRIDDEN
+        else:
+            waiting -= {name.id for name in _names(statement, ast.expr_context)}
+
+
+def loops_can_hide(source: str) -> bool:
+    """CPython 3.10 keeps the GIL and ignores signals in a loop that jumps straight to a `try`."""
+    return sys.version_info < (3, 11) and "while" in source and "try" in source
+
+
+def expose_loops(tree: ast.Module) -> None:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.While) and isinstance(node.body[0], (ast.Try, ast.While)):
+            nothing = _constant(None, node)
+            test = ast.Compare(nothing, [ast.Is()], [nothing], **_at(node))
+            node.body.insert(0, ast.Expr(test, **_at(node)))
+
+
+def blocks(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
+    """Yield the blocks of a compound statement that run in the same scope as it does."""
+    if not isinstance(statement, _SCOPES):
+        parts = statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())
+        for part in parts:
+            for field in ("body", "orelse", "finalbody"):
+                if block := getattr(part, field, None):
+                    yield block
+
+
+def _returns(statement: ast.stmt) -> bool:
+    inner = (child for block in blocks(statement) for child in block)
+    return isinstance(statement, ast.Return) or any(map(_returns, inner))
+
+
+def _break_on_return(body: list[ast.stmt], in_loop: bool) -> list[ast.stmt]:
+    rewritten: list[ast.stmt] = []
+    for statement in body:
+        leave = ast.Break(**_at(statement))
+        if isinstance(statement, ast.Return):
+            result = _assign(RESULT, statement.value or _constant(None, statement), statement)
+            rewritten += result, _assign(_RETURNED, _constant(True, statement), statement), leave
+            continue
+        if isinstance(statement, (ast.Break, ast.Continue)) and not in_loop:
+            word = type(statement).__name__.lower()
+            place = None, statement.lineno, statement.col_offset + 1, None
+            raise SyntaxError(f"{word!r} outside loop", place)
+        rewritten.append(statement)
+        loop_body = statement.body if isinstance(statement, _LOOPS) else None
+        if loop_body and _returns(statement):
+            returned = ast.Name(_RETURNED, ast.Load(), **_at(statement))
+            rewritten.append(ast.If(returned, [leave], [], **_at(statement)))
+        for block in blocks(statement):
+            block[:] = _break_on_return(block, in_loop or block is loop_body)
+    return rewritten
+
+
+def _names(statement: ast.stmt, context: type[ast.expr_context]) -> list[ast.Name]:
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return [name for name in names if isinstance(name.ctx, context)]
+
+
+def _assign(name: str, value: ast.expr, place: ast.stmt) -> ast.stmt:
+    at = _at(place)
+    return ast.Assign([ast.Name(name, ast.Store(), **at)], value, **at)
+
+
+def _constant(value: bool | None, place: ast.stmt) -> ast.expr:
+    return ast.Constant(value, **_at(place))
+
+
+def _at(node: ast.stmt) -> dict[str, Any]:
+    return {"lineno": node.lineno, "col_offset": node.col_offset}

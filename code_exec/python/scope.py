@@ -1,0 +1,126 @@
+"""The namespaces of one run, and the running of code in them."""
+
+from __future__ import annotations
+
+import builtins
+import linecache
+import sys
+from collections.abc import Mapping
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import CodeType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+from ..contract import Refusal
+from ..guards.guard import Guard
+from ..sources import SourceFile
+from .autoimport import AutoImporter
+from .compiler import SNIPPET, Unit, compile_unit
+from .hints import module_hint
+from .importer import Importer
+from .rewrite import RESULT
+
+if TYPE_CHECKING:
+    from .program import Program
+
+# An included file runs in the snippet's module under this name, so pickle can find its classes.
+_INCLUDE = "__include__"
+_MAIN = {
+    "__builtins__": builtins,
+    "__file__": SNIPPET,  # `inspect.getsource` needs it for classes.
+    "__spec__": ModuleSpec("__main__", None),  # Or `multiprocessing` would look for that file.
+}
+
+
+class Scope:
+    def __init__(self, program: Program, names: Mapping[str, object], guard: Guard) -> None:
+        self._program = program
+        self._guard = guard
+        self._given = dict(names)
+        self.module = ModuleType("__main__")
+        self.auto = AutoImporter()
+        self.importer = Importer(program.modules, guard, self._load) if program.modules else None
+        self.namespaces = [vars(self.module)]
+
+    def show(self) -> None:
+        """Make the includes importable, and their lines readable, while a stretch lasts."""
+        if len(self._program.units) > 1:
+            sys.modules[_INCLUDE] = self.module
+        if self.importer:
+            self.importer.show()
+        for unit in self._guard.units.values():
+            linecache.cache[unit.filename] = unit.linecache_entry
+
+    def hide(self) -> None:
+        if sys.modules.get(_INCLUDE) is self.module:
+            del sys.modules[_INCLUDE]
+        if self.importer:
+            self.importer.hide()
+        for filename in self._guard.units:
+            linecache.cache.pop(filename, None)
+
+    def run(self) -> object:
+        namespace = vars(self.module)
+        for code in self._codes():
+            exec(code, namespace)
+        return namespace.pop(RESULT, None)
+
+    async def run_awaiting(self) -> object:
+        namespace = vars(self.module)
+        for code in self._codes():
+            if coroutine := eval(code, namespace):
+                await coroutine
+        return namespace.pop(RESULT, None)
+
+    def _codes(self) -> list[CodeType]:
+        """Fill the namespace and run the included files. Return the snippet's own code."""
+        program, namespace = self._program, vars(self.module)
+        for name in program.request.imports:
+            self._import(name)
+        self._fill(namespace, program.units, program.parameters)
+        for unit in program.units[:-1]:
+            namespace.update(__name__=_INCLUDE, __file__=unit.filename)
+            for code in unit.codes:
+                exec(code, namespace)
+        namespace.update(_MAIN, __name__="__main__")
+        return program.units[-1].codes
+
+    def _fill(self, namespace: dict[str, Any], units: list[Unit], more: Mapping[str, Any]) -> None:
+        self._guard.namespaces.add(id(namespace))
+        for unit in units:
+            self._guard.units[unit.filename] = unit
+            linecache.cache[unit.filename] = unit.linecache_entry
+        namespace.update(self._given)
+        namespace.update(more)
+        self.auto.bind(namespace, units)
+
+    def _import(self, name: str) -> None:
+        try:
+            if not all(part.isidentifier() for part in name.split(".")):
+                raise ModuleNotFoundError(name=name)
+            self.auto.modules[name] = import_module(name)
+        except ModuleNotFoundError as error:
+            if not f"{name}.".startswith(f"{error.name}."):
+                raise
+            hint = module_hint(str(error.name), self)
+            message = f"The module {name!r} in imports was not found. {hint}"
+            raise Refusal("InvalidRequest", message.rstrip()) from None
+        top = name.partition(".")[0]
+        self._given[top] = import_module(top)
+
+    def _load(self, file: SourceFile, module: ModuleType) -> None:
+        unit, _ = compile_unit(file.text, file.name, file.path or f"./{file.name}")
+        namespace = vars(module)
+        namespace["__file__"] = unit.filename
+        self.namespaces.append(namespace)
+        self._fill(namespace, [unit], {})
+        for code in unit.codes:
+            exec(code, namespace)
+
+    def close(self) -> list[dict[str, Any]]:
+        """Let go of everything, and hand over the namespaces."""
+        namespaces = self.namespaces
+        if self.importer:
+            vars(self.importer).clear()  # Modules that a host keeps refer to it as their loader.
+        vars(self).clear()
+        return namespaces
