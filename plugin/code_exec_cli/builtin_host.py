@@ -1,9 +1,10 @@
-"""The host that needs no editor: plain Python, in the `code-exec serve` process."""
+"""The host that needs no editor: plain Python, in the command's own process."""
 
 import contextlib
 import platform
 import signal
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -24,23 +25,27 @@ class BuiltinHost(LoopHost):
 
 
 def serve_builtin(project: Path, parent: str | None) -> None:
-    """Serve until a signal comes, or the process that `parent` (PID:BIRTH) names has ended."""
     host = BuiltinHost(project)
+    on_exit_signal(host.quit, parent)
+    host.serve(lambda _: print_note(f"The built-in host serves {host.project}. Ctrl+C ends it."))
+
+
+def on_exit_signal(action: Callable[[], None], parent: str | None = None) -> None:
+    """Act, on another thread, at Ctrl+C, SIGTERM or the end of the process `PID:BIRTH`."""
     signals: SimpleQueue[int] = SimpleQueue()
 
     def on_signal(number: int, frame: object) -> None:
         signal.signal(number, signal.SIG_DFL)  # a second one ends a run that cannot be stopped
         signals.put(number)  # the one call that is safe whatever this thread was doing
 
-    def quit_when_due() -> None:
+    def act_when_due() -> None:
         pid, _, birth = (parent or "").partition(":")
         while not parent or is_alive(int(pid), birth):
             with contextlib.suppress(Empty):
                 signals.get(timeout=1 if parent else None)
                 break
-        host.quit()
+        action()
 
     signal.signal(signal.SIGINT, on_signal)
     signal.signal(signal.SIGTERM, on_signal)
-    threading.Thread(target=quit_when_due, name="code-exec-quit", daemon=True).start()
-    host.serve(lambda _: print_note(f"The built-in host serves {host.project}. Ctrl+C ends it."))
+    threading.Thread(target=act_when_due, name="code-exec-exit", daemon=True).start()

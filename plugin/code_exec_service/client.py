@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Self
@@ -78,7 +79,7 @@ class Client:
         If the connection is lost while the editor lives, the request is sent again under its id.
         """
         if method in ONCE_ONLY:
-            params.setdefault("id", new_id())
+            params = {"id": new_id(), "sentAt": time.time(), **params}
         answer: Future[Any] = Future()
         answer.set_running_or_notify_cancel()  # giving up on the answer must not look like a stop
         self._send(method, params, answer, attempt=1)

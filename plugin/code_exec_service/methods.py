@@ -137,8 +137,7 @@ class Methods:
         return self._admission.replay(call.get_id(), call.caller, call.params, _watchers(call))
 
     def _undo(self, call: Call) -> object:
-        target = self._record(call) if call.params.get("index") is not None else None
-        return self._admission.undo(call.get_id(), call.caller, target)
+        return self._admission.undo(call.get_id(), call.caller, call.params)
 
     def _stop(self, call: Call) -> object:
         """By `index`, by the `target` id of a request, or else the run that is next to end."""

@@ -1,5 +1,6 @@
 """Turning a caller's request into a job, on the caller's own thread of the server."""
 
+import time
 from concurrent.futures import Future
 from typing import Any
 
@@ -46,13 +47,16 @@ class Admission:
                 "replayed. Read its code with get_run, and execute that if it is what you want.",
             )
         fields = request_again(original, argument(params, "parameters", dict, {}))
-        return self._submit(run_id, caller, fields, watchers, original)
+        return self._submit(
+            run_id, caller, fields | {"sentAt": params.get("sentAt")}, watchers, original
+        )
 
-    def undo(self, job_id: str, caller: Caller, target: Record | None) -> Future[Any]:
-        ledger = self._timeline.ledger
-        target = target or ledger.newest(caller)
+    def undo(self, job_id: str, caller: Caller, params: Params) -> Future[Any]:
+        ledger, index = self._timeline.ledger, argument(params, "index", int, None)
+        target = ledger.newest(caller) if index is None else self._timeline.get(index, caller)
         ledger.check(target, caller)
         job = UndoJob(job_id, caller, target, self._timeline)
+        job.since = _sent_at(params)
         self._scheduler.submit(job)
         return job.answer
 
@@ -87,6 +91,12 @@ class Admission:
         self._scheduler.check_room()
         order = read_order(fields, self._host, self._settings)
         job = RunJob(run_id, caller, order, self._timeline, str(self._host.project), original)
-        job.watchers = watchers
+        job.watchers, job.since = watchers, _sent_at(fields)
         self._scheduler.submit(job, job.prepare())
         return job.answer
+
+
+def _sent_at(params: Params) -> float:
+    """On the monotonic clock. A request may lie unread for long while a call holds the GIL."""
+    age = time.time() - argument(params, "sentAt", float, float("inf"))
+    return time.monotonic() - (age if age > 0 else 0)

@@ -1,5 +1,6 @@
 """Work for the main thread that the designer may have to approve first."""
 
+import time
 from abc import ABC, abstractmethod
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ class Job(ABC):
         self.caller = caller
         self.state: State = "queued"
         self.index: int | None = None
+        self.since = time.monotonic()
         self.deadline = 0.0  # by when it must be approved, or have started
         self.released = False  # offered to the runner, so it may start at any moment
         self.budget_seconds: float | None = None

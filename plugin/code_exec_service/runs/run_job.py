@@ -1,8 +1,8 @@
 """One run, from its admission to its record."""
 
 import time
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Protocol, cast
 
 from code_exec.contract import ErrorKind, Refusal, failure
 from code_exec.logs import LogBuffer
@@ -27,9 +27,18 @@ from ..safety import refuse_unsafe
 from .job import Caller, Job
 from .order import Order
 from .replay import differences, digests
-from .timeline import Timeline
 
 MAX_LISTED_CHANGES = 500
+
+
+class Recorder(Protocol):
+    """What a run needs of the timeline."""
+
+    def save(self, job: "RunJob") -> None: ...
+
+    def publish_state(self, job: "RunJob") -> None: ...
+
+    def publish(self, event: str, params: Mapping[str, object], also: Iterable[Peer]) -> None: ...
 
 
 class RunJob(Job):
@@ -38,7 +47,7 @@ class RunJob(Job):
         job_id: str,
         caller: Caller,
         order: Order,
-        timeline: Timeline,
+        timeline: Recorder,
         project: str,
         original: Record | None,
     ) -> None:

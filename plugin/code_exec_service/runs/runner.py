@@ -20,9 +20,10 @@ BLOCKED_AFTER_SECONDS = 1.0  # past the budget
 
 
 class Runner:
-    def __init__(self, host: Host, on_finished: Callable[[Job], None]) -> None:
+    def __init__(self, host: Host, hand_back: Callable[[Job], None]) -> None:
+        """A job is handed back when it has ended, or unstarted if its deadline has passed."""
         self.current: Job | None = None
-        self._host, self._on_finished = host, on_finished
+        self._host, self._hand_back = host, hand_back
         # Whoever takes a job out of here owns it: the tick, or the scheduler that withdraws it.
         self._offered: deque[Job] = deque()
         self._questions: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
@@ -105,11 +106,15 @@ class Runner:
     def _step(self) -> None:
         if self.current is None:
             try:
-                self.current = self._offered.popleft()
+                offered = self._offered.popleft()
             except IndexError:
                 return
-            self._current_since = time.monotonic()
+            # Behind a call that held the GIL, the scheduler may not have had its turn yet.
+            if (now := time.monotonic()) > offered.deadline:
+                self._hand_back(offered)
+                return
+            self.current, self._current_since = offered, now
         job = self.current
         if job.step(self._host):
             self.current = None
-            self._on_finished(job)
+            self._hand_back(job)

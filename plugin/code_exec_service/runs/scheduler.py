@@ -36,6 +36,7 @@ class Scheduler:
         self._lock = threading.RLock()
         self._chores: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._closed = False
+        self._last_ended = ("", 0.0)
         threading.Thread(target=self._work, name="code-exec-scheduler", daemon=True).start()
 
     def soon(self, chore: Callable[[], None]) -> None:
@@ -146,7 +147,9 @@ class Scheduler:
             job.save()
 
     def _enter(self, job: Job, state: State, wait_ms: int) -> None:
-        job.state, job.deadline = state, time.monotonic() + wait_ms / 1000
+        if job.deadline:  # it has waited for something else so far
+            job.since = time.monotonic()
+        job.state, job.deadline = state, job.since + wait_ms / 1000
 
     def _release_head(self) -> None:
         if self.queued and not (head := self.queued[0]).released and not self._closed:
@@ -174,7 +177,10 @@ class Scheduler:
         if job in self.queued:
             self.queued.remove(job)
         try:
-            if not job.answer.done():
+            if job.state == "queued":
+                self._refuse(job, "expired", "NotAvailable", self._why_expired(job))
+            elif not job.answer.done():
+                self._last_ended = (job.name, time.monotonic())
                 job.finish()
         finally:
             self._release_head()
@@ -215,6 +221,8 @@ class Scheduler:
             activity = self.runner.activity()
             in_the_way = activity["text"]
             if activity["state"] == "idle":
-                in_the_way = "The editor did not tick, or runs before it took the time."
+                name, ended = self._last_ended
+                culprit = name if ended > job.since else "something else, perhaps a dialog"
+                in_the_way = f"The main thread was held by {culprit}."
             what = f"could not start within {self._settings.queue_wait_ms / 1000:g} s. {in_the_way}"
         return f"{job.name.capitalize()} {what} It never ran, so it is safe to send again."

@@ -1,10 +1,7 @@
 """Every run, live or stored, as callers see it, and the events that tell of them."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 from code_exec.contract import Refusal
 
@@ -12,10 +9,8 @@ from ..history import History, HistoryUnavailable, Query
 from ..records import FINAL_STATES, Page, Record, Summary, summarize
 from ..rpc import Peer, encode
 from .job import Caller
+from .run_job import RunJob
 from .undo_ledger import UndoLedger
-
-if TYPE_CHECKING:
-    from .run_job import RunJob
 
 
 class Timeline:

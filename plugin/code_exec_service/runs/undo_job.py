@@ -37,6 +37,7 @@ class UndoJob(Job):
         self._error = CallError(kind, reason)
 
     def abandon(self) -> None:
+        self.state = "interrupted"
         self._error = CallError("NotAvailable", f"The editor exited before {self.name} was done.")
 
     def finish(self) -> None:

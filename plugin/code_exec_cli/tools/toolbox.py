@@ -1,0 +1,218 @@
+"""What the three tools do, apart from MCP, so that `code-exec raw` does the same."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+
+from code_exec_service.client import ONCE_ONLY, SILENCE_SECONDS, Client, new_id
+from code_exec_service.discovery import running_editors
+from code_exec_service.records import Progress, Record
+from code_exec_service.rpc import CallError, Params
+
+from ..statuses import read_statuses
+from .attachment import Attachment
+from .coercion import read_arguments
+from .definitions import EDITOR_INFO, EXECUTE_CODE, LOOKUP_API
+from .replies import Reply, history_reply, record_reply, unfinished_reply
+
+# Under the minute after which many MCP clients give a call up.
+PATIENCE_SECONDS = 50.0
+POLL_SECONDS = 0.1
+_REQUEST_NAMES = {
+    **{name: name for name in ("code", "language", "include", "parameters", "purpose")},
+    "rollback": "rollback", "game": "game",
+    "timeout_ms": "timeoutMs", "safety_checks": "safetyChecks",
+}
+_INFO_FIELDS = (
+    *("name", "host", "project", "engineVersion", "level", "selection", "selectionCount"),
+    *("playing", "includeRoot", "includes", "mode", "errors", "problems", "notes"),
+)
+
+
+@dataclass
+class Sent:
+    """A request that went out, and the latest that was heard of it."""
+
+    client: Client
+    id: str = field(default_factory=new_id)
+    answer: Future[Any] = field(default_factory=Future)
+    index: int | None = None
+    state: str = "queued"
+    progress: Progress | None = None
+
+    def stop(self) -> None:
+        if not self.answer.done():
+            self.client.request("stop", target=self.id)
+
+
+@dataclass
+class Context:
+    """Who calls, and what they want to hear before the reply."""
+
+    author: str
+    on_sent: Callable[[Sent], None] = lambda sent: None
+    on_progress: Callable[[Progress], Awaitable[None]] | None = None
+
+
+class Toolbox:
+    """Its tools raise CallError for what never became a run."""
+
+    def __init__(self, choice: str | None) -> None:
+        self._attachment = Attachment(choice, self._on_event)
+        self._unanswered: dict[str, Sent] = {}
+        self._newest_run: Sent | None = None
+
+    async def execute_code(self, sent: Mapping[str, Any], context: Context) -> Reply:
+        arguments = read_arguments(EXECUTE_CODE, sent)
+        action, index = arguments.get("action", "execute"), arguments.get("index")
+        if action == "execute" and not arguments.get("code", "").strip():
+            raise CallError("InvalidRequest", "code is required, and must not be blank.")
+        if action == "replay" and index is None:
+            raise CallError("InvalidRequest", "replay needs the index of a run.")
+        client = self._attachment.client(arguments.get("editor"), context.author)
+        match action:
+            case "execute":
+                fields = {ours: arguments.get(theirs) for theirs, ours in _REQUEST_NAMES.items()}
+                return await self._run(client, "execute", fields, context)
+            case "replay":
+                fields = {"index": index, "parameters": arguments.get("parameters")}
+                return await self._run(client, "replay", fields | {"sinceStart": True}, context)
+            case "get_run":
+                return await self._get_run(client, index, arguments.get("timeout_ms", 0) / 1000)
+            case "get_history":
+                limit = min(max(arguments.get("limit", 10), 1), 50)
+                return history_reply(await _ask(client, "history", limit=limit))
+            case "clear_history":
+                cleared = (await _ask(client, "clear"))["cleared"]
+                return Reply(True, f"Cleared {cleared} history entries.", {})
+            case "stop":
+                stopped = (await _ask(client, "stop", index=index))["index"]
+                return Reply(True, "Stopping. get_run shows how it ended.", {"index": stopped})
+        return await self._undo(client, index, context)
+
+    async def editor_info(self, sent: Mapping[str, Any], context: Context) -> Reply:
+        named = read_arguments(EDITOR_INFO, sent).get("editor")
+        statuses = await asyncio.to_thread(read_statuses, running_editors(), context.author)
+        editors = [
+            {"name": f"{each['name']}:{each['pid']}", "host": each["host"]}
+            | {"project": each["project"], "state": each["activity"]["state"]}
+            for each in statuses
+        ]
+        try:
+            info = await _ask(self._attachment.client(named, context.author), "info")
+        except CallError as error:
+            return Reply(False, error.message, {"errorKind": error.kind, "editors": editors})
+        data = {name: info.get(name) for name in _INFO_FIELDS}
+        data |= {"languages": list(info["languages"]), "activity": info["activity"]["text"]}
+        return Reply(True, f"Using {info['name']}.", data | {"editors": editors})
+
+    async def lookup_api(self, sent: Mapping[str, Any], context: Context) -> Reply:
+        arguments = read_arguments(LOOKUP_API, sent)
+        client = self._attachment.client(arguments.pop("editor", None), context.author)
+        found = await _ask(client, "lookup", **arguments)
+        entries = [{key: value for key, value in entry.items() if value} for entry in found]
+        message = (
+            f"The best {len(entries)}." if entries else "No match. Try fewer or shorter words."
+        )
+        return Reply(True, message, {"entries": entries})
+
+    async def _run(self, client: Client, method: str, fields: Params, context: Context) -> Reply:
+        sent = self._newest_run = self._send(client, method, fields | {"watch": True}, context)
+        if await _finishes(sent, PATIENCE_SECONDS, context.on_progress):
+            return record_reply(sent.answer.result())
+        return await _unfinished(sent)
+
+    async def _get_run(self, client: Client, index: int | None, wait_seconds: float) -> Reply:
+        wait_seconds = min(max(wait_seconds, 0), PATIENCE_SECONDS)
+        sent = self._newest_run
+        record: Record
+        if index is not None:
+            record = await _ask(client, "get", index=index, waitMs=round(wait_seconds * 1000))
+        elif sent is None:
+            raise CallError("InvalidRequest", "get_run needs the index of a run.")
+        elif await _finishes(sent, wait_seconds):  # it may have no index, with the history down
+            record = sent.answer.result()
+        else:
+            return await _unfinished(sent)
+        facts = {name: record.get(name) for name in ("code", "state", "author", "purpose")}
+        return record_reply(record, **facts, undone=record["undone"] or None)
+
+    async def _undo(self, client: Client, index: int | None, context: Context) -> Reply:
+        sent = self._send(client, "undo", {"index": index}, context)
+        if not await _finishes(sent, PATIENCE_SECONDS):
+            message = (
+                "The undo still waits, for the designer or the editor. Do not send it again; "
+                "get_history shows when the run is undone."
+            )
+            return Reply(False, message, {"state": "waiting"})
+        undone = sent.answer.result()
+        run = "the run" if undone["index"] is None else f"run {undone['index']}"
+        return Reply(True, f"Undid {run}.", undone)
+
+    def _send(self, client: Client, method: str, fields: Params, context: Context) -> Sent:
+        sent = Sent(client)
+        self._unanswered[sent.id] = sent
+        sent.answer = client.request(method, id=sent.id, **fields)
+        sent.answer.add_done_callback(lambda _: self._unanswered.pop(sent.id))
+        context.on_sent(sent)
+        return sent
+
+    def _on_event(self, event: str, params: Params) -> None:
+        if sent := self._unanswered.get(params.get("id", "")):
+            sent.index = params["index"]
+            sent.state = params.get("state", sent.state)
+            sent.progress = params.get("progress", sent.progress)
+
+
+async def _settles(answer: Future[Any], seconds: float) -> bool:
+    loop, settled = asyncio.get_running_loop(), asyncio.Event()
+
+    def wake(_: object) -> None:
+        with contextlib.suppress(RuntimeError):  # the server has ended meanwhile
+            loop.call_soon_threadsafe(settled.set)
+
+    answer.add_done_callback(wake)
+    timer = loop.call_later(seconds, settled.set)
+    try:
+        await settled.wait()
+    finally:
+        timer.cancel()
+    return answer.done()
+
+
+async def _finishes(
+    sent: Sent, seconds: float, on_progress: Callable[[Progress], Awaitable[None]] | None = None
+) -> bool:
+    clock = asyncio.get_running_loop().time
+    deadline, reported = clock() + seconds, float("-inf")
+    while True:
+        finished = await _settles(sent.answer, min(POLL_SECONDS, deadline - clock()))
+        # MCP wants progress to grow with every notification.
+        if on_progress and (progress := sent.progress) and progress["done"] > reported:
+            reported = progress["done"]
+            await on_progress(progress)
+        if finished or clock() >= deadline:
+            return finished
+
+
+async def _unfinished(sent: Sent) -> Reply:
+    status = await asyncio.to_thread(sent.client.status)
+    activity = status["activity"]["text"]
+    if sent.state == "waiting":
+        activity = "It waits for the designer's approval."
+    data = {"state": sent.state, "progress": sent.progress, "activity": activity}
+    return unfinished_reply(sent.index, data)
+
+
+async def _ask(client: Client, method: str, **params: object) -> Any:
+    """An editor that stays silent is reported as blocked, not waited for."""
+    answer = client.request(method, **params)
+    while not await _settles(answer, SILENCE_SECONDS):
+        if not await _settles(client.request("status"), SILENCE_SECONDS) and not answer.done():
+            text = client.silent_status()["activity"]["text"]
+            later = " This request takes effect once it returns." if method in ONCE_ONLY else ""
+            raise CallError("NotAvailable", text + later)
+    return answer.result()
