@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.service.helpers import Gate
 from tests.support import HostProcess
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -46,6 +47,13 @@ def host(start_host):
 @pytest.fixture
 def toy(start_host):
     return start_host(toy=True)
+
+
+@pytest.fixture
+def gate(tmp_path):
+    gate = Gate(tmp_path)
+    yield gate
+    gate.open()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -138,10 +138,10 @@ class Client:
         with self._lock:
             if self._closed:
                 raise CallError("NotAvailable", "The client is closed.")
+            # A dead editor's port may be anybody's by now.
+            if not self.editor.is_running():
+                raise NoEditor(f"The editor of {self.editor.project} has exited.")
             if self._peer is None:
-                # A dead editor's port may be anybody's by now.
-                if not self.editor.is_running():
-                    raise NoEditor(f"The editor of {self.editor.project} has exited.")
                 try:
                     connection = connect_loopback(self.editor.port)
                 except OSError as error:

@@ -131,7 +131,7 @@ class Approval(TypedDict):
     language: str
     code: str
     parameters: dict[str, Any]
-    includes: list[str]
+    includes: dict[str, str]  # name -> the text that will run
     findings: list[Finding]
     safetyChecks: bool
 

@@ -23,8 +23,10 @@ PATIENCE_SECONDS = 50.0
 POLL_SECONDS = 0.1
 _REQUEST_NAMES = {
     **{name: name for name in ("code", "language", "include", "parameters", "purpose")},
-    "rollback": "rollback", "game": "game",
-    "timeout_ms": "timeoutMs", "safety_checks": "safetyChecks",
+    "rollback": "rollback",
+    "game": "game",
+    "timeout_ms": "timeoutMs",
+    "safety_checks": "safetyChecks",
 }
 _INFO_FIELDS = (
     *("name", "host", "project", "engineVersion", "level", "selection", "selectionCount"),

@@ -75,7 +75,7 @@ class Job(ABC):
             "language": record["language"],
             "code": record["code"],
             "parameters": {},
-            "includes": list(record["includeDigests"]),
+            "includes": {},
             "findings": record["findings"],
             "safetyChecks": record["safetyChecks"],
         }

@@ -6,7 +6,7 @@ from typing import Any, Protocol, cast
 
 from code_exec.contract import ErrorKind, Refusal, failure
 from code_exec.logs import LogBuffer
-from code_exec.sources import read_includes
+from code_exec.sources import SourceFile, read_includes
 
 from ..active_run import ActiveRun
 from ..host import EditorLost, Host, RunScope
@@ -56,6 +56,7 @@ class RunJob(Job):
         self.budget_seconds = order.request.timeout_ms / 1000
         self.watchers: list[Peer] = []
         self._order, self._timeline, self._original = order, timeline, original
+        self._includes: tuple[SourceFile, ...] = ()
         self._program: Program | None = None
         self._scope: RunScope | None = None
         self._execution: Execution | None = None
@@ -88,7 +89,7 @@ class RunJob(Job):
         A faulty request raises. A faulty snippet belongs in the timeline, and is returned.
         """
         order = self._order
-        includes = read_includes(order.request, order.language.suffix)
+        includes = self._includes = read_includes(order.request, order.language.suffix)
         self.record["includeDigests"] = digests(includes)
         try:
             self._program = order.language.prepare(order.request, includes)
@@ -100,7 +101,11 @@ class RunJob(Job):
         return None
 
     def approval(self) -> Approval:
-        return {**self._approval("run", self.record), "parameters": self._order.request.parameters}
+        return {
+            **self._approval("run", self.record),
+            "parameters": self._order.request.parameters,
+            "includes": {file.name: file.text for file in self._includes},
+        }
 
     def snapshot(self) -> Record:
         """The record as it stands, with the output so far."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from code_exec import shielded
 from code_exec.contract import Refusal
 
 from ..host import Host
@@ -30,6 +31,7 @@ class Runner:
         self._in_tick = False
         self._last_tick = self._current_since = time.monotonic()
 
+    @shielded
     def tick(self) -> None:
         # Editors tick again from inside a run, when it saves or shows a dialog.
         if self._in_tick:

@@ -3,6 +3,7 @@
 import ast
 import functools
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -12,6 +13,8 @@ from ..records import Finding
 Kind = Literal["destructive", "leaves_level", "saves"]
 
 MAX_FINDINGS = 50
+MAX_MEANINGS = 64
+ALIAS_PASSES = 3
 _SAME_MODULE = {"posix": "os", "nt": "os"}
 _IMPORTERS = ("__import__", "importlib.import_module")
 
@@ -60,11 +63,15 @@ def _index(rules: tuple[Rule, ...]) -> tuple[dict[str, list[Rule]], re.Pattern[s
 
 @functools.lru_cache(maxsize=64)
 def _parse(text: str) -> tuple[ast.AST, ...]:
-    """Every node. A file that does not parse cannot run either."""
+    """Every node but those of annotations. A file that does not parse cannot run either."""
     try:
-        return tuple(ast.walk(ast.parse(text)))
+        nodes: list[ast.AST] = [ast.parse(text)]
     except (SyntaxError, ValueError, RecursionError):
         return ()
+    for node in nodes:
+        annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
+        nodes += (child for child in ast.iter_child_nodes(node) if child is not annotation)
+    return tuple(nodes)
 
 
 class _Names:
@@ -73,13 +80,13 @@ class _Names:
     def __init__(self, trees: Sequence[Sequence[ast.AST]]) -> None:
         self.own_functions: set[str] = set()
         self._bound: set[str] = set()
-        self._imports: dict[str, set[str]] = defaultdict(set)
-        self._values: dict[str, list[ast.expr]] = defaultdict(list)
+        self._meanings: dict[str, set[str]] = defaultdict(set)
+        self._assignments: list[tuple[str, ast.expr]] = []
         self._star_modules: list[str] = []
-        self._resolved: dict[str, set[str]] = {}
         for tree in trees:
             for node in tree:
                 self._note(node)
+        self._follow_assignments()
 
     def resolve(self, node: ast.expr) -> set[str]:
         """The dotted names that an expression may be. `?` stands for an unknown object."""
@@ -101,17 +108,26 @@ class _Names:
         return set()
 
     def _resolve_name(self, name: str) -> set[str]:
-        if name not in self._resolved:
-            found = self._resolved[name] = set(self._imports.get(name, ()))
-            if name not in self._bound and not found:  # a builtin, or imported for the author
-                found.update((name, *(f"{module}.{name}" for module in self._star_modules)))
-            for value in self._values.get(name, ()):
-                found |= {dotted for dotted in self.resolve(value) if dotted.count(".") < 6}
-        return self._resolved[name]
+        if name in self._bound or name in self._meanings:
+            return self._meanings.get(name, set())
+        # A builtin, or imported for the author.
+        return {name, *(f"{module}.{name}" for module in self._star_modules)}
+
+    def _follow_assignments(self) -> None:
+        """In source order, and again for aliases that a function uses before they are made."""
+        self._assignments.sort(key=lambda assignment: assignment[1].lineno)
+        for _ in range(ALIAS_PASSES):
+            for name, value in self._assignments:
+                # Short names only, or `node = node.parent` would make ever more of them.
+                found = {dotted for dotted in self.resolve(value) if dotted.count(".") < 3}
+                if len(known := self._meanings[name]) < MAX_MEANINGS:
+                    known |= found
 
     def _note(self, node: ast.AST) -> None:
         match node:
-            case ast.Name(name, ast.Store()) | ast.arg(name) | ast.ClassDef(name):
+            case ast.Name(name, ast.Store()) | ast.ClassDef(name):
+                self._bound.add(name)
+            case ast.arg(name) if name not in sys.stdlib_module_names:  # it hides none elsewhere
                 self._bound.add(name)
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
                 self._bound.add(name)
@@ -119,13 +135,13 @@ class _Names:
             case ast.Import(aliases):
                 for alias in aliases:
                     module = alias.name if alias.asname else alias.name.partition(".")[0]
-                    self._imports[alias.asname or module].add(_SAME_MODULE.get(module, module))
+                    self._meanings[alias.asname or module].add(_SAME_MODULE.get(module, module))
             case ast.ImportFrom(source, aliases):
                 module = _SAME_MODULE.get(source or "?", source or "?")
                 for alias in aliases:
                     if alias.name == "*":
                         self._star_modules.append(module)
-                    self._imports[alias.asname or alias.name].add(f"{module}.{alias.name}")
+                    self._meanings[alias.asname or alias.name].add(f"{module}.{alias.name}")
             case ast.Assign(targets, value):
                 for target in targets:
                     self._assign(target, value)
@@ -135,7 +151,7 @@ class _Names:
     def _assign(self, target: ast.expr, value: ast.expr) -> None:
         match target, value:
             case ast.Name(name), _:
-                self._values[name].append(value)
+                self._assignments.append((name, value))
             case ast.Tuple(targets) | ast.List(targets), ast.Tuple(values) | ast.List(values):
                 for pair in zip(targets, values, strict=False):
                     self._assign(*pair)

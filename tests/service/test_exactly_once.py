@@ -1,0 +1,103 @@
+"""Lost connections, callers that leave and editors that die."""
+
+import contextlib
+
+import pytest
+
+from code_exec_service.client import Client, EditorExited
+from code_exec_service.discovery import NoEditor, running_editors
+from tests.service.helpers import Relay, answer, count_runs, states
+from tests.support import wait_for
+
+
+@pytest.fixture
+def relayed():
+    with contextlib.ExitStack() as stack:
+
+        def connect(host):
+            relay = stack.enter_context(contextlib.closing(Relay(host.editor)))
+            return relay, stack.enter_context(Client(relay.editor, "tester"))
+
+        yield connect
+
+
+def test_a_connection_lost_during_the_run(host, gate, relayed, tmp_path):
+    relay, client = relayed(host)
+    run = client.request(
+        "execute", code=f"os.mkdir({str(tmp_path / 'once')!r})\n{gate.code()}'made'"
+    )
+    gate.wait_entered()
+    relay.cut()
+    wait_for(lambda: relay.connections == 2)
+    gate.open()
+    assert answer(run)["result"] == "made"
+    assert states(host.agent) == ["done"]
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_reply_lost_after_the_run(start_host, project, relayed, tmp_path, recorded):
+    if not recorded:
+        (project / ".code-exec" / "local").write_text("a file is in the way")
+    host = start_host()
+    relay, client = relayed(host)
+    relay.swallow_replies = True
+    marks = tmp_path / "marks"
+    run = client.request("execute", code=count_runs(marks) + "42")
+    wait_for(marks.exists)
+    host.execute("'the first run has ended'")
+    relay.cut()
+    assert answer(run)["result"] == 42
+    assert marks.read_text() == "x"
+
+
+def test_an_undo_whose_reply_is_lost_undoes_one_run(toy, relayed):
+    toy.execute("editor.actors['a'] = 1")
+    toy.execute("editor.actors['b'] = 2")
+    relay, client = relayed(toy)
+    relay.swallow_replies = True
+    undo = client.request("undo")
+    wait_for(lambda: toy.agent.call("get", index=1)["undone"])
+    relay.cut()
+    assert answer(undo)["index"] == 1
+    assert toy.execute("editor.actors")["result"] == {"a": 1}
+
+
+def test_one_id_from_many_connections_runs_once(host, tmp_path):
+    code = count_runs(tmp_path / "marks")
+    runs = [host.client().request("execute", id="same", code=code) for _ in range(8)]
+    assert {answer(run)["index"] for run in runs} == {0}
+    assert (tmp_path / "marks").read_text() == "x"
+
+
+def test_a_caller_that_leaves_loses_nothing(host, gate):
+    leaver = host.client()
+    leaver.request("execute", code=f"print('half')\n{gate.code()}42")
+    gate.wait_entered()
+    leaver.close()
+    assert states(host.agent) == ["running"]
+    gate.open()
+    record = host.agent.call("get", index=0, waitMs=30_000)
+    assert (record["result"], record["logs"][0]["message"]) == (42, "half")
+
+
+def test_an_editor_killed_during_a_run(start_host, gate, tmp_path):
+    host = start_host()
+    code = count_runs(tmp_path / "marks") + gate.code()
+    running = host.client("Ada").request("execute", id="first", code=code)
+    gate.wait_entered()
+    host.client("Bo").request("execute", code="2")
+    wait_for(lambda: states(host.agent) == ["running", "queued"])
+    host.kill()
+    with pytest.raises(EditorExited, match="exited during this run"):
+        answer(running)
+    with pytest.raises(NoEditor):
+        host.execute("1")
+    assert running_editors() == []
+
+    gate.open()
+    host = start_host()
+    first, second = (host.agent.call("get", index=index) for index in (0, 1))
+    assert (first["state"], first["author"], first["code"]) == ("interrupted", "Ada", code)
+    assert (second["state"], second["author"]) == ("expired", "Bo")
+    assert host.execute(code, id="first")["state"] == "interrupted"
+    assert (tmp_path / "marks").read_text() == "x"
