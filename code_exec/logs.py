@@ -111,12 +111,13 @@ class LogBuffer:
         with self._lock:
             batch = self._queue[:]
             del self._queue[: len(batch)]
-            for kind, pieces in groupby(batch, type):
-                if kind is str:
-                    self._take(self._printing_thread, "info", "".join(pieces))
-                else:
-                    for piece in pieces:
-                        self._take(*piece)
+            try:
+                batch = ["".join(batch)]
+            except TypeError:
+                runs = groupby(batch, type)
+                batch = [x for kind, run in runs for x in (["".join(run)] if kind is str else run)]
+            for item in batch:
+                self._take(*((self._printing_thread, "info", item) if type(item) is str else item))
 
     def _take(self, thread: int, level: LogLevel, text: str | None) -> None:
         """Continue a thread's line. No text, or another level, ends the line first."""

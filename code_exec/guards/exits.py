@@ -9,7 +9,8 @@ from collections.abc import Callable
 
 from .. import settings
 from .patching import Patch
-from .seat import Seat, seats
+from .seat import Seat
+from .shield import seats
 
 # One level of recursion through C, with a sort key as the worst case found, takes up to this much.
 _BYTES_PER_LEVEL = 2_700

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from threading import RLock, Thread
 from time import monotonic, sleep
 from types import FrameType
@@ -42,6 +42,7 @@ class Guard:
     main: Seat | None = None
     loggers: LoggerStates | None = None
     holds_sliced_calls = False
+    describe: Callable[[BaseException], str]
 
     def __init__(self, logs: LogBuffer) -> None:
         self.logs = logs
@@ -86,7 +87,7 @@ class Guard:
                 self.stood = self.locate((frame, frame.f_lasti) for frame in reversed(stack))
             for seat in self.seats:
                 if seat.inner:
-                    seat.inner.guard.trip(reason)
+                    seat.inner.guard.trip("Cancelled" if reason == "Ended" else reason)
             self.aim()
             if main in self.seats and main.alarm:
                 main.alarm.hurry()
@@ -103,6 +104,7 @@ class Guard:
             return self.deadline
         if self.main is None and not self.workers:
             watchdog.forget(self)
+        if not self.seats:  # A thread that takes its seat wakes the watchdog.
             return math.inf
         self.aim()
         now = monotonic()
@@ -146,9 +148,7 @@ class Guard:
 
     def report(self, error: BaseException) -> None:
         """Log an exception that ended one of the run's threads or tasks."""
-        from ..python.faults import describe
-
-        self.logs.add("error", describe(error, self, None))
+        self.logs.add("error", self.describe(error))
 
     def is_authors(self, frame: FrameType) -> bool:
         return id(frame.f_globals) in self.namespaces

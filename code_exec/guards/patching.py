@@ -11,7 +11,7 @@ from functools import update_wrapper
 from threading import RLock, get_ident
 from typing import Any, Union
 
-from .seat import seats
+from .shield import seats
 
 Handler = Callable[..., Any]
 """Takes the calling thread's seat, the original, and then the call's arguments."""

@@ -12,18 +12,18 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable
-from functools import wraps
 from threading import get_ident
 from time import monotonic
 from types import FrameType
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ..contract import LogLevel
-from ..python.free_names import code_tree
 from .alarm import Alarm, set_alarm
 from .guard import Guard, Stop
 from .places import can_raise, is_ours, is_transparent
+from .shield import seats
 from .tracing import Tracer
+from .watchdog import watchdog
 
 if TYPE_CHECKING:
     from .streams import Output
@@ -35,14 +35,7 @@ _HOST_PATIENCE = 1.0
 _CLEANUP_FUNCTIONS = {"__exit__", "__aexit__", "__del__"}
 _UNWINDING = {"Stop", "CancelledError", "GeneratorExit"}
 
-P = ParamSpec("P")
 T = TypeVar("T")
-
-seats: dict[int, Seat] = {}
-
-
-def current_seat() -> Seat | None:
-    return seats.get(get_ident())
 
 
 class Seat:
@@ -75,6 +68,7 @@ class Seat:
             self.alarm = set_alarm(guard.deadline, self._on_signal)
             if guard.reason:
                 guard.aim()
+                watchdog.wake()
             return work(argument)
         finally:
             with guard.lock:
@@ -132,7 +126,7 @@ class Seat:
                 if age >= (_LIBRARY_PATIENCE if prompt else _HOST_PATIENCE):
                     targets[frame] = age < 2 * _HOST_PATIENCE
         self._targets = targets
-        codes = code_tree(code for unit in list(guard.units.values()) for code in unit.codes)
+        codes = [code for unit in list(guard.units.values()) for code in unit.all_codes]
         self._tracer.start(codes, (*authors, *targets))
 
     def _nest_in(self, outer: Seat) -> None:
@@ -210,31 +204,3 @@ def _on_instruction(frame: FrameType) -> None:
         loops_only = seat._targets.get(frame)
     if loops_only is not None and can_raise(frame, loops_only):
         seat._raise_if_allowed(frame)
-
-
-class _Shielded:
-    """Marks host code in which no stop may be raised: `@shielded`, or `with shielded:`.
-
-    It covers all that the code calls, and must not span an `await` or a `yield`.
-    """
-
-    def __call__(self, function: Callable[P, T]) -> Callable[P, T]:
-        @wraps(function)
-        def call(*args: P.args, **kwargs: P.kwargs) -> T:
-            if not seats:
-                return function(*args, **kwargs)
-            with self:
-                return function(*args, **kwargs)
-
-        return call
-
-    def __enter__(self) -> None:
-        if seats and (seat := current_seat()):
-            seat.shields.append(sys._getframe(1))
-
-    def __exit__(self, *exception: object) -> None:
-        if seats and (seat := current_seat()) and seat.shields[-1:] == [sys._getframe(1)]:
-            seat.shields.pop()
-
-
-shielded = _Shielded()

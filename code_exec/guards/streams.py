@@ -9,7 +9,8 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .seat import Seat, current_seat
+from .seat import Seat
+from .shield import current_seat
 
 
 class _Stream(threading.local):
@@ -93,6 +94,8 @@ class _Bytes(io.RawIOBase):
         type(self._output).write(self._output, self._decode(bytes(data)))
         return len(data)
 
+
+io.TextIOBase.register(_Stream)
 
 _hosts: tuple[Any, ...] = (object(),) * 3
 _routed: tuple[Any, ...] = ()

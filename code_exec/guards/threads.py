@@ -80,10 +80,10 @@ def _serve(worker: Seat, work: Callable[[], object]) -> None:
         try:
             try:
                 work()
-            except Exception as error:
-                if not worker.guard.reason:
+            except BaseException as error:
+                if not (worker.guard.reason or isinstance(error, SystemExit)):
                     worker.guard.report(error)
-        except (Stop, SystemExit):
+        except Stop:
             return False
         return True
 

@@ -16,7 +16,8 @@ from time import monotonic
 from typing import Any
 
 from .patching import Patch
-from .seat import Seat, current_seat
+from .seat import Seat
+from .shield import current_seat
 
 _SLICE = 0.005
 _Original = Callable[..., Any]

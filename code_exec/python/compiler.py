@@ -45,11 +45,12 @@ class Unit:
         self.awaits = bool((codes[0].co_flags | codes[-1].co_flags) & CO_COROUTINE)
         self.lines = [f"{line}\n" for line in source.split("\n")]
         self.linecache_entry = len(source), None, self.lines, filename
-        self.mentioned = {name for code in code_tree(codes) for name in code.co_names}
+        self.all_codes = code_tree(codes)
+        self.mentioned = {name for code in self.all_codes for name in code.co_names}
 
     @cached_property
     def names(self) -> Names:
-        return scan_names(self.codes)
+        return scan_names(self.all_codes)
 
     @cached_property
     def cleanup_lines(self) -> set[int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
+from importlib import import_module
 from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ from ..guards.seat import Seat
 from ..guards.surroundings import Surroundings
 from ..logs import LogBuffer
 from ..values import NO_VALUE, Converter, convert_value
-from .faults import describe, traceback_frames
+from .faults import traceback_frames
 from .release import release
 from .scope import Scope
 
@@ -91,7 +92,10 @@ class Run:
         self._stepping = True
         try:
             if self._began is None:
+                # What the first run of its kind has to import is not charged to its budget.
                 self._surroundings.load()
+                if program.units[-1].awaits:
+                    import_module(".tasks", __package__)
                 self._began = monotonic()
                 guard.begin(self._seat, settings.budget_ms(program.request.timeout_ms))
             if self._seat.call(self._stretch, to_the_end):
@@ -187,7 +191,7 @@ class Run:
         else:
             try:
                 self._kind = "Runtime"
-                self._error = describe(error, guard, self._scope, hosts_exception)
+                self._error = self._scope.describe(error, hosts_exception)
             except (Stop, Exception):  # An exception class can make even its traceback fail.
                 self._error = type(error).__name__
 

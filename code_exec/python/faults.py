@@ -19,7 +19,7 @@ _GROUP = getattr(builtins, "BaseExceptionGroup", ())
 
 
 def describe(
-    error: BaseException, guard: Guard, scope: Scope | None, hosts: BaseException | None = None
+    error: BaseException, guard: Guard, scope: Scope, hosts: BaseException | None = None
 ) -> str:
     """`hosts` is an exception that the host was handling, which is no cause of the author's."""
     chain = [error]
@@ -47,7 +47,7 @@ def _causes(error: BaseException) -> Iterator[BaseException]:
         yield cause
 
 
-def _fault(error: BaseException, guard: Guard, scope: Scope | None) -> Fault:
+def _fault(error: BaseException, guard: Guard, scope: Scope) -> Fault:
     places = [place for place in traceback_frames(error) if guard.is_authors(place[0])]
     frames = guard.locate(places)
     try:
@@ -61,7 +61,7 @@ def _fault(error: BaseException, guard: Guard, scope: Scope | None) -> Fault:
         frames.append(Frame(str(error.filename), error.lineno, "<module>", error.text or ""))
     # Looking for a hint calls the author's `__dir__`, which may fail in any way.
     with suppress(Exception):
-        if scope and (advice := hint(error, places[-1][0] if places else None, scope)):
+        if advice := hint(error, places[-1][0] if places else None, scope):
             message = f"{message.rstrip('.')}. {advice}"
     with suppress(Exception):
         message = "\n".join((message, *getattr(error, "__notes__", ())))

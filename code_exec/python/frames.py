@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..guards.seat import current_seat
+from ..guards.shield import current_seat
 
 
 async def next_frame() -> None:

@@ -33,7 +33,7 @@ def code_tree(codes: Iterable[CodeType]) -> list[CodeType]:
 
 def scan_names(codes: list[CodeType]) -> Names:
     names = Names({}, set())
-    for code in code_tree(codes):
+    for code in codes:
         chains, stored = _scan(code, names.bound)
         if code.co_name == "<module>":
             names.bound.update(stored)

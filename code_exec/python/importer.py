@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
 from ..guards.guard import Guard
-from ..guards.seat import current_seat
+from ..guards.shield import current_seat
 from ..sources import SourceFile
 
 

@@ -16,6 +16,7 @@ from ..guards.guard import Guard
 from ..sources import SourceFile
 from .autoimport import AutoImporter
 from .compiler import SNIPPET, Unit, compile_unit
+from .faults import describe
 from .hints import module_hint
 from .importer import Importer
 from .rewrite import RESULT
@@ -41,6 +42,7 @@ class Scope:
         self.auto = AutoImporter()
         self.importer = Importer(program.modules, guard, self._load) if program.modules else None
         self.namespaces = [vars(self.module)]
+        guard.describe = self.describe
 
     def show(self) -> None:
         """Make the includes importable, and their lines readable, while a stretch lasts."""
@@ -71,6 +73,9 @@ class Scope:
             if coroutine := eval(code, namespace):
                 await coroutine
         return namespace.pop(RESULT, None)
+
+    def describe(self, error: BaseException, hosts: BaseException | None = None) -> str:
+        return describe(error, self._guard, self, hosts)
 
     def _codes(self) -> list[CodeType]:
         """Fill the namespace and run the included files. Return the snippet's own code."""
@@ -120,6 +125,7 @@ class Scope:
     def close(self) -> list[dict[str, Any]]:
         """Let go of everything, and hand over the namespaces."""
         namespaces = self.namespaces
+        self._guard.describe = repr
         if self.importer:
             vars(self.importer).clear()  # Modules that a host keeps refer to it as their loader.
         vars(self).clear()

@@ -11,11 +11,13 @@ from typing import Any
 
 from ..guards.guard import Stop
 from ..guards.seat import GRACE, LAST_GRACE
+from ..guards.shield import shielded
 
 _STRETCH = 0.005  # Ready callbacks run on for this long before the host gets its thread back.
 
 
 class Tasks:
+    @shielded
     def __init__(
         self, main: Coroutine[Any, Any, object], report: Callable[[BaseException], None]
     ) -> None:
@@ -61,7 +63,7 @@ class Tasks:
             self._cancelled_at = self._cancelled_at or now
             for task in asyncio.all_tasks(self.loop):
                 task.cancel()
-        with suppress(SystemExit, KeyboardInterrupt):
+        with suppress(Stop, SystemExit, KeyboardInterrupt):
             self._turn(lambda: False)
             if not self.left_over() and not self._generators_closed:
                 self._generators_closed = True
@@ -69,13 +71,17 @@ class Tasks:
                 self._turn(lambda: False)
         if self.left_over() and now < self._cancelled_at + LAST_GRACE:
             return False
+        self._close()
+        return True
+
+    @shielded
+    def _close(self) -> None:
         for task in asyncio.all_tasks(self.loop):
             task._log_destroy_pending = False  # type: ignore[attr-defined]
         if self._main.done() and not self._main.cancelled():
             self._main.exception()  # It has been reported as the run's outcome.
         self.loop.close()
         self.loop.set_exception_handler(lambda *_: None)
-        return True
 
     @property
     def _ready(self) -> bool:
