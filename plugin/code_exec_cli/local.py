@@ -1,7 +1,10 @@
 """`code-exec execute --local`: one run in this process, checked like any other, not recorded."""
 
+import contextlib
+import os
+import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +39,21 @@ def run_locally(fields: dict[str, Any], author: str) -> Record:
         job.refuse("done", refusal.kind, refusal.message)
     else:
         on_exit_signal(lambda: job.stop(caller))
-        while not job.step(host):
-            time.sleep(host.frame_seconds)
+        with _stdout_to_stderr():
+            while not job.step(host):
+                time.sleep(host.frame_seconds)
     job.finish()
     return job.record
+
+
+@contextlib.contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Child processes and native code write past the log. Stdout is for the value alone."""
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(stdout, 1)
+        os.close(stdout)

@@ -42,7 +42,7 @@ def print_outcome(record: Record, stream: TextIO | None = None) -> None:
     """The value on stdout, and what else there is to say on `stream`."""
     if record["value"] is not None:
         _print(record["value"], sys.stdout)
-    lines = [f"{record['errorKind']}: {record['error']}"] if record["error"] else []
+    lines = [record["error"]] if record["error"] else []
     if record["changes"]:
         lines += _change_lines(record["changes"], record["rollback"])
     if record["images"]:

@@ -26,6 +26,7 @@ MAX_PAGE_ENTRIES = 1_000
 MAX_MARKS = 5_000
 MAX_SLOW_CALLS = 64
 MAX_ID_CHARS = 100
+MAX_SEARCH_CHARS = 2_000
 
 
 class Call(NamedTuple):
@@ -171,9 +172,9 @@ class Methods:
         query = Query(
             limit=min(max(argument(params, "limit", int, 10), 0), MAX_PAGE_ENTRIES),
             before=argument(params, "before", int, None),
-            search=argument(params, "search", str, ""),
+            search=_search_text(params),
             author=argument(params, "author", str, None),
-            outcomes=tuple(texts(params, "outcomes")),
+            outcomes=tuple(texts(params, "outcomes")[:50]),
             since=argument(params, "since", float, None),
             until=argument(params, "until", float, None),
             pinned=argument(params, "pinned", bool, None),
@@ -199,6 +200,12 @@ class Methods:
     def _erase(self, call: Call) -> object:
         everything = argument(call.params, "all", bool, False)
         return {"erased": self._timeline.erase(None if everything else self._record(call)["index"])}
+
+
+def _search_text(params: Params) -> str:
+    if len(text := argument(params, "search", str, "")) > MAX_SEARCH_CHARS:
+        raise Refusal("InvalidRequest", f"search takes {MAX_SEARCH_CHARS:,} characters at most.")
+    return text
 
 
 def _watchers(call: Call) -> list[Peer]:

@@ -68,8 +68,9 @@ def test_search_finds_the_same_before_and_after_indexing(host, file):
     host.execute("'100% \"a_b\"'")
     host.execute("'abc bcd'")
     host.execute("'cab' + 'bage'")
+    host.execute("'a[0] * b?'")
     wanted = {"meshact": [0], "GROSSE": [1], "岩石": [1], "%": [2], '"a_b"': [2], "abcd": []}
-    wanted |= {"cabbage": [4], "' OR 1=1 --": [], "a\0b": []}
+    wanted |= {"cabbage": [4], "*": [5], "[0]": [5], "b?": [5], "' OR 1=1 --": [], "a\0b": []}
     assert {text: indexes(host.agent, search=text) for text in wanted} == wanted
     wait_until_indexed(file)
     assert {text: indexes(host.agent, search=text) for text in wanted} == wanted
@@ -89,7 +90,7 @@ def test_eviction_keeps_pinned_runs_and_shifts_no_index(start_host):
 def test_the_file_stays_within_its_size(start_host):
     host = start_host(settings="history_megabytes = 1")
     for _ in range(60):
-        host.execute("'x' * 19_000")
+        host.execute("os.urandom(16_000).hex()", maxValueChars=0)
     wait_for(lambda: 5 < len(indexes(host.agent)) < 30)
     assert indexes(host.agent)[-1] == 59
 
@@ -114,9 +115,12 @@ def test_an_erased_secret_is_gone_from_the_disk(host, file):
     host.execute("'kept'")
     host.execute(f"print({secret!r})")
     wait_until_indexed(file)
+    with contextlib.closing(sqlite3.connect(file)) as database:
+        (compressed,) = database.execute("SELECT record FROM records WHERE idx = 1").fetchone()
     assert host.designer().call("erase", index=1) == {"erased": 1}
     on_disk = b"".join(path.read_bytes() for path in file.parent.iterdir())
     assert b"kept" in on_disk
+    assert compressed[-40:] not in on_disk
     assert not any(secret[start : start + 3].encode() in on_disk for start in range(7))
     assert host.execute("1")["index"] == 2
 

@@ -77,7 +77,7 @@ def refusals_end_the_command(as_json: bool = False) -> Iterator[None]:
 
             print_json({**failure(kind, str(error)), "index": None, "state": None})
         else:
-            print_note(f"{kind}: {error}")
+            print_note(str(error))
         sys.exit(NO_EDITOR if isinstance(error, NoEditor) else exit_status(kind))
 
 

@@ -1,12 +1,12 @@
 """Reading the history."""
 
-import json
 import sqlite3
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ..records import Page, Record
 from . import search
+from .schema import unpack
 
 MAX_COUNTED_MATCHES = 1_000
 
@@ -83,24 +83,28 @@ def _read(
     ).fetchone()
     if row is None:
         return None
-    return json.loads(row[0]) | {"index": row[1], "pinned": bool(row[2]), "undone": bool(row[3])}
+    return unpack(row[0]) | {"index": row[1], "pinned": bool(row[2]), "undone": bool(row[3])}
 
 
 def _newest(database: sqlite3.Connection, query: Query, has_index: bool) -> list[int]:
     where, values = _filter(query)
     sources = [f"SELECT idx FROM runs WHERE {where} ORDER BY idx DESC"]
     if query.search:
-        values["text"] = search.fold(query.search)
-        values["match"] = search.trigram_match(values["text"])
-        where += " AND instr(texts.text, :text)"
-        scan = f"SELECT idx FROM runs CROSS JOIN texts USING (idx) WHERE {where}"
-        sources = [f"{scan} ORDER BY idx DESC"]
+        folded = search.fold(query.search)
+        values |= {"pattern": search.glob_pattern(folded), "match": search.trigram_match(folded)}
+        where += " AND texts.text GLOB :pattern"
+        # CROSS JOIN fixes the order: the table that rules out the most runs comes first.
         if has_index and values["match"]:
             sources = [
-                f"{scan} AND NOT indexed ORDER BY idx DESC",
-                "SELECT runs.idx FROM trigrams CROSS JOIN runs ON runs.idx = trigrams.rowid"
-                " CROSS JOIN texts USING (idx) WHERE trigrams MATCH :match AND "
-                f"{where} ORDER BY trigrams.rowid DESC",
+                "SELECT idx FROM runs CROSS JOIN texts USING (idx)"
+                f" WHERE NOT indexed AND {where} ORDER BY idx DESC",
+                "SELECT idx FROM trigrams CROSS JOIN texts ON idx = trigrams.rowid"
+                f" CROSS JOIN runs USING (idx) WHERE trigrams MATCH :match AND {where}"
+                " ORDER BY trigrams.rowid DESC",
+            ]
+        else:
+            sources = [
+                f"SELECT idx FROM texts CROSS JOIN runs USING (idx) WHERE {where} ORDER BY idx DESC"
             ]
     rows = [row for sql in sources for row in database.execute(f"{sql} LIMIT :limit", values)]
     return sorted({row[0] for row in rows}, reverse=True)[: query.limit]

@@ -1,12 +1,12 @@
 """Changing the history. Each function runs inside its caller's transaction."""
 
-import json
 import sqlite3
 from datetime import datetime
 
 from ..processes import is_alive
 from ..records import FINAL_STATES, Record, cut_short, summarize
 from . import search
+from .schema import pack, unpack
 
 # Another editor may have the same project open. Its runs are its own for as long as it lives.
 _NOT_ANOTHER_EDITORS = "session NOT IN (SELECT session FROM sessions WHERE session != :session)"
@@ -31,9 +31,7 @@ def update(database: sqlite3.Connection, index: int, record: Record) -> None:
         (record["elapsedMs"], summary["outcome"], record["state"] in FINAL_STATES, index),
     )
     database.execute("REPLACE INTO texts VALUES (?, ?)", (index, search.searchable_text(record)))
-    database.execute(
-        "REPLACE INTO records VALUES (?, ?, ?)", (index, json.dumps(summary), json.dumps(record))
-    )
+    database.execute("REPLACE INTO records VALUES (?, ?, ?)", (index, pack(summary), pack(record)))
 
 
 def recover(database: sqlite3.Connection) -> None:
@@ -43,7 +41,7 @@ def recover(database: sqlite3.Connection) -> None:
         "SELECT idx, record FROM runs CROSS JOIN records USING (idx)"
         " WHERE NOT indexed AND NOT finished AND session NOT IN (SELECT session FROM sessions)"
     ).fetchall():
-        record: Record = json.loads(stored)
+        record: Record = unpack(stored)
         cut_short(record)
         update(database, index, record)
 

@@ -1,9 +1,12 @@
 """The history file's format, and opening it."""
 
 import contextlib
+import json
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 VERSION = 1
 LOCK_WAIT_SECONDS = 2.0
@@ -30,7 +33,7 @@ TABLES = [
     "CREATE INDEX unindexed_runs ON runs (idx) WHERE NOT indexed",
     "CREATE TABLE texts (idx INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, text TEXT)",
     """CREATE TABLE records (
-        idx INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, summary TEXT, record TEXT
+        idx INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, summary BLOB, record BLOB
     )""",
 ]
 
@@ -66,6 +69,18 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
     database.execute("BEGIN IMMEDIATE")
     with database:
         yield
+
+
+def pack(value: object) -> bytes:
+    """Compressed JSON. Code and logs shrink to a third, so that many more runs fit the size."""
+    return zlib.compress(json.dumps(value).encode(), level=1)
+
+
+def unpack(stored: bytes) -> Any:
+    try:
+        return json.loads(zlib.decompress(stored))
+    except (zlib.error, ValueError) as error:
+        raise sqlite3.DatabaseError(f"a stored run is damaged ({error})") from None
 
 
 def _create(database: sqlite3.Connection) -> None:

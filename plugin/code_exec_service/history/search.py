@@ -4,6 +4,7 @@ Runs are indexed in the background, so a search also scans those that the index 
 SQLite that has no FTS5 trigrams, that is all of them.
 """
 
+import re
 import sqlite3
 
 from ..records import Record
@@ -58,6 +59,11 @@ def forget(database: sqlite3.Connection, indexes: list[tuple[int]]) -> None:
 def purge(database: sqlite3.Connection) -> None:
     """Rewrite the index, which until then keeps the trigrams of forgotten runs."""
     database.execute("INSERT INTO trigrams (trigrams) VALUES ('optimize')")
+
+
+def glob_pattern(folded: str) -> str:
+    """GLOB scans several times faster than instr() does."""
+    return "*" + re.sub(r"[*?[]", r"[\g<0>]", folded) + "*"
 
 
 def trigram_match(folded: str) -> str:
