@@ -10,7 +10,6 @@ from code_exec.errors import nearest
 
 from .project import settings_file
 
-
 MAX_PROBLEMS = 10
 
 
@@ -61,7 +60,7 @@ def read_settings(project: Path) -> tuple[Settings, list[str]]:
 
 def _read_line(line: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(line)
+        return tomllib.loads(line.replace("\N{NO-BREAK SPACE}", " "))  # as pasted from a web page
     except (ValueError, RecursionError):
         return {re.split(r"[=:]", line)[0].strip()[:80]: None}
 

@@ -9,7 +9,7 @@ def read(project, data):
 
 
 def test_a_file_from_notepad_reads_like_a_clean_one(project):
-    data = "\ufeff# 设置\r\ntimeout_ms = 5_000\r\nseparate_panel = true\r\n".encode()
+    data = "\ufeff# 设置\r\ntimeout_ms\xa0= 5_000\r\nseparate_panel = true\r\n".encode()
     assert read(project, data) == (Settings(timeout_ms=5000, separate_panel=True), [])
 
 

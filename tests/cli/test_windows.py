@@ -1,0 +1,70 @@
+"""The service and the command on Windows CPython, under Wine."""
+
+import contextlib
+import json
+import subprocess
+
+import pytest
+
+from tests.provision import CHECKOUT, windows
+from tests.support import PATIENCE_SECONDS
+
+
+class WindowsCommand:
+    def __init__(self, project, home):
+        self._words = [*windows.python(), "-m", "code_exec_cli"]
+        env = windows.environment(
+            CHECKOUT, CHECKOUT / "plugin", windows.wheels("click", "colorama")
+        )
+        env["CODE_EXEC_HOME"] = windows.path(home)
+        self._options = {"cwd": project, "env": env, "stdin": subprocess.PIPE}
+
+    def __call__(self, *arguments):
+        done = subprocess.run(
+            [*self._words, *arguments],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            timeout=2 * PATIENCE_SECONDS,
+            **self._options,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        return done.returncode, done.stdout
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json", "--wait", "60")[1])
+
+    @contextlib.contextmanager
+    def serving(self):
+        quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen([*self._words, "serve"], **quiet, **self._options) as host:
+            try:
+                yield host
+            finally:
+                host.kill()
+
+
+@pytest.fixture
+def command(project, home):
+    if not windows.python():
+        pytest.skip("Wine or Windows CPython is missing.")
+    return WindowsCommand(project, home)
+
+
+def test_runs_stops_a_crash_and_a_restart(command):
+    with command.serving() as host:
+        record = command.json("execute", "print('바위🌲')\n[sys.platform, '*', '%PATH%']")
+        assert (record["index"], record["result"]) == (0, ["win32", "*", "%PATH%"])
+        assert record["project"].endswith("关卡 一 [test]")
+        assert command("execute", "'바위🌲'") == (0, "바위🌲\n")
+        timed_out = command.json("execute", "while True: pass", "--timeout-ms", "200")
+        assert timed_out["errorKind"] == "Timeout"
+        assert command.json("history", "--search", "바위")["total"] == 2
+
+        crash = "ctypes.windll.kernel32.TerminateProcess(ctypes.c_void_p(-1), 1)"
+        assert "exited during this run" in command.json("execute", crash)["error"]
+        host.wait(PATIENCE_SECONDS)
+    assert command("execute", "1")[0] == 3
+    with command.serving():
+        assert command.json("show", "3")["state"] == "interrupted"
+        assert command.json("show", "0")["logs"][0]["message"] == "바위🌲"
