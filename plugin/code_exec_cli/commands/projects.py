@@ -6,6 +6,7 @@ import click
 
 from ..output import print_json
 from .common import FAILED, Target, editor_command, refusals_end_the_command
+from .plugin_zip import plugin_zip
 
 project_argument = click.argument("project", type=click.Path(exists=True, path_type=Path))
 
@@ -49,4 +50,4 @@ def doctor(target: Target) -> int:
     return 0 if healthy else FAILED
 
 
-COMMANDS = (install, uninstall, doctor)
+COMMANDS = (install, uninstall, plugin_zip, doctor)

@@ -1,0 +1,112 @@
+"""Python's wrappers of objects. Plain setters neither record an undo step nor mark a package."""
+
+import weakref
+
+from .engine import reflected
+from .things import TRANSIENT, Thing, things, unique
+from .values import Array, PropertyAccessChangeNotifyMode
+
+wrappers = weakref.WeakValueDictionary()
+kinds = {}
+
+
+def wrap(value):
+    if isinstance(value, tuple | list):
+        return Array._of(map(wrap, value))
+    if not isinstance(value, Thing):
+        return value
+    if (wrapper := wrappers.get(value)) is None:
+        wrapper = wrappers[value] = object.__new__(kinds[value.kind])
+        wrapper._wrapped = value
+    return wrapper
+
+
+def unwrap(value):
+    if isinstance(value, tuple | list | Array):
+        return tuple(map(unwrap, value))
+    return value._thing if isinstance(value, Object) else value
+
+
+@reflected
+class Object:
+    _editor_properties = ("bThrottleCPUWhenNotForeground",)
+
+    def __init_subclass__(cls, properties=""):
+        kinds[cls.__name__] = cls
+        inherited = () if cls.__base__ is Object else cls._editor_properties
+        cls._editor_properties = (*inherited, *properties.split())
+        cls.__doc__ = "".join(
+            f"- ``{name}`` (T):  [Read-Write]\n" for name in cls._editor_properties
+        )
+
+    def __init__(self, outer=None, name="None"):
+        kind = type(self).__name__
+        properties = dict.fromkeys(self._editor_properties, "")
+        self._wrapped = Thing(kind, f"{TRANSIENT.path}.{unique(kind)}", TRANSIENT, **properties)
+
+    @property
+    def _thing(self):
+        if self._wrapped.purged:
+            raise Exception(f"{type(self).__name__}: Internal Error - ObjectInstance is null!")
+        return self._wrapped
+
+    def __str__(self):
+        return f"<Object '{self._thing.path}' ({id(self):#x}) Class '{type(self).__name__}'>"
+
+    def __hash__(self):
+        return hash(self._thing)
+
+    def get_path_name(self):
+        return self._thing.path
+
+    def get_name(self):
+        return self._thing.path.rpartition(".")[2]
+
+    def get_class(self):
+        path = f"/Script/Engine.{self._thing.kind}"
+        return wrap(things.get(path) or Thing("Class", path, TRANSIENT))
+
+    def get_package(self):
+        return wrap(self._thing.package)
+
+    def modify(self, always_mark_dirty=True):
+        self._thing.modify(always_mark_dirty)
+
+    def get_editor_property(self, name):
+        return wrap(self._property(name))
+
+    def set_editor_property(self, name, value, notify_mode=PropertyAccessChangeNotifyMode.DEFAULT):
+        if self._property(name) != unwrap(value):
+            if notify_mode is not PropertyAccessChangeNotifyMode.NEVER:
+                self._thing.modify()
+            self._thing.properties[name] = unwrap(value)
+
+    def _property(self, name):
+        if name not in self._editor_properties:
+            kind = type(self).__name__
+            raise Exception(f"{kind}: Failed to find property '{name}' for attribute '{name}'")
+        return self._thing[name]
+
+
+kinds["Object"] = Object
+
+
+class Class(Object): ...
+
+
+class Package(Object): ...
+
+
+class World(Object): ...
+
+
+class StaticMesh(Object): ...
+
+
+class MaterialInterface(Object): ...
+
+
+class Material(MaterialInterface, properties="two_sided"): ...
+
+
+class AssetImportTask(Object, properties="filename"): ...

@@ -1,0 +1,27 @@
+"""On Windows the editor has a main window, and dispatches the messages of every other one too."""
+
+import ctypes
+from ctypes import wintypes
+
+_user = ctypes.WinDLL("user32")
+_user.CreateWindowExW.restype = wintypes.HWND
+_OWNER, _REMOVE, _VISIBLE_WINDOW = -8, 1, 0x10CF0000
+
+
+def open_main_window():
+    window = _user.CreateWindowExW(
+        0, "STATIC", "Stand-in editor", _VISIBLE_WINDOW, 0, 0, 640, 480, None, None, None, None
+    )
+    _user.SetForegroundWindow(wintypes.HWND(window))
+    return window
+
+
+def set_owner(window, owner):
+    _user.SetWindowLongPtrW(wintypes.HWND(window), _OWNER, wintypes.HWND(owner))
+
+
+def pump_messages():
+    message = ctypes.byref(wintypes.MSG())
+    while _user.PeekMessageW(message, None, 0, 0, _REMOVE):
+        _user.TranslateMessage(message)
+        _user.DispatchMessageW(message)

@@ -1,0 +1,1 @@
+"""What runs inside the editor. Nothing here may be imported outside it."""

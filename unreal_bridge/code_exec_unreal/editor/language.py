@@ -1,0 +1,58 @@
+"""Python as it is in Unreal."""
+
+from collections.abc import Callable
+
+from code_exec.request import Request
+from code_exec.sources import SourceFile
+from code_exec_service.active_run import ActiveRun
+from code_exec_service.language import Execution, Program
+from code_exec_service.python_language import PythonLanguage
+from code_exec_service.records import ApiEntry, Completions
+
+from ..reads import only_reads
+from ..rules import UNREAL_RULES
+from . import values
+from .api_index import complete_property_name, with_editor_properties
+from .scope import UnrealScope
+from .screenshot import take_screenshot
+
+
+class UnrealPython(PythonLanguage):
+    imports = ("unreal",)
+    rules = UNREAL_RULES
+    convert = staticmethod(values.convert)
+
+    def __init__(self, current_scope: Callable[[], UnrealScope]) -> None:
+        self._current_scope = current_scope
+
+    def names(self, run: ActiveRun) -> dict[str, object]:
+        scope = self._current_scope()
+
+        async def screenshot() -> str:
+            """Add a picture of the viewport to the reply."""
+            return run.attach_image(await take_screenshot(scope.wait_until))
+
+        return super().names(run) | {"screenshot": screenshot}
+
+    def prepare(self, request: Request, includes: tuple[SourceFile, ...]) -> Program:
+        program = super().prepare(request, includes)
+        reads = not request.imports and only_reads(*(file.text for file in includes), request.code)
+        return _Read(program, self._current_scope) if reads else program
+
+    def lookup(self, query: str, limit: int) -> list[ApiEntry]:
+        return with_editor_properties(query, super().lookup(query, limit), limit)
+
+    def complete(self, code: str, offset: int) -> Completions:
+        return complete_property_name(code, offset) or super().complete(code, offset)
+
+
+class _Read(Program):
+    """A program that edits nothing, and tells its scope so."""
+
+    def __init__(self, program: Program, current_scope: Callable[[], UnrealScope]) -> None:
+        self._program, self._current_scope = program, current_scope
+        self.findings = program.findings
+
+    def start(self, run: ActiveRun) -> Execution:
+        self._current_scope().only_reads = True
+        return self._program.start(run)

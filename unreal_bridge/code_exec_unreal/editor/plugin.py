@@ -1,0 +1,101 @@
+"""The running plugin: it joins the service, the menus and the panel to the editor's tick."""
+
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from time import monotonic
+
+import unreal
+
+from code_exec import shielded
+from code_exec_service.service import Service
+
+from ..tracking import transactions
+from . import menus
+from .features import optional
+from .host import UnrealHost
+from .panel import Panel
+from .throttle import Throttle
+
+ACTIVE_SECONDS = 30.0  # An agent thinks between its runs.
+LOG_POLL_SECONDS = 1.0
+DRAG_PATIENCE_SECONDS = 10.0  # A script may have left a transaction open for good.
+
+
+class Plugin:
+    def __init__(self, folder: str, local_folder: str) -> None:
+        self.folder = Path(folder)
+        self.chores: deque[Callable[[], object]] = deque()
+        """Any thread may add what the next tick is to call, outside any run."""
+        self.throttle = Throttle()
+        self.host = UnrealHost(Path(local_folder), lambda run: self.panel.show_running(run))
+        self.service = Service(self.host)
+        self.panel = Panel(self.folder, self.host.local_folder, self.service)
+        self._in_tick = False
+        self._active_until = self._next_log_poll = 0.0
+        self._frame: int | None = None
+        self._dragging_since: float | None = None
+        menus.add()
+
+    def tick(self) -> None:
+        # Dialogs and slow tasks tick again from inside a run.
+        if self._in_tick:
+            return
+        self._in_tick = True
+        try:
+            if self.host.has_work or self._active_until:
+                self._tick_while_active()
+            else:
+                self.service.tick()
+            if self.chores or self.panel.needs_ticks:
+                self._do_chores()
+            if self.host.steps.any and monotonic() > self._next_log_poll:
+                self._next_log_poll = monotonic() + LOG_POLL_SECONDS
+                self.host.log.catch_up(flush=False)  # It may tell of the designer's Ctrl+Z.
+        finally:
+            self._in_tick = False
+
+    @shielded
+    def close(self) -> None:
+        try:
+            self.panel.close()
+            self.service.close()
+        finally:
+            self.host.escape.close()
+            self.throttle.put_back()
+            menus.remove()
+
+    def _tick_while_active(self) -> None:
+        has_work = self.host.has_work or self.service.is_awaiting
+        if has_work:
+            if not self._active_until:
+                self.throttle.lift()
+            self._active_until = monotonic() + ACTIVE_SECONDS
+        elif monotonic() > self._active_until:
+            self._active_until, self._frame = 0.0, None
+            self.throttle.put_back()
+            return
+        if self._is_inside_dialog() or (has_work and self._is_designer_dragging()):
+            return
+        if has_work:  # Work that came since then keeps its flag, and loses nothing.
+            self.host.has_work = False
+        self.service.tick()
+
+    @optional("Waiting for dialogs")
+    def _is_inside_dialog(self) -> bool:
+        """A dialog or a slow task ticks Slate in the middle of an operation, within one frame."""
+        previous, self._frame = self._frame, unreal.SystemLibrary.get_frame_count()
+        return previous in (None, self._frame)
+
+    def _is_designer_dragging(self) -> bool:
+        """A drag is an open transaction, which a run's edits would become a part of."""
+        if not transactions.open_count():
+            self._dragging_since = None
+            return False
+        self._dragging_since = self._dragging_since or monotonic()
+        return monotonic() < self._dragging_since + DRAG_PATIENCE_SECONDS
+
+    def _do_chores(self) -> None:
+        while self.chores:
+            self.chores.popleft()()
+        self.panel.tick()

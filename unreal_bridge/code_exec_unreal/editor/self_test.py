@@ -1,0 +1,237 @@
+"""Trying each feature in a live editor, on scratch objects only: the level stays as it is."""
+
+import asyncio
+import inspect
+import subprocess
+import sys
+from collections.abc import Callable
+from concurrent.futures import Future
+from time import monotonic
+from typing import Any
+
+import unreal
+
+import code_exec
+from code_exec.request import Request
+from code_exec_service.safety import check_python
+
+from ..layout import LIBRARIES, PLATFORM
+from ..rules import UNREAL_RULES
+from ..tracking import packages, snapshot, transactions
+from ..tracking.edits import Edits
+from ..tracking.undo import InTheWay
+from . import escape_key, menus, throttle, values, world
+from .dialogs import REINSTALL
+from .features import failures
+from .launcher import command_line, start_process
+from .screenshot import take_screenshot
+from .startup import running_plugin
+
+PROCESS_SECONDS = 15
+
+
+async def run_checks() -> list[dict[str, Any]]:
+    checks, results = _Checks(), []
+    checks.host.scope.only_reads = True
+    await code_exec.next_frame()
+    for name, check in checks.by_name().items():
+        try:
+            is_async = inspect.iscoroutinefunction(check)
+            detail, passed = await (check() if is_async else checks.outside_the_run(check)), True
+        except Exception as error:
+            detail, passed = str(error) or type(error).__name__, False
+        results.append({"name": name, "passed": passed, "detail": detail})
+    return results
+
+
+def _require(condition: object, failure: str) -> None:
+    if not condition:
+        raise RuntimeError(failure)
+
+
+class _Checks:
+    """Each returns what it saw, or raises with what is wrong."""
+
+    def __init__(self) -> None:
+        self._plugin = running_plugin()
+        self.host = self._plugin.host
+
+    def by_name(self) -> dict[str, Callable[[], Any]]:
+        return {
+            "Frames": self._frames,
+            "Time budget": self._budget,
+            "Values": self._values,
+            "Engine log": self._log,
+            "Background throttle": self._throttle,
+            "Level and play state": self._level,
+            "Selection": self._selection,
+            "Change report": self._change_report,
+            "Undo": self._undo,
+            "Screenshot": self._screenshot,
+            "Safety checks": self._safety,
+            "API lookup": self._lookup,
+            "Examples": self._examples,
+            "Menu": self._menu,
+            "Esc key": self._escape,
+            "Editor's panel": self._panel,
+            "Editor's MCP server": self._mcp,
+            "Features turned off": self._features,
+        }
+
+    async def outside_the_run(self, check: Callable[[], str]) -> str:
+        """Between two frames, when the run's own transaction is not open."""
+        answer: Future[str] = Future()
+
+        def call() -> None:
+            try:
+                answer.set_result(check())
+            except Exception as error:
+                answer.set_exception(RuntimeError(str(error) or type(error).__name__))
+
+        self._plugin.chores.append(call)
+        await self.host.scope.wait_until(answer.done)
+        return answer.result()
+
+    async def _frames(self) -> str:
+        first, began = unreal.SystemLibrary.get_frame_count(), monotonic()
+        for _ in range(3):
+            await code_exec.next_frame()
+        _require(unreal.SystemLibrary.get_frame_count() >= first + 3, "no frames passed")
+        return f"three passed in {(monotonic() - began) * 1000:.0f} ms"
+
+    def _budget(self) -> str:
+        kind = code_exec.run("while True: pass", timeout_ms=50)["errorKind"]
+        _require(kind == "Timeout", f"an endless loop ended as {kind}")
+        return "an endless loop was stopped"
+
+    def _values(self) -> str:
+        numbers = unreal.Array(int)
+        numbers.append(7)
+        scratch = unreal.new_object(unreal.AssetImportTask)
+        for value, expected in (
+            (unreal.Vector(1, 2, 3), {"x": 1, "y": 2, "z": 3}),
+            (unreal.ComponentMobility.MOVABLE, "ComponentMobility.MOVABLE"),
+            (unreal.Name("Rock"), "Rock"),
+            (numbers, [7]),
+            (scratch, scratch.get_path_name()),
+        ):
+            converted = values.convert(value)
+            _require(converted == expected, f"{expected} came out as {converted}")
+        return "a struct, an enum, a name, an array and an object convert"
+
+    def _log(self) -> str:
+        log, text = self.host.log, "Code Exec: a warning from the self-test"
+        log.catch_up()
+        unreal.log_warning(text)
+        seen = [(line.level, line.text) for line in log.read()]
+        _require(("warning", text) in seen, f"a warning was not found in {log.path}")
+        return f"read from {log.path}"
+
+    def _throttle(self) -> str:
+        _require(not throttle.is_throttled(), "the editor still slows down in the background")
+        return "lifted for now" if self._plugin.throttle.is_lifted else "off in your preferences"
+
+    def _level(self) -> str:
+        _require(not world.is_playing(), "play is on. Stop it, and test again")
+        _require(level := world.level(), "the open level has no name")
+        return f"{level}, not playing"
+
+    def _selection(self) -> str:
+        selected = world.selection()
+        _require(selected is not None, "it cannot be read")
+        paths = [item["path"] for item in selected or ()]
+        world.select(paths)
+        again = [item["path"] for item in world.selection() or ()]
+        _require(sorted(again) == sorted(paths), "selecting the same actors selected others")
+        return f"{len(paths)} selected"
+
+    def _change_report(self) -> str:
+        began, first = monotonic(), snapshot.take()
+        took = monotonic() - began
+        again = snapshot.states_of(list(first.actors)[:200], first.detail)
+        _require(len(again) == min(len(first.actors), 200), "an actor is not found by its path")
+        _require(not Edits.between(first.actors, first.actors | again), "a read shows as a change")
+        _require((unsaved := packages.dirty()) is not None, "unsaved packages cannot be listed")
+        counts = f"{len(first.actors):,} actors in {took * 1000:.0f} ms"
+        return f"{counts}, {len(unsaved or ())} unsaved packages"
+
+    def _undo(self) -> str:
+        log, title = self.host.log, "Code Exec: self-test"
+        _require(log.works and not transactions.open_count(), "it cannot be tried now")
+        scratch, listing = unreal.new_object(unreal.AssetImportTask), transactions.Listing(log)
+        _require(transactions.begin(title) == 0, "no transaction can be begun")
+        try:
+            scratch.set_editor_property("filename", "changed")
+        finally:
+            recorded = listing.end()
+            listing.close()
+        _require(recorded != [], "an edit was not recorded")
+        try:
+            self.host.steps.undo_transactions([title])
+        except InTheWay as obstacle:
+            raise RuntimeError(f"an edit was not undone: {obstacle}") from None
+        _require(scratch.get_editor_property("filename") != "changed", "undo changed nothing")
+        _require(recorded, "it works, but edits that the report does not list go unnoticed")
+        return "an edit of a scratch object was recorded, named and undone"
+
+    async def _screenshot(self) -> str:
+        return f"{len(await take_screenshot(self.host.scope.wait_until)):,} bytes of PNG"
+
+    def _safety(self) -> str:
+        code = "unreal.SystemLibrary.quit_editor()"
+        _require(check_python(code, [], UNREAL_RULES), "quitting the editor is not noticed")
+        return "quitting the editor is refused"
+
+    async def _lookup(self) -> str:
+        [best] = await asyncio.to_thread(self.host.languages[0].lookup, "get_actor_label", 1)
+        _require("get_actor_label(" in best["signature"], f"it found {best}")
+        return str(best["name"])
+
+    def _examples(self) -> str:
+        files = sorted(self.host.examples.glob("*.py"))
+        for file in files:
+            self.host.languages[0].prepare(Request(file.read_text("utf-8")), ())
+        _require(files, f"there are none in {self.host.examples}")
+        return f"{len(files)} compile"
+
+    def _menu(self) -> str:
+        for name in (menus.TOOLS, menus.TOOLBAR):
+            _require(unreal.ToolMenus.get().is_menu_registered(name), f"there is no menu {name}")
+        return "in Tools and in the toolbar"
+
+    def _escape(self) -> str:
+        if sys.platform == "win32":
+            _require(escape_key.is_held() is not None, "the keyboard cannot be read")
+        return "holding it stops a run" if PLATFORM == "Win64" else "for Windows only"
+
+    async def _panel(self) -> str:
+        panel = self._plugin.panel
+        self._require_package("PySide6")
+        _require(await self._succeeds(panel.start_trial()), f"Qt fails: {panel.last_error()}")
+        reason = panel.why_separate()
+        return f"Qt starts. It gets its own process: {reason}" if reason else "Qt starts"
+
+    async def _mcp(self) -> str:
+        self._require_package("mcp")
+        errors = self.host.local_folder / "self-test.log"
+        server = start_process(command_line(self._plugin.folder, "mcp"), errors)
+        _require(await self._succeeds(server), f"it does not start: see {errors}")
+        return "it starts on the editor's Python"
+
+    def _features(self) -> str:
+        _require(not failures, "; ".join(map("{0[0]} ({0[1]})".format, failures.items())))
+        return "none"
+
+    def _require_package(self, name: str) -> None:
+        folder = self._plugin.folder / LIBRARIES / PLATFORM / name
+        _require(folder.is_dir(), f"{folder} is missing. {REINSTALL}")
+
+    async def _succeeds(self, process: subprocess.Popen[bytes]) -> bool:
+        deadline = monotonic() + PROCESS_SECONDS
+        try:
+            await self.host.scope.wait_until(
+                lambda: process.poll() is not None or monotonic() > deadline
+            )
+        finally:
+            process.kill()
+        return process.wait() == 0

@@ -1,0 +1,1 @@
+"""The two scripts that start us from the plugin's folder. The installer copies them there."""

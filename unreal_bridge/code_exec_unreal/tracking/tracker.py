@@ -1,0 +1,230 @@
+"""One run's change report and undo step, gathered stretch by stretch."""
+
+from code_exec_service.active_run import ActiveRun
+from code_exec_service.records import Changes
+
+from ..editor import world
+from ..editor.engine_log import EngineLog
+from ..editor.features import failures, optional
+from . import restore, snapshot, transactions
+from .edits import Edits
+from .packages import PackageReport, PackageWatch
+from .snapshot import FULL_UP_TO, PLACES_UP_TO, Detail, Snapshot
+from .undo import InTheWay, Step, UndoSteps, listed
+
+FEATURE = "The change report"
+PLAYING = (
+    "Play is on, so edits are not tracked and cannot be undone. Those to the game's actors end "
+    "with the game. Editor calls such as get_all_level_actors() fail until then: use "
+    "UnrealEditorSubsystem.get_game_world()."
+)
+_TRACKED = {
+    Detail.FULL: (
+        "Tracked: actors, with their transform, label, folder, parent, meshes and materials. "
+        "Other edits are undone only if made with set_editor_property() or after modify()."
+    ),
+    Detail.PLACES: (
+        f"The level has over {FULL_UP_TO:,} actors, so only adding, removing and moving them is "
+        "tracked."
+    ),
+    Detail.PRESENCE: (
+        f"The level has over {PLACES_UP_TO:,} actors, so only adding and removing them is tracked."
+    ),
+}
+_PACKAGE_NOTES = {
+    "dirtied": "Now unsaved: {}.",
+    "saved": "Saved, which undo does not take back: {}.",
+    "readOnly": "Left unsaved, and read-only until checked out: {}.",
+}
+
+
+class UnrealChanges(Changes):
+    packages: PackageReport
+
+
+def why_no_rollback(log: EngineLog) -> str | None:
+    log.catch_up()
+    if world.is_playing():
+        return "the game is playing"
+    if transactions.open_count():
+        return "another edit is under way in the editor"
+    return _what_is_off(log)
+
+
+def _what_is_off(log: EngineLog) -> str | None:
+    if not log.works:
+        return "the editor's log cannot be read"
+    off = [name for name in (FEATURE, transactions.FEATURE) if name in failures]
+    return f"{off[0].lower()} is off ({failures[off[0]]})" if off else None
+
+
+class Tracker:
+    def __init__(self, run: ActiveRun, log: EngineLog, steps: UndoSteps) -> None:
+        self.packages = PackageWatch()
+        self._run, self._log, self._steps = run, log, steps
+        self._listing = transactions.Listing(log)
+        self._step = Step(run.id, world.level())
+        self._title = ""
+        self._stretches = 0
+        self._outer: int | None = None  # how many transactions were open before ours
+        self._before: Snapshot | None = None
+        self._was_tracked = self._was_playing = self._is_unsure = False
+        self._unlisted: dict[str, None] = {}  # objects that were edited in other ways
+        self._broken: str | None = None  # why the run has no undo step
+
+    def begin_stretch(self, may_edit: bool) -> None:
+        is_playing = bool(world.is_playing())
+        self._was_playing |= is_playing
+        self._before = self._snapshot(None) if may_edit and not is_playing else None
+        self.packages.begin_stretch()
+        # It ends with the stretch: one left open between frames would take in the designer's edits.
+        self._stretches += 1
+        number = self._run.id[:8] if self._run.index is None else self._run.index
+        frame = f", frame {self._stretches}" if self._stretches > 1 else ""
+        self._title = f"Code Exec: {' '.join(self._run.title.split())} (run {number}{frame})"
+        self._outer = transactions.begin(self._title)
+
+    def end_stretch(self) -> None:
+        before, self._before = self._before, None
+        is_open = self._close_inner_transactions()
+        edits = self._edits_since(before) if before else None
+        is_recorded = bool(edits and is_open and self._record(edits))
+        if not is_open:
+            self._note_lost_transaction(edits)
+        elif edits is None or is_recorded:
+            transactions.end()
+            self._step.titles += [self._title] * is_recorded
+        else:
+            self._note_objects(self._listing.end())
+        if edits:
+            self._step.edits.extend(edits)
+            self._mark_unsaved(edits)
+        self.packages.end_stretch()
+
+    def close(self) -> UnrealChanges | None:
+        self._listing.close()
+        step, edits = self._step, self._step.edits
+        if self._was_playing:
+            self._run.notes.append(PLAYING)
+        if FEATURE in failures:
+            self._run.notes.append(f"Edits were not tracked: {_what_is_off(self._log)}.")
+        if (self._was_playing or FEATURE in failures) and not self._was_tracked:
+            return None
+        has_edits = bool(edits or step.titles)
+        self._broken = self._broken or (_what_is_off(self._log) if has_edits else None)
+        changes: UnrealChanges = {
+            "added": edits.added_items(),
+            "removed": edits.removed_items(),
+            "changed": list(edits.changes()),
+            "undoable": has_edits and not self._broken,
+            "notes": [],
+            "packages": self.packages.report(has_edits),
+        }
+        if self._run.rollback:
+            self._roll_back(changes)
+        elif changes["undoable"]:
+            self._steps.add(step)
+        changes["notes"] = self._notes(changes)
+        return changes
+
+    @optional(FEATURE)
+    def _snapshot(self, detail: Detail | None) -> Snapshot:
+        return snapshot.take(detail)
+
+    @optional(FEATURE)
+    def _edits_since(self, before: Snapshot) -> Edits | None:
+        self._was_tracked = True
+        if not before.level == world.level() == self._step.level:
+            self._broken = "the open level changed, and with it the editor's undo history"
+            return None
+        self._step.detail = min(self._step.detail, before.detail)
+        return Edits.between(before.actors, snapshot.take(before.detail).actors)
+
+    @optional(FEATURE)
+    def _record(self, edits: Edits) -> bool:
+        """Return whether the open transaction is sure to hold something."""
+        return restore.record_plain_setters(edits) or bool(edits.added or edits.removed)
+
+    @optional(FEATURE)
+    def _mark_unsaved(self, edits: Edits) -> None:
+        """Attaching marks nothing, and the editor would close without asking to save it."""
+        attached = {key.path for key in edits.changed if key.name == "parent"}
+        for actor in filter(None, map(world.find_actor, () if self._run.rollback else attached)):
+            actor.modify()
+
+    def _close_inner_transactions(self) -> bool:
+        """End those that the snippet left open, and say whether ours still is."""
+        if self._outer is None or self._outer < 0:
+            return False
+        count = (transactions.open_count() or 0) - self._outer
+        transactions.end(count - 1)
+        if self._outer and count > 0:
+            self._broken = "its edits became a part of another edit that was under way"
+        return count > 0
+
+    def _note_lost_transaction(self, edits: Edits | None) -> None:
+        if self._outer is not None and (edits is not None or self._step.titles):
+            self._broken = self._broken or (
+                "the editor dropped its undo step, as loading a level, deleting an asset and "
+                "cancelling a transaction all do"
+            )
+
+    def _note_objects(self, objects: list[str] | None) -> None:
+        """No tracked edit vouches for the transaction, so what it holds decides what it is."""
+        if objects is None:
+            self._is_unsure = True
+        elif edited := [path for path in objects if not path.startswith("/Engine/Transient")]:
+            self._step.titles.append(self._title)
+            self._unlisted |= dict.fromkeys(edited)
+        elif objects:  # The selection is such an object.
+            self._steps.harmless.add(self._title)
+
+    def _roll_back(self, changes: UnrealChanges) -> None:
+        step, left = self._step, []
+        if self._was_playing:
+            changes["unreverted"] = ["anything, because the game was started"]
+            return
+        try:
+            if not self._broken:
+                self._steps.undo_transactions(step.titles)
+        except InTheWay as obstacle:
+            # Nothing comes after a run of one stretch, so its transaction changed nothing.
+            self._broken = str(obstacle) if self._stretches > 1 else None
+        if self._broken:
+            left.append(f"the edits that are not tracked, because {self._broken}")
+        if world.level() == step.level:
+            left += self._steps.finish_reverting(step, False, spared=bool(self._broken))
+        packages = changes["packages"] = self.packages.report(False)
+        left += [f"the saving of {name}" for name in packages["saved"]]
+        assets = [name for name in packages["dirtied"] if name != step.level]
+        left += [f"an edit in {name}" for name in assets if "/__External" not in name]
+        changes["unreverted"] = left
+
+    def _notes(self, changes: UnrealChanges) -> list[str]:
+        step, notes = self._step, []
+        if self._broken and not self._run.rollback:
+            notes.append(f"This cannot be undone: {self._broken}.")
+        if others := [path for path in self._unlisted if not _is_within(path, step.edits)]:
+            notes.append(f"Edited in ways that are not listed: {listed(others)}.")
+        if self._is_unsure:
+            notes.append("Whether anything else was edited is unknown. If so, Ctrl+Z undoes it.")
+        if changes["undoable"] and not self._run.rollback:
+            if len(step.titles) > 1:
+                notes.append(
+                    f"Ctrl+Z takes {len(step.titles)} presses, one a frame. Undo takes one."
+                )
+            if any(
+                key.name == "parent" and not old for key, (old, _) in step.edits.changed.items()
+            ):
+                notes.append(
+                    "The editor does not record attaching: Ctrl+Z leaves it, undo does not."
+                )
+        for key, sentence in _PACKAGE_NOTES.items():
+            if names := changes["packages"][key]:  # type: ignore[literal-required]
+                notes.append(sentence.format(listed(names)))
+        return [*notes, _TRACKED[step.detail]] if self._was_tracked else notes
+
+
+def _is_within(path: str, edits: Edits) -> bool:
+    """Whether the object is an actor that the report lists, or one of its components."""
+    return path in edits.after or path.rpartition(".")[0] in edits.after
