@@ -45,10 +45,14 @@ def measure():
     yield compare("`1 + 1`, repeated", lambda: "1 + 1", 4, 3000)
     yield compare("a new one-liner each time", lambda: f"{next(numbers)} + 1", 8, 3000)
     yield compare("a new 40-line snippet each time", lambda: script(8, next(numbers)), 2, 500)
-    yield compare("a new 1,000-line snippet each time", lambda: script(200, next(numbers)), None, 30)
+    yield compare(
+        "a new 1,000-line snippet each time", lambda: script(200, next(numbers)), None, 30
+    )
     yield compare("100,000 prints", lambda: "for i in range(100_000):\n    print(i)", 2.5, 15)
     yield helpers()
-    yield compare("`list(range(1_000_000))` as the result", lambda: "list(range(1_000_000))", 1.5, 21)
+    yield compare(
+        "`list(range(1_000_000))` as the result", lambda: "list(range(1_000_000))", 1.5, 21
+    )
     yield compare("a CPU-bound loop", lambda: LOOP, 1.05, 41)
     yield after_idleness()
     yield Row("lateness of a stop, main thread", lateness(), at_most=8)

@@ -13,6 +13,7 @@ from .contract import LogEntry, LogLevel, encodable
 from .limits import Limits, mark_cut
 
 ENTRY_COST = 12
+_SMALL_ROOM = 140
 _BATCH_CHARS = 65_536
 
 
@@ -153,12 +154,13 @@ class LogBuffer:
         """`line` may lack its middle or end, which were past the limit; `length` is the whole's."""
         if length == len(line) and line.endswith("\r"):
             line, length = line[:-1], length - 1
-        longest = self._limits.log_line or self._limits.log
-        if longest and length > longest:
+        longest, room, hint = self._limits.log_line, self._limits.log, "raise maxLogLineChars"
+        if room > _SMALL_ROOM and min(length, longest or length) + ENTRY_COST > room:
+            # The whole log has no room for this line, but its start is better than nothing.
+            longest, hint = (room - _SMALL_ROOM) * 3 // 4 + 1, "raise maxLogChars"
+        if (longest := longest or room) and length > longest:
             self._clipped = True
-            line = mark_cut(
-                line[:longest], f"of {length} characters shown", "raise maxLogLineChars"
-            )
+            line = mark_cut(line[:longest], f"of {length} characters shown", hint)
         return {"level": level, "message": encodable(line)}
 
     def _keep(self, entry: LogEntry) -> None:

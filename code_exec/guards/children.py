@@ -86,10 +86,13 @@ def _create(
     authors = seat.acts_for_author(sys._getframe())
     if authors and len(args) < 4 and kwargs.get("stdin") is None:
         kwargs["stdin"] = subprocess.DEVNULL  # The host's input is not the child's to read.
+    guard, reason = seat.guard, seat.guard.reason
     create(child, *args, **kwargs)
     if authors:
-        with seat.guard.lock:
-            children = seat.guard.children
+        with guard.lock:
+            if guard.reason != reason:  # The stop came while the child was starting.
+                kill([child])
+            children = guard.children
             children[:] = *(other for other in children if other.returncode is None), child
 
 

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Literal
 
 from ..errors import Frame
 from ..logs import LogBuffer
+from .pools import shut_down
 from .watchdog import watchdog
 
 if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
     from subprocess import Popen
 
     from ..python.compiler import Unit
@@ -53,7 +53,7 @@ class Guard:
         self.units: dict[str, Unit] = {}
         self.stood: list[Frame] = []
         self.workers: dict[Seat, Thread | None] = {}
-        self.pools: list[ThreadPoolExecutor] = []
+        self.pools: list[object] = []
         self.children: list[Popen[bytes]] = []
 
     def begin(self, main: Seat, budget_ms: int) -> None:
@@ -83,8 +83,7 @@ class Guard:
             self.reason = reason
             main = self.main
             if main in self.seats and (frame := _thread_frames().get(main.thread)):
-                stack = main.stack(frame)
-                self.stood = self.locate((frame, frame.f_lasti) for frame in reversed(stack))
+                self.note_place(frame)
             for seat in self.seats:
                 if seat.inner:
                     seat.inner.guard.trip("Cancelled" if reason == "Ended" else reason)
@@ -121,7 +120,7 @@ class Guard:
     def dismiss_workers(self, warn: bool) -> None:
         """Stop the run's threads, and wait a moment for them to clean up."""
         while self.pools:
-            self.pools.pop().shutdown(wait=False, cancel_futures=True)
+            shut_down(self.pools.pop())
         if not self.workers:
             return
         workers = dict(self.workers)
@@ -149,6 +148,14 @@ class Guard:
     def report(self, error: BaseException) -> None:
         """Log an exception that ended one of the run's threads or tasks."""
         self.logs.add("error", self.describe(error))
+
+    def note_place(self, frame: FrameType | None) -> None:
+        """Record where the snippet stands, unless that is known already."""
+        places = []
+        while frame is not None and not self.stood:
+            places.append((frame, frame.f_lasti))
+            frame = frame.f_back
+        self.stood = self.stood or self.locate(reversed(places))
 
     def is_authors(self, frame: FrameType) -> bool:
         return id(frame.f_globals) in self.namespaces

@@ -1,11 +1,16 @@
 """All patches. The first run imports this, because it needs much of the standard library."""
 
-from . import children, exits, records, threads, waits
+from . import children, exits, records, recursion, threads, waits
 from .patching import Patches
 from .threads import sliced_calls
 
 __all__ = ["always", "sliced_calls"]
 
 always = Patches(
-    *waits.ALWAYS, *threads.PATCHES, *children.PATCHES, *exits.PATCHES, *records.PATCHES
+    *waits.ALWAYS,
+    *threads.PATCHES,
+    *children.PATCHES,
+    *exits.PATCHES,
+    *records.PATCHES,
+    *recursion.PATCHES,
 )

@@ -35,8 +35,10 @@ class _Function:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._original, name)
 
-    def __reduce__(self) -> str:
-        return self._name
+    def __reduce__(self) -> tuple[Any, ...]:
+        from pkgutil import resolve_name
+
+        return resolve_name, (f"{self.__module__}:{self._name}",)
 
     # `threading.Lock` is a class since Python 3.13.
     def __instancecheck__(self, instance: Any) -> bool:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..contract import LogLevel
+from .guard import Stop
 from .patching import Patch
 from .seat import Seat
 from .streams import Output
@@ -21,6 +22,18 @@ class LoggerStates:
     def __init__(self) -> None:
         self._disabled = logging.root.manager.disable
         self._states: dict[logging.Logger, tuple[Any, ...]] = {logging.root: _state(logging.root)}
+
+    def pause(self) -> None:
+        self._paused = {logger: _state(logger) for logger in self._states}
+
+    def resume(self) -> None:
+        """What the host changed between two steps is not for `restore` to take back."""
+        for logger, (left_level, left_handlers, *_) in self._paused.items():
+            level, handlers, *rest = self._states[logger]
+            handlers = [h for h in handlers if h in logger.handlers or h not in left_handlers]
+            handlers += (h for h in logger.handlers if h not in left_handlers)
+            level = level if logger.level == left_level else logger.level
+            self._states[logger] = level, handlers, *rest
 
     def remember(self, logger: logging.Logger) -> None:
         self._states.setdefault(logger, _state(logger))
@@ -66,7 +79,7 @@ def _call_handlers(
 
 
 def _is_printed(logger: logging.Logger | None, record: logging.LogRecord) -> bool:
-    """Whether a handler writes to our streams, or the author's own handlers leave it out."""
+    """Whether some handler writes to our streams already. With none, `logging` does so itself."""
     handlers = []
     while logger:
         handlers += logger.handlers
@@ -84,7 +97,16 @@ def _show_warning(
     seat.guard.logs.add("warning", text)
 
 
+def _unraisable(seat: Seat, hook: Callable[[Any], None], event: Any) -> None:
+    """An exception in a `__del__`. The default hook would print our frames with it."""
+    if seat.shields or event.exc_value is None:
+        hook(event)
+    elif not isinstance(event.exc_value, Stop):
+        seat.guard.report(event.exc_value)
+
+
 PATCHES = [
+    Patch(sys, "unraisablehook", _unraisable),
     Patch(logging, "getLogger", _get_logger),
     Patch(logging.Logger, "callHandlers", _call_handlers),
     Patch(warnings, "showwarning", _show_warning),

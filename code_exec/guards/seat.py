@@ -12,6 +12,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable
+from itertools import takewhile
 from threading import get_ident
 from time import monotonic
 from types import FrameType
@@ -47,7 +48,7 @@ class Seat:
     fast_output: Output | None = None
     _tracer: Tracer
     _grace = _last_grace = math.inf
-    _signalled_at: tuple[int, int] | None = None
+    _signalled_at: tuple[FrameType, int] | None = None
 
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
@@ -79,8 +80,7 @@ class Seat:
                 self._tracer.close()
             if self.fast_output:
                 self.fast_output.slow_down(self)
-            if self._first_seen:
-                self._first_seen, self._targets = {}, {}
+            self.forget_frames()
             if outer:
                 seats[thread], outer.inner = outer, None
                 if outer.guard.overdue():
@@ -129,6 +129,14 @@ class Seat:
         codes = [code for unit in list(guard.units.values()) for code in unit.all_codes]
         self._tracer.start(codes, (*authors, *targets))
 
+    def forget_frames(self) -> None:
+        """A frame that has returned still holds its variables."""
+        if self.guard.reason:
+            with self.guard.lock:
+                frames = self._first_seen, self._targets, self._signalled_at
+                self._first_seen, self._targets, self._signalled_at = {}, {}, None
+            del frames  # Outside the lock, because it can run a `__del__` that has to be stopped.
+
     def _nest_in(self, outer: Seat) -> None:
         """Take the earlier deadline, or this run would swallow the outer one's stop."""
         if outer.fast_output:
@@ -143,9 +151,11 @@ class Seat:
         """Raise only where two signals found the thread: there it is inside a call."""
         if not self.guard.overdue():
             return
-        place = id(frame), frame.f_lasti
+        place = frame, frame.f_lasti
         stuck, self._signalled_at = place == self._signalled_at, place
-        if stuck and not is_ours(frame):
+        # Our own code, and the library code that it calls, looks at the guard when it suits it.
+        callers = takewhile(lambda caller: not self.guard.is_authors(caller), self.stack(frame))
+        if stuck and not any(map(is_ours, callers)):
             self._raise_if_allowed(frame)
 
     def _raise_if_allowed(self, frame: FrameType) -> None:
@@ -160,6 +170,8 @@ class Seat:
         with self.guard.lock:  # Whoever tripped the guard has to finish with its children first.
             self._grace = min(now + GRACE, self._last_grace)
             self.stopped = True
+            if self is self.guard.main:
+                self.guard.note_place(frame)
         raise Stop
 
     def _is_hosts_turn(self, stack: list[FrameType], now: float) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import warnings
+from contextlib import suppress
 from functools import cache
 from sys import setrecursionlimit
 from threading import RLock
@@ -28,7 +29,7 @@ _entered: list[Surroundings] = []
 class Surroundings:
     _hosts: _State
     _own: _State | None = None
-    _hosts_loop: tuple[Any, ...] | None = None
+    _hosts_loop: tuple[Any, dict[str, Any]] = None, {}
     _sliced = False
     _lingering = False
 
@@ -42,6 +43,8 @@ class Surroundings:
         self._guard.loggers = logger_states()
 
     def enter(self, seat: Seat) -> None:
+        if self._own and self._guard.loggers:
+            self._guard.loggers.resume()
         if self._lingering:
             self._lingering = False
             streams.unroute()
@@ -59,13 +62,14 @@ class Surroundings:
                 sys.modules["__main__"] = self._module  # type: ignore[assignment]
             streams.route()
         events = sys.modules.get("asyncio.events")
-        if hasattr(events, "_get_running_loop"):
+        if events and hasattr(events, "_get_running_loop"):  # Another thread may be importing it.
             self._hosts_loop = _hide_loop(events)
 
     def forget_snippet(self) -> None:
         """Drop our references to the snippet's module, so that it can be released."""
-        if sys.modules.get("__main__") is self._module:
-            sys.modules["__main__"] = self._hosts[0]
+        for name in ("__main__", "__mp_main__"):  # Importing `multiprocessing` makes that alias.
+            if sys.modules.get(name) is self._module:
+                sys.modules[name] = self._hosts[0]
         self._module = self._own = None
         if self._guard.loggers:
             self._guard.loggers.restore()
@@ -73,9 +77,11 @@ class Surroundings:
 
     def leave(self, over: bool) -> None:
         guard = self._guard
-        if self._hosts_loop:
-            _restore_loop(*self._hosts_loop)
-            self._hosts_loop = None
+        events = sys.modules.get("asyncio.events")
+        if events and hasattr(events, "_get_running_loop"):
+            _restore_loop(events, *self._hosts_loop)
+        if guard.loggers:
+            guard.loggers.pause()
         with _lock:
             if not over:
                 self._own = _capture()
@@ -107,14 +113,10 @@ def _load() -> tuple[Patches, Patches, type[LoggerStates]]:
 
 
 def _capture() -> _State:
-    try:
-        folder = os.getcwd()
-    except OSError:  # It has been deleted.
-        folder = None
     return (
         sys.modules.get("__main__"),
         (sys.stdin, sys.stdout, sys.stderr),
-        folder,
+        _folder(),
         sys.getrecursionlimit(),
         sys.path,
         sys.path[:],
@@ -136,25 +138,31 @@ def _apply(state: _State) -> None:
     if filters != rules:
         filters[:] = rules
         warnings._filters_mutated()  # type: ignore[attr-defined]
-    if folder is not None:
-        try:
+    if folder is not None and folder != _folder():
+        with suppress(OSError):
             os.chdir(folder)
-        except OSError:
-            return
 
 
-def _hide_loop(events: Any) -> tuple[Any, ...]:
+def _folder() -> str | None:
+    try:
+        return os.getcwd()
+    except OSError:  # It has been deleted.
+        return None
+
+
+def _hide_loop(events: Any) -> tuple[Any, dict[str, Any]]:
     """Keep the host's event loop out of the way of the snippet's `asyncio.run`."""
     running = events._get_running_loop()
-    if running is not None:
-        events._set_running_loop(None)
-    local = getattr(events._event_loop_policy, "_local", None)
-    return events, running, local, local and vars(local).copy()
+    events._set_running_loop(None)
+    return running, _loop_settings(events).copy()
 
 
-def _restore_loop(events: Any, running: Any, local: Any, settings: Any) -> None:
-    if running is not None:
-        events._set_running_loop(running)
-    if local is not None:  # `asyncio.run` leaves the thread without a current loop.
-        vars(local).clear()
-        vars(local).update(settings)
+def _restore_loop(events: Any, running: Any, settings: dict[str, Any]) -> None:
+    events._set_running_loop(running)
+    current = _loop_settings(events)  # `asyncio.run` leaves the thread without a current loop.
+    current.clear()
+    current.update(settings)
+
+
+def _loop_settings(events: Any) -> dict[str, Any]:
+    return getattr(getattr(events._event_loop_policy, "_local", None), "__dict__", {})

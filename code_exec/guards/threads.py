@@ -6,13 +6,14 @@ import _thread
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from types import FrameType
 from typing import Any
 
 from .guard import Guard, Stop
 from .patching import Patch, Patches
 from .places import module_of
+from .pools import notice_pool
 from .seat import Seat
 from .waits import WITHOUT_SIGNAL
 
@@ -49,20 +50,14 @@ def _start_raw(seat: Seat, start: Callable[..., int], *call: Any) -> int:
     return start(_serve, (_enlist(seat.guard, None), work))
 
 
-def _create_pool(
-    seat: Seat, create: Callable[..., None], pool: Any, /, *args: Any, **kwargs: Any
-) -> None:
-    create(pool, *args, **kwargs)
-    if seat.acts_for_author(sys._getframe()):
-        seat.guard.pools.append(pool)
-
-
-def _is_runs_own(seat: Seat, starter: Any) -> bool:
-    """Pools and queues start their threads late, for whoever happens to use them."""
+def _is_runs_own(seat: Seat, starter: FrameType) -> bool:
+    notice_pool(seat, starter)
     module = module_of(starter)
-    if module.startswith("concurrent.futures."):
+    if module == "concurrent.futures.thread":  # It starts workers for whoever happens to submit.
         return starter.f_locals.get("self") in seat.guard.pools
-    return module != "multiprocessing.queues" and seat.acts_for_author(starter)
+    # These threads manage a pool or a queue, and end with it.
+    managers = "concurrent.futures.process", "multiprocessing.pool", "multiprocessing.queues"
+    return module not in managers and seat.acts_for_author(starter)
 
 
 def _enlist(guard: Guard, thread: threading.Thread | None) -> Seat:
@@ -96,5 +91,4 @@ def _serve(worker: Seat, work: Callable[[], object]) -> None:
 PATCHES = [
     Patch(threading.Thread, "start", _start),
     Patch(_thread, "start_new_thread", _start_raw),
-    Patch(ThreadPoolExecutor, "__init__", _create_pool),
 ]

@@ -16,6 +16,8 @@ from time import monotonic
 from typing import Any
 
 from .patching import Patch
+from .places import module_of
+from .pools import notice_pool
 from .seat import Seat
 from .shield import current_seat
 
@@ -68,7 +70,9 @@ class _SlicedLock:
 
 
 def _authors_lock(seat: Seat, create: _Original) -> Any:
-    return _SlicedLock(create()) if seat.guard.is_authors(sys._getframe(2)) else create()
+    caller = sys._getframe(2)
+    notice_pool(seat, caller)
+    return _SlicedLock(create()) if seat.guard.is_authors(caller) else create()
 
 
 def _waiter_lock(seat: Seat, create: _Original) -> Any:
@@ -130,7 +134,10 @@ def _communicate(
     seat: Seat, communicate: _Original, process: Any, input: Any = None, timeout: Any = None
 ) -> Any:
     """With a timeout it waits in `select` or `join`, which are sliced, and not in a read."""
-    return communicate(process, input, 2_000_000 if timeout is None else timeout)
+    # Only for `subprocess.run`: that way of reading would skip what a caller had buffered.
+    if timeout is None and module_of(sys._getframe(2)) == "subprocess":
+        timeout = 2_000_000
+    return communicate(process, input, timeout)
 
 
 # A lock or `from time import sleep` may be used later by a thread that no signal reaches. And

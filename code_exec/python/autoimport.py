@@ -9,6 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from ..errors import nearest
 from .compiler import Unit
 
 # Importing the ones left out opens a browser, prints or starts a program.
@@ -24,7 +25,7 @@ class AutoImporter:
 
     def __init__(self) -> None:
         self.modules: dict[str, object] = {}
-        self.ambiguous: dict[str, list[str]] = {}
+        self.notes: dict[str, str] = {}  # Why a name was left unbound.
         self._bound: list[tuple[dict[str, Any], str, object, str]] = []
 
     def bind(self, namespace: dict[str, Any], units: list[Unit]) -> None:
@@ -41,7 +42,8 @@ class AutoImporter:
                     [(label, namespace[name])] = sources.items()
                     self._bound.append((namespace, name, namespace[name], label))
                 elif sources:
-                    self.ambiguous[name] = list(sources)
+                    choices = " and ".join(sources)
+                    self.notes[name] = f"It is ambiguous between {choices}; import one of them."
 
     def report(self) -> list[str]:
         """Name the imports, less those that the author's own `import *` replaced."""
@@ -52,7 +54,12 @@ class AutoImporter:
         found = {}
         if uses and name in STANDARD_MODULES:
             with suppress(ImportError):
-                found[name] = _import_standard(name, uses)
+                standard, attributes = _import_standard(name, uses), {use[0] for use in uses}
+                # `token.value` is a variable that is missing; `math.sqr` is a typing mistake.
+                if any(hasattr(standard, a) or nearest(a, dir(standard)) for a in attributes):
+                    found[name] = standard
+                else:
+                    self.notes[name] = f"The standard module {name} has no {min(attributes)!r}."
         for module_name, module in self.modules.items():
             value = getattr(module, name, _MISSING)
             # Two modules that offer the very same object are one source.

@@ -22,13 +22,8 @@ SNIPPET = "snippet.py"
 
 _CACHED_UNITS = 1_500
 _CACHED_CHARS = 8_000_000
-_SPLIT_FROM_CHARS = 200
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
-_UP_TO_LAST_STATEMENT = re.compile(
-    r"(?s).*\n(?=[^\s#)\]}]) (?!(?:else|elif|except|finally)\b)", re.X
-)
-# The compiler's warnings would go to the host's console, or be errors under the host's filters.
-_QUIET = "ignore", None, Warning, re.compile(r"snippet(\.py)?\Z"), 0
+_UP_TO_LAST_STATEMENT = re.compile(r"(?s).*\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)")
 
 _cache: dict[tuple[str, str, tuple[str, ...]], Unit] = {}
 _cached_chars = 0
@@ -47,6 +42,7 @@ class Unit:
         self.linecache_entry = len(source), None, self.lines, filename
         self.all_codes = code_tree(codes)
         self.mentioned = {name for code in self.all_codes for name in code.co_names}
+        self.sorts = "sorted" in self.mentioned or "sort" in self.mentioned
 
     @cached_property
     def names(self) -> Names:
@@ -76,8 +72,11 @@ def compile_unit(
     if (unit := _cache.get(key)) and unit.name == name:
         return unit, True
     source = _dedent(text)
+    # The compiler's warnings would go to the host's console, or be errors under its filters.
+    # `catch_warnings` is not safe beside other threads.
+    quiet = "ignore", None, Warning, filename.removesuffix(".py"), 0
     filters: list[object] = warnings.filters  # type: ignore[assignment]
-    filters.insert(0, _QUIET)
+    filters.insert(0, quiet)
     try:
         unit = Unit(name, filename, source, _compile(source, filename, parameters))
     except SyntaxError as error:
@@ -88,8 +87,8 @@ def compile_unit(
     except (ValueError, RecursionError, MemoryError, OverflowError) as error:
         raise _unreadable(source, name, error) from None
     finally:
-        with suppress(ValueError):
-            filters.remove(_QUIET)
+        if quiet in filters:
+            filters.remove(quiet)
     _cached_chars += len(text)
     if len(_cache) >= _CACHED_UNITS or _cached_chars > _CACHED_CHARS:
         _cache.clear()
@@ -134,16 +133,26 @@ def _dedent(text: str) -> str:
 
 def _compile(source: str, filename: str, parameters: tuple[str, ...]) -> list[CodeType]:
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if filename == SNIPPET else 0
-    # A syntax tree triples the time to compile, and mostly just the last statement needs one.
-    # If the text before it compiles alone, the cut is truly between two statements.
-    worth_a_cut = len(source) > _SPLIT_FROM_CHARS and not parameters
-    cut = worth_a_cut and not rewrite.loops_can_hide(source) and _UP_TO_LAST_STATEMENT.match(source)
-    if cut:
+    # A syntax tree triples the time to compile, so it is built only for what has to be rewritten.
+    if not parameters and not rewrite.loops_can_hide(source):
+        if filename != SNIPPET:
+            return [compile(source, filename, "exec", flags, True, 0)]
+        if "\n" not in source or not (cut := _UP_TO_LAST_STATEMENT.match(source)):
+            return [_last_statement(source, flags)]
+        # If the text before the cut compiles alone, the cut is truly between two statements.
         with suppress(SyntaxError):
             head = compile(cut[0], filename, "exec", flags, True, 0)
             last = "\n" * cut[0].count("\n") + source[cut.end() :]
-            return [head, _rewritten(last, filename, flags | head.co_flags & _FUTURE_FLAGS, ())]
+            return [head, _last_statement(last, flags | head.co_flags & _FUTURE_FLAGS)]
     return [_rewritten(source, filename, flags, parameters)]
+
+
+def _last_statement(source: str, flags: int) -> CodeType:
+    try:
+        code: CodeType = compile(source, SNIPPET, "eval", flags, True, 0)
+    except SyntaxError:
+        code = _rewritten(source, SNIPPET, flags, ())
+    return code
 
 
 def _rewritten(source: str, filename: str, flags: int, parameters: tuple[str, ...]) -> CodeType:

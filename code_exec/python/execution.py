@@ -88,41 +88,53 @@ class Run:
             self._guard.trip("Cancelled")
 
     def _take_step(self, to_the_end: bool) -> None:
-        guard, program = self._guard, self._program
         self._stepping = True
         try:
             if self._began is None:
-                # What the first run of its kind has to import is not charged to its budget.
-                self._surroundings.load()
-                if program.units[-1].awaits:
-                    import_module(".tasks", __package__)
-                self._began = monotonic()
-                guard.begin(self._seat, settings.budget_ms(program.request.timeout_ms))
+                self._begin()
             if self._seat.call(self._stretch, to_the_end):
-                self._response = build_response(
-                    program.request.limits,
-                    guard.logs,
-                    value=self._value,
-                    kind=self._kind or "None",
-                    error=self._error,
-                    auto_imported=self._auto_imported,
-                    compile_ms=program.compile_ms,
-                    execute_ms=(monotonic() - self._began) * 1000,
-                    cache_hit=program.cache_hit,
-                )
-                guard.end()
-                del self._program, self._convert, self._scope, self._surroundings, self._seat
+                self._end()
+        except (Exception, KeyboardInterrupt) as error:
+            # Ctrl+C can land in our own code, and a snippet can break what that code relies on.
+            self._kind, self._value = "Runtime", NO_VALUE
+            self._error = format_error(Fault(type(error).__name__, str(error)))
+            self._guard.trip("Ended")
+            self._end()
         finally:
             self._stepping = False
+
+    def _begin(self) -> None:
+        # What the first run of its kind has to import is not charged to its budget.
+        self._surroundings.load()
+        if self._program.units[-1].awaits:
+            import_module(".tasks", __package__)
+        self._began = monotonic()
+        self._guard.begin(self._seat, settings.budget_ms(self._program.request.timeout_ms))
+
+    def _end(self) -> None:
+        program, now = self._program, monotonic()
+        self._response = build_response(
+            program.request.limits,
+            self._guard.logs,
+            value=self._value,
+            kind=self._kind or "None",
+            error=self._error,
+            auto_imported=self._auto_imported,
+            compile_ms=program.compile_ms,
+            execute_ms=(now - (self._began or now)) * 1000,
+            cache_hit=program.cache_hit,
+        )
+        self._guard.end()
+        del self._program, self._convert, self._scope, self._surroundings, self._seat
 
     def _stretch(self, to_the_end: bool) -> bool:
         guard, scope, over = self._guard, self._scope, False
         self._surroundings.enter(self._seat)
         try:
             scope.show()
-            while not (over := self._advance()) and to_the_end:
-                if not (guard.tasks and guard.tasks.busy):
-                    sleep(0.001)
+            over = self._advance(False)
+            while to_the_end and not over:
+                over = self._advance(True)
             if over:
                 guard.dismiss_workers(warn=self._kind == "None")
                 self._auto_imported = scope.auto.report()
@@ -133,21 +145,24 @@ class Run:
             try:
                 if over:
                     self._surroundings.forget_snippet()
+                    self._seat.forget_frames()
                     release(scope.close())
             finally:
                 self._surroundings.leave(over)
         return over
 
-    def _advance(self) -> bool:
-        guard = self._guard
-        if self._kind is None:
-            hosts_exception = sys.exc_info()[1]
-            try:
+    def _advance(self, patiently: bool) -> bool:
+        guard, undecided, hosts_exception = self._guard, self._kind is None, sys.exc_info()[1]
+        try:
+            if patiently and guard.tasks and not guard.tasks.busy:
+                sleep(0.001)
+            if undecided:
                 self._run_snippet()
-            except BaseException as error:
+        except BaseException as error:
+            if undecided:
                 self._fail(error, hosts_exception)
-            if guard.overdue():
-                self._report_stop()
+        if undecided and guard.overdue():
+            self._report_stop()
         if self._kind is None or guard.tasks is None:
             return self._kind is not None
         if not guard.reason and (count := guard.tasks.left_over()):
@@ -194,6 +209,8 @@ class Run:
                 self._error = self._scope.describe(error, hosts_exception)
             except (Stop, Exception):  # An exception class can make even its traceback fail.
                 self._error = type(error).__name__
+        # A task keeps its exception, whose frames keep the task and the snippet's variables.
+        BaseException.with_traceback(error, None)
 
     def _report_stop(self) -> None:
         guard = self._guard

@@ -9,7 +9,7 @@ from types import CodeType
 from typing import NamedTuple
 
 _LOADS = {"LOAD_NAME", "LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS"}
-_ATTRIBUTES = {"LOAD_ATTR", "LOAD_METHOD"}
+_ATTRIBUTES = {"LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR"}
 _OPERATIONS = {code: name for name, code in opmap.items()}
 # These keep a flag in the lowest bit of their argument.
 _SHIFTS = {"LOAD_GLOBAL": sys.version_info >= (3, 11), "LOAD_ATTR": sys.version_info >= (3, 12)}
@@ -61,7 +61,7 @@ def _scan(code: CodeType, bound_globally: set[str]) -> tuple[list[list[str]], se
             if operation in _LOADS:
                 chains.append([])
             chains[-1].append(names[(extension | argument) >> _SHIFTS.get(operation, 0)])
-            in_chain = True
+            in_chain = operation != "STORE_ATTR"
         else:
             in_chain = False
             if operation == "STORE_NAME":

@@ -44,8 +44,6 @@ def module_hint(name: str, scope: Scope) -> str:
 
 
 def _name_hint(name: str, frame: FrameType, scope: Scope) -> str:
-    if sources := scope.auto.ambiguous.get(name):
-        return f"It is ambiguous between {' and '.join(sources)}; import the one that you mean."
     if name in _OTHER_LANGUAGES:
         return f"Did you mean {_OTHER_LANGUAGES[name]!r}?"
     if "self" in frame.f_locals and name in dir(frame.f_locals["self"]):
@@ -53,6 +51,8 @@ def _name_hint(name: str, frame: FrameType, scope: Scope) -> str:
     offered = (other for module in scope.auto.modules.values() for other in dir(module))
     names = *frame.f_locals, *frame.f_globals, *vars(builtins), *offered
     near = _suggest(name, (other for other in names if str(other).isidentifier()))
+    if note := scope.auto.notes.get(name):
+        return f"{note} {near}".rstrip() if name in STANDARD_MODULES else note
     if name in STANDARD_MODULES:
         return f"{near} To use the standard module, import {name}.".lstrip()
     return near or _suggest(name, STANDARD_MODULES)

@@ -19,6 +19,7 @@ from .free_names import code_tree
 Namespace = dict[str, Any]
 
 _ANCHOR = "<anchor>"
+_EMPTY_MODULE = len(vars(ModuleType(""))) + 2  # With `__builtins__` and `__file__`.
 _MAX_OBJECTS = 20_000
 _DYNAMIC_LOOKUPS = {"eval", "exec", "globals", "get_type_hints"}
 
@@ -34,15 +35,14 @@ def release(namespaces: list[Namespace]) -> None:
     """Empty the list, which must hold the run's last references to the namespaces."""
     if len(namespaces) == 1 and sys.getrefcount(namespaces[0]) == 2:
         # No function or frame refers to it. Only data of the author's can still form a cycle.
-        has_variables = next(reversed(namespaces.pop()), "") != "__spec__"
-        if has_variables:
+        if len(namespaces.pop()) > _EMPTY_MODULE:
             gc.collect(1)
         return
     anchors = [weakref.ref(space.setdefault(_ANCHOR, _Anchor(space))) for space in namespaces]
     namespaces.clear()
     gc.collect(1)  # The young generations only.
     # What is left has either grown old during a long run, or is held by the host.
-    namespaces += (anchor.namespace for reference in anchors if (anchor := reference()))
+    namespaces += (anchor.namespace for anchor in [weak() for weak in anchors] if anchor)
     if namespaces:
         _drop_unneeded(namespaces)
         namespaces.clear()

@@ -13,6 +13,7 @@ _RETURNED = "<returned>"
 _OVERRIDDEN = "<overridden>"
 
 _SCOPES = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+_MAY_LEAD_TO_TRY = ast.Try, ast.While, ast.If, ast.Global, ast.Nonlocal
 _LOOPS = ast.For, ast.AsyncFor, ast.While
 
 
@@ -65,7 +66,7 @@ def loops_can_hide(source: str) -> bool:
 
 def expose_loops(tree: ast.Module) -> None:
     for node in ast.walk(tree):
-        if isinstance(node, ast.While) and isinstance(node.body[0], (ast.Try, ast.While)):
+        if isinstance(node, ast.While) and isinstance(node.body[0], _MAY_LEAD_TO_TRY):
             nothing = _constant(None, node)
             test = ast.Compare(nothing, [ast.Is()], [nothing], **_at(node))
             node.body.insert(0, ast.Expr(test, **_at(node)))

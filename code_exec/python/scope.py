@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping
 from importlib import import_module
 from importlib.machinery import ModuleSpec
+from inspect import CO_COROUTINE
 from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -64,15 +65,16 @@ class Scope:
     def run(self) -> object:
         namespace = vars(self.module)
         for code in self._codes():
-            exec(code, namespace)
-        return namespace.pop(RESULT, None)
+            value = eval(code, namespace)
+        return namespace.pop(RESULT, value)
 
     async def run_awaiting(self) -> object:
         namespace = vars(self.module)
         for code in self._codes():
-            if coroutine := eval(code, namespace):
-                await coroutine
-        return namespace.pop(RESULT, None)
+            value = eval(code, namespace)
+            if code.co_flags & CO_COROUTINE:
+                value = await value
+        return namespace.pop(RESULT, value)
 
     def describe(self, error: BaseException, hosts: BaseException | None = None) -> str:
         return describe(error, self._guard, self, hosts)
@@ -95,6 +97,10 @@ class Scope:
         for unit in units:
             self._guard.units[unit.filename] = unit
             linecache.cache[unit.filename] = unit.linecache_entry
+            if unit.sorts:
+                from ..guards.recursion import make_room_for_sorting
+
+                make_room_for_sorting(self._guard)
         namespace.update(self._given)
         namespace.update(more)
         self.auto.bind(namespace, units)

@@ -80,6 +80,7 @@ class Tasks:
             task._log_destroy_pending = False  # type: ignore[attr-defined]
         if self._main.done() and not self._main.cancelled():
             self._main.exception()  # It has been reported as the run's outcome.
+        del self._main  # Its exception has our frames in its traceback, which makes a cycle.
         self.loop.close()
         self.loop.set_exception_handler(lambda *_: None)
 
