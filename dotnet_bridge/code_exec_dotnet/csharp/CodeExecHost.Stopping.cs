@@ -1,0 +1,206 @@
+#nullable disable
+using System;
+using System.Collections.Concurrent;
+using System.Collections.Generic;
+using System.ComponentModel;
+using System.Diagnostics;
+using System.Linq;
+using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace CodeExec
+{
+    // Ending a run. Once it is tripped, each guard in its code throws, on whichever thread works
+    // for it. Only `finally` blocks and Dispose methods are spared, for a moment.
+    public sealed partial class CodeExecHost
+    {
+        private const int WatchMs = 10;
+        private const int CleanupMs = 500;
+        private const int AbandonMs = 1500;
+
+        private readonly AutoResetEvent runStarted = new AutoResetEvent(false);
+
+        private enum Reason { None, Ended, Timeout, Cancelled, Overflow }
+
+        // A thread of its own, because a snippet can starve the pool.
+        private void Watch()
+        {
+            while (running && runStarted.WaitOne())
+            {
+                do
+                    Thread.Sleep(WatchMs);
+                while (latest?.Watch() == true);
+            }
+        }
+
+        private sealed class StopException : Exception
+        {
+            public StopException() : base("The run was stopped.") { }
+        }
+
+        private sealed partial class Run
+        {
+            // The context follows a run into its threads, tasks and timers.
+            private static readonly AsyncLocal<Run> Context = new AsyncLocal<Run>(OnContextChanged);
+
+            [ThreadStatic] private static bool sheltered;
+            [ThreadStatic] private static bool exposed;
+
+            private readonly Stopwatch clock = new Stopwatch();
+            private readonly object tripping = new object();
+            private readonly int budgetMs;
+            private long trippedAtMs;
+            private long concludedAtMs;
+            private volatile Reason reason;
+            private volatile bool stopLanded;
+            private Exception overflow;
+
+            // Twice the number of threads in this context, plus one once the run is tripped.
+            private int presence;
+
+            public static new Run Current => Context.Value;
+
+            // Each wait and await that is going on, with the way to end it. True marks a cleanup.
+            public ConcurrentDictionary<Action, bool> Waits { get; } = new ConcurrentDictionary<Action, bool>();
+
+            public ConcurrentQueue<IDisposable> Owned { get; } = new ConcurrentQueue<IDisposable>();
+
+            private long SinceTripMs => clock.ElapsedMilliseconds - Interlocked.Read(ref trippedAtMs);
+
+            private bool IsAbandoned => reason != Reason.None && SinceTripMs > AbandonMs;
+
+            private bool IsQuiet => Volatile.Read(ref presence) < 2 && Waits.IsEmpty;
+
+            public bool MustStop(bool inCleanup) => reason != Reason.None && (!inCleanup || SinceTripMs > CleanupMs);
+
+            public bool IsStop(Exception error)
+            {
+                if (reason == Reason.None)
+                    return false;
+                Exception root = error.GetBaseException();
+                if (root is AggregateException several)
+                    return several.InnerExceptions.Any(IsStop);
+                return root is StopException || root is ThreadInterruptedException || root == overflow;
+            }
+
+            public void Trip(Reason why)
+            {
+                lock (tripping)
+                {
+                    if (reason != Reason.None)
+                        return;
+                    Interlocked.Exchange(ref trippedAtMs, clock.ElapsedMilliseconds);
+                    reason = why;
+                    while (Owned.TryDequeue(out IDisposable owned))
+                        Release(owned, why);
+                    Interlocked.Add(ref Guard.Alarm, Interlocked.Increment(ref presence) / 2);
+                }
+                EndWaits();
+            }
+
+            public Exception Stop()
+            {
+                // Unwinding may dispose a child process, which has to be killed first.
+                lock (tripping)
+                    stopLanded = true;
+                return new StopException();
+            }
+
+            public void Overflow(Exception error)
+            {
+                if (reason == Reason.None)
+                    overflow = error;
+                Trip(Reason.Overflow);
+            }
+
+            // Runs snippet code so that nothing it throws can reach the program.
+            public void Shelter(Action action)
+            {
+                (Run outerRun, bool outerSheltered) = (Context.Value, sheltered);
+                (Context.Value, sheltered) = (this, true);
+                try
+                {
+                    action();
+                }
+                catch (Exception error)
+                {
+                    Report(error);
+                }
+                finally
+                {
+                    (Context.Value, sheltered) = (outerRun, outerSheltered);
+                }
+            }
+
+            // The run counts as busy until the action is over.
+            public void Spawn(Action action) => ThreadPool.UnsafeQueueUserWorkItem(_ => Shelter(action), null);
+
+            // A stop thrown in a callback that nothing surrounds would end the process.
+            public static bool CanThrowHere()
+            {
+                if (sheltered || Task.CurrentId != null)
+                    return true;
+                exposed = exposed || !new StackTrace().GetFrames().Any(
+                    frame => typeof(IAsyncStateMachine).IsAssignableFrom(frame.GetMethod()?.DeclaringType));
+                return !exposed;
+            }
+
+            // Returns whether the run still needs watching.
+            public bool Watch()
+            {
+                if (budgetMs > 0 && clock.ElapsedMilliseconds >= budgetMs)
+                    Trip(Reason.Timeout);
+                if (reason != Reason.None)
+                {
+                    EndWaits();
+                    host.workArrived.Set();
+                }
+                Flush();
+                return !closed && (host.running || !IsAbandoned || !Waits.IsEmpty);
+            }
+
+            private void EndWaits()
+            {
+                foreach (KeyValuePair<Action, bool> wait in Waits)
+                {
+                    if (MustStop(wait.Value))
+                    {
+                        stopLanded = true;
+                        wait.Key();
+                    }
+                }
+            }
+
+            private static void Release(IDisposable owned, Reason why)
+            {
+                try
+                {
+                    if (!(owned is Process child))
+                        owned.Dispose();
+                    else if (why != Reason.Ended)
+#if NETCOREAPP
+                        child.Kill(entireProcessTree: true);
+#else
+                        child.Kill();
+#endif
+                }
+                catch (Exception error) when (error is InvalidOperationException || error is Win32Exception || error is AggregateException)
+                {
+                    // The child has exited already.
+                }
+            }
+
+            // Keeps the alarm equal to the number of threads in tripped runs. An exception here is
+            // fatal, and waiting for a lock could raise one.
+            private static void OnContextChanged(AsyncLocalValueChangedArgs<Run> change)
+            {
+                exposed = false;
+                if (change.PreviousValue is Run left && Interlocked.Add(ref left.presence, -2) % 2 != 0)
+                    Interlocked.Decrement(ref Guard.Alarm);
+                if (change.CurrentValue is Run entered && Interlocked.Add(ref entered.presence, 2) % 2 != 0)
+                    Interlocked.Increment(ref Guard.Alarm);
+            }
+        }
+    }
+}

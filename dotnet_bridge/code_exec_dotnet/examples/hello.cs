@@ -1,0 +1,3 @@
+// Say which runtime this is.
+Console.WriteLine("Hello from the main thread.");
+RuntimeInformation.FrameworkDescription

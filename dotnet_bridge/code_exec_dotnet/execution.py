@@ -1,0 +1,146 @@
+"""A run in the host: sending it, following its output, and reading its report."""
+
+import base64
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from code_exec.contract import ErrorKind, Response
+from code_exec.errors import Fault, build_response, format_error
+from code_exec.values import NO_VALUE, Value
+from code_exec_service.active_run import ActiveRun
+from code_exec_service.companion import EngineLink
+from code_exec_service.rpc import Params
+
+from .compiled import Compiled
+from .values import read_value, value_room
+
+LEVELS = ("info", "warning", "error")
+NOT_AWAITED = "The result is a task that was not awaited, and it ended with the run. Use `await`."
+ABANDONED = (
+    "A thread or an await of this run is in a call that cannot be interrupted. It ends at its "
+    "next loop, call or wait."
+)
+
+
+class Executions:
+    """Routes the host's messages to the run that is under way."""
+
+    def __init__(self, link: EngineLink, wake: Callable[[], None]) -> None:
+        self.link = link
+        self.current: CSharpExecution | None = None
+        self.ids = map(str, itertools.count())
+        self._wake = wake
+        link.handlers |= {"output": self._on_output, "finished": self._on_finished}
+
+    def _on_output(self, params: Params) -> None:
+        if (execution := self.current) and execution.id == params["run"]:
+            execution.take_output(params["output"])
+
+    def _on_finished(self, report: Params) -> None:
+        if (execution := self.current) and execution.id == report["run"]:
+            execution.report = report
+            self._wake()
+
+
+class CSharpExecution:
+    response: Response
+    result: Any = None
+
+    def __init__(
+        self,
+        executions: Executions,
+        run: ActiveRun,
+        compiled: Compiled,
+        compile_ms: float,
+        cache_hit: bool,
+    ) -> None:
+        self.id = next(executions.ids)
+        self.report: Params | None = None
+        self._executions, self._link = executions, executions.link
+        self._run, self._compiled = run, compiled
+        self._compile_ms, self._cache_hit = compile_ms, cache_hit
+
+    def step(self) -> bool:
+        """The host's own tick drives a run that awaits. Later steps only keep pace with it."""
+        if self._executions.current is not self:
+            self._executions.current = self
+            request = self._run.request
+            report = self._link.call(
+                "run",
+                run=self.id,
+                image=self._compiled.image,
+                shareable=self._compiled.shareable,
+                budgetMs=min(request.timeout_ms, 2**31 - 1),
+                valueRoom=value_room(request.limits.value),
+            )
+            if report:
+                self.report = report
+        elif self.report is None:
+            self._link.call("ping")
+        if self.report is None:
+            return False
+        self._executions.current = None
+        self._finish(self.report)
+        return True
+
+    def stop(self) -> None:
+        self._link.notify("stop", run=self.id)
+
+    def take_output(self, output: list[Params]) -> None:
+        run = self._run
+        for item in output:
+            if "text" in item:
+                run.logs.write(item["level"] if item["level"] in LEVELS else "info", item["text"])
+            elif "progress" in item:
+                run.progress(*item["progress"])
+            elif "faults" in item:
+                error = format_error(*self._faults(item["faults"]))
+                run.logs.add("error", f"Unhandled in a thread or callback: {error}")
+            else:
+                try:
+                    run.attach_image(base64.b64decode(item["image"]))
+                except ValueError as refusal:
+                    run.logs.add("error", str(refusal))
+
+    def _finish(self, report: Params) -> None:
+        run = self._run
+        self.take_output(report["output"])
+        kind, error = self._failure(report)
+        value: Value = NO_VALUE
+        if kind == "None":
+            value = read_value(report["value"], report["resultType"], run.request.limits.value)
+            self.result = value.result
+            if (value.type_name or "").partition("<")[0] in ("Task", "ValueTask"):
+                run.notes.append(NOT_AWAITED)
+        if report["abandoned"]:
+            run.notes.append(ABANDONED)
+        self.response = build_response(
+            run.request.limits,
+            run.logs,
+            value=value,
+            kind=kind,
+            error=error,
+            auto_imported=self._compiled.auto_imported,
+            compile_ms=self._compile_ms,
+            execute_ms=report["executeMs"],
+            cache_hit=self._cache_hit,
+        )
+
+    def _failure(self, report: Params) -> tuple[ErrorKind, str | None]:
+        fault, causes = self._faults(report["faults"]) if report["faults"] else (None, [])
+        frames = fault.frames if fault else ()
+        if report["stop"] == "Timeout":
+            message = f"The run exceeded its budget of {self._run.request.timeout_ms} ms."
+            return "Timeout", format_error(Fault("Timeout", message, frames))
+        if report["stop"] == "Cancelled":
+            return "Cancelled", format_error(Fault("Cancelled", "The run was stopped.", frames))
+        return ("Runtime", format_error(fault, causes)) if fault else ("None", None)
+
+    def _faults(self, chain: list[Params]) -> tuple[Fault, list[Fault]]:
+        def read(fault: Params) -> Fault:
+            frames = itertools.starmap(self._compiled.locate, reversed(fault["frames"]))
+            return Fault(fault["type"], fault["message"], [frame for frame in frames if frame])
+
+        first, *causes = map(read, chain)
+        return first, causes

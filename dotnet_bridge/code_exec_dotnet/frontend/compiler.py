@@ -1,0 +1,249 @@
+"""From a request to an assembly.
+
+The author's parts are laid out unchanged, so the semantic model and every diagnostic speak of
+their columns. That program is then edited (results, parameters, guards), and the edited one emitted.
+"""
+
+import hashlib
+import json
+import re
+import threading
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from Microsoft.CodeAnalysis.Emit import DebugInformationFormat, EmitOptions
+from System import Convert
+from System.IO import MemoryStream
+
+from code_exec.contract import Diagnostic, Refusal
+from code_exec.errors import MAX_DIAGNOSTICS, compile_refusal
+from code_exec.request import Request
+from code_exec.sources import SourceFile, clean_source
+
+from ..compiled import Compiled
+from . import entry, parameters, roslyn
+from .edits import Edits
+from .frames import FrameLocator
+from .imports import UnknownName
+from .layout import REQUEST_FILE, Layout, declaration_trees, from_request, lay_out
+from .references import ASSEMBLY_NAME, Library, References
+from .rewrite import Rewriter
+from .roslyn import NEVER, Compilation, Tree
+from .safety import Rules
+from .source import Source
+
+SNIPPET_FILE = "snippet.cs"
+CACHED_PROGRAMS = 256
+_USING = re.compile(r"(static\s+|\w+\s*=\s*)?[\w.<>, ]+")
+_EMIT = EmitOptions().WithDebugInformationFormat(DebugInformationFormat.PortablePdb)
+_WARM_UPS = (
+    """
+    var names = new List<string> { "a", "b" };
+    var text = new StringBuilder();
+    foreach (var name in names.Where(n => n.Length > 0)) text.Append($"{name}:{count * 1.5}");
+    int Twice(int n) => n * 2;
+    try { await Task.Delay(Twice(1)); } catch (Exception) { } finally { Thread.Sleep(0); }
+    class Box { public int Size { get; set; } }
+    new { text, box = new Box { Size = 1 } }
+    """,
+    "var total = 0; for (int i = 0; i < count; i++) total += i; Console.WriteLine(total); total",
+)
+
+
+class Compiler:
+    def __init__(self, references: References, facts: Mapping[str, Any]) -> None:
+        self._references = references
+        self._rules, self._guarded = Rules(facts["destructiveCalls"]), facts["guards"]
+        self._cache: OrderedDict[str, Compiled] = OrderedDict()
+        self._cached_for: Library | None = None
+        self._lock = threading.Lock()
+
+    def warm_up(self) -> None:
+        """Roslyn's first compilation takes a second, which no user should wait for."""
+        usings = ("System", "System.Collections.Generic", "System.Linq", "System.Threading")
+        for code in _WARM_UPS:
+            self.compile(Request(code, parameters={"count": 1}, usings=usings), ())
+
+    def compile(self, request: Request, includes: tuple[SourceFile, ...]) -> tuple[Compiled, bool]:
+        """Also say whether it came from the cache."""
+        library, key = self._references.current(), _digest(request, includes)
+        with self._lock:
+            if library is not self._cached_for:
+                self._cache, self._cached_for = OrderedDict(), library
+            cache = self._cache
+            if key in cache:
+                cache.move_to_end(key)
+                return cache[key], True
+        build = _Build(library, request, includes, f"{ASSEMBLY_NAME}.{key}")
+        compiled = build.run(self._rules, self._guarded)
+        with self._lock:
+            cache[key] = compiled
+            if len(cache) > CACHED_PROGRAMS:
+                cache.popitem(last=False)
+        return compiled, False
+
+
+class _Build:
+    def __init__(
+        self, library: Library, request: Request, includes: Sequence[SourceFile], name: str
+    ) -> None:
+        self._library, self._request, self._name = library, request, name
+        files = _distinct(includes)
+        self._texts = {file.name: file.text for file in files}
+        self._sources = [Source(file.name, file.text, file.folder is not None) for file in files]
+        self._texts[SNIPPET_FILE] = clean_source(request.code)
+        self._sources.append(Source(SNIPPET_FILE, self._texts[SNIPPET_FILE]))
+        self._imported: list[str] = []
+
+    def run(self, rules: Rules, guarded: bool) -> Compiled:
+        faults = [
+            self._diagnostic(e, source.name) for source in self._sources for e in source.errors
+        ]
+        if faults:
+            raise compile_refusal(faults)
+        while True:
+            usings = self._usings()
+            layout = self._lay_out(usings)
+            plain = self._library.with_trees([layout.body, *layout.declarations, *usings])
+            rewriter = Rewriter(rules, guarded)
+            edits = self._edit(plain, layout, rewriter)
+            outcome = self._emit(edits, usings, rewriter)
+            if isinstance(outcome, Compiled):
+                return outcome
+            errors = [
+                error
+                for error in roslyn.errors(plain.GetDiagnostics(NEVER))
+                if (error.Id, error.Location.SourceSpan.Start) not in rewriter.excused
+            ]
+            if not errors:
+                return self._emit_with_fewer_guards(edits, usings, rewriter)
+            if not self._import_for(plain, errors):
+                raise self._refusal(plain, errors)
+
+    def _usings(self) -> list[Tree]:
+        names = [name.strip().removeprefix("using ").rstrip(";") for name in self._request.usings]
+        if wrong := next((name for name in names if not _USING.fullmatch(name)), None):
+            raise Refusal("InvalidRequest", f"{wrong!r} in usings is not a namespace.")
+        text = "".join(from_request(f"global using {name};") for name in names + self._imported)
+        return [roslyn.parse(text)] if text else []
+
+    def _lay_out(self, usings: list[Tree]) -> Layout:
+        request, sources, snippet = self._request, self._sources, self._sources[-1]
+        only_declares = snippet.declarations and not (snippet.statements or snippet.result)
+        if request.entry or only_declares:
+            declared = self._library.with_trees([*declaration_trees(sources), *usings])
+            if target := request.entry or entry.main_of(declared):
+                if snippet.result:
+                    message = "With `entry`, the code must not end in an expression."
+                    raise Refusal("InvalidRequest", message)
+                return lay_out(sources, "", *entry.call(declared, target, request))
+        variables = {name for source in sources for name in source.variables()}
+        return lay_out(sources, parameters.declare(request, variables), "", is_async=False)
+
+    def _edit(self, plain: Compilation, layout: Layout, rewriter: Rewriter) -> list[Edits]:
+        body, model = Edits(layout.body), plain.GetSemanticModel(layout.body, False)
+        rewriter.body(model, body, layout.last_expressions)
+        if self._request.parameters:
+            method = layout.body.GetRoot(NEVER).Members[0].Members[0]
+            parameters.bind(self._request, model, body, method.Body.Statements)
+        others = [Edits(tree) for tree in layout.declarations]
+        for edits in others:
+            rewriter.walk(plain.GetSemanticModel(edits.tree, False), edits)
+        return [body, *others]
+
+    def _emit(
+        self, edits: list[Edits], usings: list[Tree], rewriter: Rewriter
+    ) -> Compiled | list[tuple[Edits | None, Any]]:
+        """The program, or else each error with the edits of the tree that it is in."""
+        trees = [each.apply() for each in edits]
+        image, symbols = MemoryStream(), MemoryStream()
+        options = _EMIT.WithOutputNameOverride(self._name)
+        result = self._library.with_trees(trees + usings).Emit(
+            image, symbols, None, None, None, options, None, None, None, None, NEVER
+        )
+        if not result.Success:
+            owners = dict(zip(trees, edits, strict=True))
+            return [
+                (owners.get(e.Location.SourceTree), e) for e in roslyn.errors(result.Diagnostics)
+            ]
+        data = image.ToArray()
+        return Compiled(
+            Convert.ToBase64String(data),
+            not rewriter.has_static_state,
+            tuple(self._imported),
+            tuple(rewriter.findings),
+            FrameLocator(data, symbols.ToArray(), self._texts),
+        )
+
+    def _emit_with_fewer_guards(
+        self, edits: list[Edits], usings: list[Tree], rewriter: Rewriter
+    ) -> Compiled:
+        while not isinstance(outcome := self._emit(edits, usings, rewriter), Compiled):
+            dropped = [
+                owner.drop_guard_at(error.Location.GetLineSpan().StartLinePosition.Line)
+                for owner, error in outcome[:1]
+                if owner
+            ]
+            if not any(dropped):
+                raise compile_refusal([self._diagnostic(error) for _, error in outcome])
+        return outcome
+
+    def _import_for(self, plain: Compilation, errors: list[Any]) -> bool:
+        count = len(self._imported)
+        for error in errors:
+            unknown = UnknownName.of(self._library, plain, error)
+            found = unknown.namespaces() if unknown else []
+            if len(found) == 1 and found[0] not in (*self._imported, *self._library.usings):
+                self._imported += found
+        return len(self._imported) > count
+
+    def _refusal(self, plain: Compilation, errors: list[Any]) -> Refusal:
+        diagnostics: dict[tuple[str, int, int, str], tuple[Diagnostic, Any]] = {}
+        for error in errors:
+            found = self._diagnostic(error)
+            if error.Location.GetMappedLineSpan().Path == REQUEST_FILE:
+                message = f"A using or a parameter's type is wrong: {found['message']}"
+                return Refusal("InvalidRequest", message)
+            # A using stands in two trees, and so may its error.
+            diagnostics[found["file"], found["line"], found["column"], found["id"]] = found, error
+        ordered = [diagnostics[key] for key in sorted(diagnostics)]
+        for found, error in ordered[:MAX_DIAGNOSTICS]:
+            unknown = UnknownName.of(self._library, plain, error)
+            if unknown and (advice := unknown.advice()):
+                found["message"] = f"{found['message'].partition(' (are you missing')[0]}.{advice}"
+        return compile_refusal([found for found, _ in ordered])
+
+    def _diagnostic(self, error: Any, file: str | None = None) -> Diagnostic:
+        place = error.Location.GetMappedLineSpan()
+        file, start = file or place.Path, place.StartLinePosition
+        line, column = start.Line + 1, 0
+        if file in self._texts:
+            text = "".join(self._texts[file].split("\n")[line - 1 : line])
+            before = text.encode("utf-16-le", "surrogatepass")[: 2 * start.Character]
+            column = len(before.decode("utf-16-le", "replace")) + 1
+        else:
+            file, line = SNIPPET_FILE, 1
+        message = error.GetMessage(None).replace("__Snippet.__Run()", "the snippet")
+        return {
+            "file": file,
+            "line": line,
+            "column": column,
+            "id": error.Id,
+            "severity": "error",
+            "message": message,
+        }
+
+
+def _distinct(includes: Sequence[SourceFile]) -> list[SourceFile]:
+    """A file that is both named and in a named folder counts once, as named."""
+    named = {file.name for file in includes if file.folder is None}
+    kept = (file for file in includes if file.folder is None or file.name not in named)
+    return list({file.name: file for file in kept}.values())
+
+
+def _digest(request: Request, includes: Sequence[SourceFile]) -> str:
+    files = [(file.name, file.text, file.folder is None) for file in includes]
+    parts = request.code, files, request.parameters, request.parameter_types
+    text = json.dumps([*parts, request.usings, request.entry])
+    return hashlib.sha256(text.encode()).hexdigest()[:24]

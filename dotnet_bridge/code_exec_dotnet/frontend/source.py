@@ -1,0 +1,239 @@
+"""One file of the author's, sorted into usings, declarations, statements and a last expression."""
+
+import re
+from typing import Any
+
+from Microsoft.CodeAnalysis.CSharp import SyntaxFactory
+
+from code_exec.contract import Diagnostic
+from code_exec.errors import compile_refusal
+
+from . import roslyn
+from .roslyn import NEVER, Node, bounds, kind
+
+Range = tuple[int, int]
+
+MAX_DEPTH = 500
+DECLARATIONS = {
+    *("ClassDeclaration", "StructDeclaration", "RecordDeclaration", "InterfaceDeclaration"),
+    *("EnumDeclaration", "DelegateDeclaration"),
+    *("NamespaceDeclaration", "FileScopedNamespaceDeclaration"),
+}
+FUNCTIONS = {
+    *("LocalFunctionStatement", "SimpleLambdaExpression", "ParenthesizedLambdaExpression"),
+    "AnonymousMethodExpression",
+}
+_ACCESS = {"public", "private", "protected", "internal"}
+_MEMBER_MODIFIERS = {
+    "LocalFunctionStatement": _ACCESS,
+    "MethodDeclaration": _ACCESS,
+    "LocalDeclarationStatement": _ACCESS | {"static", "readonly"},
+    "FieldDeclaration": _ACCESS | {"static", "readonly"},
+}
+_KEPT_DIRECTIVES = ("#nullable", "#pragma")
+_LATE_USING, _LATE_STATEMENT, _NO_SEMICOLON = "CS1529", "CS8803", "CS1002"
+_MAX_MISREAD_MEMBERS = 4
+_EFFECTS = re.compile(r"\w*(Assignment|Increment|Decrement)Expression")
+
+
+class Source:
+    def __init__(self, name: str, text: str, functions_only: bool = False) -> None:
+        """A file from an included folder offers its types and functions, and is not run."""
+        self.name = name
+        self._original = self._tree = roslyn.parse(text)
+        self.errors: list[Any] = []
+        self.usings: list[Range] = []
+        self.declarations: list[Range] = []
+        self.extensions: list[Node] = []
+        self.statements: list[Node] = []
+        self.result: Range | None = None
+        self.result_has_semicolon = False
+        if len(text) > 2 * MAX_DEPTH:
+            self._check_depth()
+        self._tidy()
+        self._sort()
+        self._find_result()
+        if functions_only:
+            self.result = None
+            self.statements = [s for s in self.statements if kind(s) == "LocalFunctionStatement"]
+
+    def variables(self) -> set[str]:
+        """The names that are declared at the top level."""
+        found = (s for s in self.statements if kind(s) == "LocalDeclarationStatement")
+        return {v.Identifier.ValueText for s in found for v in s.Declaration.Variables}
+
+    def awaits(self) -> bool:
+        if "await" not in self._tree.ToString():
+            return False
+        nodes = list(self.statements)
+        if self.result:
+            # On its own, `await (x)` would be read as a call.
+            function = f"async void F() {{ _ = {self._text(*self.result)}; }}"
+            nodes.append(SyntaxFactory.ParseStatement(function).Body)
+        return any(map(_awaits, nodes))
+
+    def placed(self, start: int, end: int) -> str:
+        """A part of the text, behind a directive that keeps its file, line and column."""
+        column = self._original.GetText(NEVER).Lines.GetLinePosition(start).Character
+        return f"{self.directive(start)}{' ' * column}{self._text(start, end)}"
+
+    def directive(self, position: int) -> str:
+        line = self._original.GetText(NEVER).Lines.IndexOf(position) + 1
+        return f'\n#line {line} "{self.name}"\n'
+
+    def _text(self, start: int, end: int) -> str:
+        tree = self._original if (start, end) in self.usings else self._tree
+        return roslyn.text_between(tree, start, end)
+
+    def _check_depth(self) -> None:
+        """Roslyn's binder would overflow its stack, and take this process with it."""
+        ends: list[int] = []
+        for node in self._tree.GetRoot(NEVER).DescendantNodes(None, False):
+            if kind(node) != "BinaryExpression":  # it handles a long sum without recursion
+                start, end = bounds(node)
+                while ends and ends[-1] <= start:
+                    ends.pop()
+                ends.append(end)
+                if len(ends) > MAX_DEPTH:
+                    line = self._tree.GetText(NEVER).Lines.IndexOf(start) + 1
+                    message = f"The code nests more than {MAX_DEPTH} levels deep."
+                    fault: Diagnostic = {
+                        "file": self.name,
+                        "line": line,
+                        "column": 0,
+                        "id": "CS8078",
+                        "severity": "error",
+                        "message": message,
+                    }
+                    raise compile_refusal([fault])
+
+    def _tidy(self) -> None:
+        """Blank what cannot stay once the parts are moved. Every position stays as it was."""
+        root = self._tree.GetRoot(NEVER)
+        blanks = self._directives(root) if root.ContainsDirectives else []
+        for member in root.Members:
+            node = member.Statement if kind(member) == "GlobalStatement" else member
+            if unwanted := _MEMBER_MODIFIERS.get(kind(node)):
+                blanks += (bounds(word) for word in node.Modifiers if word.Text in unwanted)
+        self.usings = [bounds(using) for using in root.Usings]
+        if root.ContainsDiagnostics:
+            for error in roslyn.errors(root.GetDiagnostics()):
+                span = error.Location.SourceSpan
+                node = root.FindToken(span.Start, False).Parent
+                if error.Id == _LATE_USING and not _in_namespace(node, span.Start):
+                    self.usings.append((span.Start, span.End))
+                    blanks.append((span.Start, span.End))
+                elif any(
+                    start <= span.Start < end for start, end in blanks if self._is_directive(start)
+                ):
+                    self.errors.append(error)
+        spaces = ((start, end, self._blank(start, end)) for start, end in sorted(set(blanks)))
+        self._tree = roslyn.changed(self._tree, spaces)
+
+    def _is_directive(self, position: int) -> bool:
+        return self._text(position, position + 1) == "#"
+
+    def _directives(self, root: Node) -> list[Range]:
+        found = []
+        for trivia in root.DescendantTrivia(None, False):
+            if trivia.IsDirective:
+                if not trivia.ToString().startswith(_KEPT_DIRECTIVES):
+                    found.append(bounds(trivia))
+            elif str(roslyn.syntax_kind(trivia)) == "DisabledTextTrivia":
+                found.append(bounds(trivia))
+        return found
+
+    def _blank(self, start: int, end: int) -> str:
+        lines = self._text(start, end).split("\n")
+        return "\n".join(" " * roslyn.units(line) for line in lines)
+
+    def _sort(self) -> None:
+        root = self._tree.GetRoot(NEVER)
+        self.declarations = [bounds(attributes) for attributes in root.AttributeLists]
+        for member in root.Members:
+            node = member.Statement if kind(member) == "GlobalStatement" else member
+            if kind(node) in DECLARATIONS:
+                self.declarations.append(bounds(node))
+            elif _is_extension(node):
+                self.extensions.append(node)
+            elif kind(node) != "EmptyStatement":
+                self.statements.append(node)
+
+    def _find_result(self) -> None:
+        """The parser reads a last `x * y` or `x` as a broken declaration, so it is read again."""
+        root = self._tree.GetRoot(NEVER)
+        faults = roslyn.errors(root.GetDiagnostics()) if root.ContainsDiagnostics else []
+        faults = [fault for fault in faults if fault.Id != _LATE_STATEMENT]
+        runnable = [
+            node
+            for node in self.statements
+            if kind(node) != "LocalFunctionStatement" or not (node.Body or node.ExpressionBody)
+        ]
+        end = self._end_of(runnable[-1]) if runnable else 0
+        for first in runnable[-_MAX_MISREAD_MEMBERS:]:
+            if self._read_result(first, runnable[-1], end):
+                start = first.SpanStart
+                self.statements = [s for s in self.statements if not start <= s.SpanStart < end]
+                faults = [f for f in faults if not start <= f.Location.SourceSpan.Start <= end]
+                break
+        last_end = runnable[-1].Span.End if runnable else -1
+        self.errors += (
+            fault
+            for fault in faults
+            if not (fault.Id == _NO_SEMICOLON and fault.Location.SourceSpan.Start == last_end)
+        )
+
+    def _end_of(self, last: Node) -> int:
+        """Where the next part begins. Tokens that the parser skipped lie beyond the node's span."""
+        starts = [node.SpanStart for node in (*self.statements, *self.extensions)]
+        starts += (start for start, _ in self.declarations)
+        return min((s for s in starts if s > last.SpanStart), default=int(self._tree.Length))
+
+    def _read_result(self, first: Node, last: Node, end: int) -> bool:
+        start = first.SpanStart
+        if not first.ContainsDiagnostics and first.GetLastToken(
+            False, False, False, False
+        ).Text in (";", "}"):
+            is_product = (
+                kind(first) == "LocalDeclarationStatement"
+                and kind(first.Declaration.Type) == "PointerType"
+                and "=" not in first.ToString()
+            )
+            if start != last.SpanStart or not (is_product or kind(first) == "ExpressionStatement"):
+                return False
+        text = self._text(start, end)
+        expression = SyntaxFactory.ParseExpression(text, 0, roslyn.OPTIONS, False)
+        length = expression.Span.End
+        rest = SyntaxFactory.ParseCompilationUnit(self._text(start + length, end))
+        leftovers = [token.Text for token in rest.DescendantTokens(None, False) if token.Text]
+        if roslyn.errors(expression.GetDiagnostics()) or rest.ContainsSkippedText:
+            return False
+        if set(leftovers) - {";"} or kind(expression) == "ThrowExpression":
+            return False
+        if leftovers and _EFFECTS.fullmatch(str(roslyn.syntax_kind(expression))):
+            return False
+        self.result, self.result_has_semicolon = (start, start + length), bool(leftovers)
+        return True
+
+
+def _is_extension(node: Node) -> bool:
+    if kind(node) not in ("LocalFunctionStatement", "MethodDeclaration"):
+        return False
+    return any("this" in roslyn.modifiers(given) for given in node.ParameterList.Parameters)
+
+
+def _in_namespace(node: Node, position: int) -> bool:
+    return any(
+        "Namespace" in kind(outer) and outer.SpanStart <= position < outer.Span.End
+        for outer in node.AncestorsAndSelf(True)
+    )
+
+
+def _awaits(node: Node) -> bool:
+    if kind(node) in FUNCTIONS or "await" not in node.ToString():
+        return False
+    if kind(node) == "AwaitExpression" or (
+        hasattr(node, "AwaitKeyword") and node.AwaitKeyword.Text
+    ):
+        return True
+    return any(map(_awaits, node.ChildNodes()))
