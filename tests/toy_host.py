@@ -32,8 +32,8 @@ class ToyPython(PythonLanguage):
         self.editor = editor
 
     def names(self, run):
-        async def screenshot():
-            return run.attach_image(PIXEL)
+        async def screenshot(picture=PIXEL):
+            return run.attach_image(picture)
 
         editor = self.editor
         own = {"editor": editor, "load_level": editor.load_level, "save": editor.save}

@@ -4,10 +4,10 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import TypedDict
 
 from code_exec_service.client import Client
+from code_exec_service.discovery import existing_path
 from code_exec_service.folders import make_private, user_folder
 from code_exec_service.manifest import read_manifest
 from code_exec_service.project import enclosing_project, project_kind
@@ -61,8 +61,8 @@ class _Chain:
     def __init__(self, target: Target) -> None:
         self._target = target
         self._version = read_manifest()["version"]
-        place = Path(target.editor or ".").expanduser()
-        self._project = enclosing_project(place.resolve()) if place.exists() else None
+        place = existing_path(target.editor or ".")
+        self._project = enclosing_project(place) if place else None
 
     def links(self) -> Iterator[tuple[str, Callable[[], str]]]:
         yield "Code Exec", lambda: f"{self._version} on {sys.executable}"

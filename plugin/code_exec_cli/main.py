@@ -2,10 +2,12 @@
 
 import io
 import sys
+from typing import Any
 
 import click
 
 from .commands import hosts, projects, runs, timeline
+from .commands.common import print_refusal
 
 
 def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -16,7 +18,21 @@ def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> 
         context.exit()
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        wants_json = "--json" in context.args
+        try:
+            return super().invoke(context)
+        except click.UsageError as error:
+            if wants_json:
+                print_refusal("InvalidRequest", error.format_message())
+            raise
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.option(
     "--version",
     is_flag=True,

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 from concurrent.futures import wait
 from typing import TYPE_CHECKING
 
-from code_exec_service.client import SILENCE_SECONDS, Client, EditorExited
+from code_exec_service.client import SILENCE_SECONDS, Client
 from code_exec_service.discovery import Editor, NoEditor
 
 if TYPE_CHECKING:
@@ -19,9 +20,11 @@ def read_statuses(editors: list[Editor], author: str) -> list[Status]:
     wait(answers, SILENCE_SECONDS)
     statuses = []
     for client, answer in zip(clients, answers, strict=True):
-        with client:
-            try:
-                statuses.append(answer.result() if answer.done() else client.silent_status())
-            except (NoEditor, EditorExited):
-                continue
+        with client, contextlib.suppress(NoEditor):
+            if not answer.done():
+                statuses.append(client.silent_status())
+            elif refusal := answer.exception():
+                statuses.append(client.silent_status(str(refusal)))
+            else:
+                statuses.append(answer.result())
     return statuses

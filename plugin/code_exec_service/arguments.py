@@ -1,5 +1,6 @@
 """Reading a call's arguments, refusing a wrong one by its name."""
 
+import time
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
@@ -50,3 +51,9 @@ def required(params: Mapping[str, Any], name: str, kind: type[T]) -> T:
 def texts(params: Mapping[str, Any], name: str) -> list[str]:
     items: list[Any] = argument(params, name, list, [])
     return [required({name: item}, name, str) for item in items]
+
+
+def sent_at(params: Mapping[str, Any]) -> float:
+    """On the monotonic clock. A request may lie unread for long while a call holds the GIL."""
+    age = time.time() - argument(params, "sentAt", float, float("inf"))
+    return time.monotonic() - (age if age > 0 else 0)

@@ -1,14 +1,30 @@
 """Lines over a socket, sent without ever blocking the sender."""
 
 import contextlib
+import os
 import socket
 import threading
+import weakref
 from collections.abc import Callable
 from queue import SimpleQueue
 
 LOOPBACK = "127.0.0.1"
 MAX_BACKLOG_BYTES = 64 << 20
 LINGER_SECONDS = 1.0
+
+
+_sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
+close_in_forks = _sockets.add
+"""A forked child that kept our sockets open would hide the editor's death from its callers."""
+
+
+def _close_sockets() -> None:
+    for inherited in _sockets:
+        inherited.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_close_sockets)
 
 
 def connect_loopback(port: int) -> socket.socket:
@@ -34,6 +50,7 @@ class Channel:
         on_closed: Callable[[], None],
         max_line_bytes: int,
     ) -> None:
+        close_in_forks(connection)
         connection.settimeout(None)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.max_line_bytes = max_line_bytes

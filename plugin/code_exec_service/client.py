@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 ONCE_ONLY = ("execute", "replay", "undo", "stop", "clear")
 MAX_ATTEMPTS = 5
 SILENCE_SECONDS = 1.0
+BLOCKED = "The editor is alive but blocked in a call that cannot be interrupted."
 
 
 class EditorExited(CallError):
@@ -101,11 +102,10 @@ class Client:
             return self.silent_status()
         return status
 
-    def silent_status(self) -> Status:
+    def silent_status(self, text: str = BLOCKED) -> Status:
         editor = self.editor
         if not editor.is_running():
             raise NoEditor(f"The editor of {editor.project} has exited.")
-        text = "The editor is alive but blocked in a call that cannot be interrupted."
         return {
             "name": editor.name,
             "host": editor.host,

@@ -3,11 +3,13 @@
 The engine listens on a loopback port and starts the companion with `PORT:TOKEN` in the variable
 CODE_EXEC_LINK. The companion connects and calls `hello` with the token. The engine answers that
 call alone, with facts about itself, and drops a connection that opens with anything else. From
-then on both speak JSON-RPC 2.0, one message a line. The companion exits when the link closes.
+then on both speak JSON-RPC 2.0, one message a line. The companion exits when the link closes,
+and closes it when the engine sends `quit`.
 """
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +30,7 @@ class EngineLink:
         port, _, token = os.environ.pop(LINK_VARIABLE, "").partition(":")
         if not token:
             raise EditorLost("A companion is started by its editor, not by hand.")
-        self.handlers: dict[str, Callable[[Params], object]] = {}
+        self.handlers: dict[str, Callable[[Params], object]] = {"quit": lambda _: self.close()}
         self.on_closed: Callable[[], None] = lambda: None
         try:
             connection = connect_loopback(int(port))
@@ -40,10 +42,21 @@ class EngineLink:
 
     def call(self, method: str, /, **params: object) -> Any:
         """Wait for the engine's answer. An error that it reports is raised as CallError."""
+        return self.wait(self.request(method, **params))
+
+    def request(self, method: str, /, **params: object) -> Future[Any]:
+        """Send a call, for `wait` to take its answer."""
+        return self._peer.request(method, params)
+
+    def wait(self, answer: Future[Any], seconds: float | None = None) -> Any:
+        """Raises TimeoutError after `seconds`. The same answer can then be waited for again."""
         try:
-            return self._peer.request(method, params).result()
+            return answer.result(seconds)
         except ConnectionLost:
             raise EditorLost("The editor has exited.") from None
+
+    def close(self) -> None:
+        self._peer.channel.abort()
 
     def notify(self, method: str, /, **params: object) -> None:
         self._peer.notify(method, params)

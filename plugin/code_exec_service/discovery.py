@@ -2,12 +2,13 @@
 
 import contextlib
 import json
+import os
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 from .folders import make_private, replace_text, user_folder
-from .processes import is_alive
+from .processes import is_alive, is_in_sight
 from .project import project_kind
 from .rpc import CallError
 
@@ -46,8 +47,11 @@ class Editor(NamedTuple):
         replace_text(self._file(), json.dumps(self._asdict()))
 
     def withdraw(self) -> None:
-        with contextlib.suppress(OSError):
-            self._file().unlink()
+        for _ in range(20):
+            with contextlib.suppress(OSError):  # Windows refuses while a client reads the file
+                self._file().unlink(missing_ok=True)
+                return
+            time.sleep(0.005)
 
     def _file(self) -> Path:
         return _announcements() / f"{self.session}.json"
@@ -64,7 +68,7 @@ def running_editors() -> list[Editor]:
             continue
         if alive:
             editors.append(editor)
-        else:
+        elif is_in_sight(str(editor.birth)):
             editor.withdraw()
     return editors
 
@@ -81,13 +85,19 @@ def find_editor(choice: str | None = None, wait_seconds: float = 0) -> Editor:
         time.sleep(0.1)
 
 
+def existing_path(choice: str) -> Path | None:
+    """os.path's functions, unlike Path's, raise over no text at all."""
+    path = os.path.expanduser(choice) if "\0" not in choice else ""
+    return Path(path).resolve() if os.path.exists(path) else None
+
+
 def _choose(editors: list[Editor], choice: str | None) -> Editor:
     if choice is None:
         matches = _editors_around(Path.cwd(), editors) or editors
     else:
         wanted = choice.casefold()
         matches = [e for e in editors if wanted in (n := e.name.casefold(), f"{n}:{e.pid}")]
-        if not matches and (path := Path(choice).expanduser()).exists():
+        if not matches and (path := existing_path(choice)):
             matches = _editors_around(path, editors)
     if len(matches) == 1:
         return matches[0]

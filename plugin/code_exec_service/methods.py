@@ -1,18 +1,17 @@
 """The calls that the service takes, and who may make them. docs/protocol.md describes each."""
 
 import contextlib
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any, NamedTuple, get_args
 
 from code_exec.contract import Refusal
 
-from .arguments import argument, required, texts
+from .arguments import argument, required, sent_at, texts
 from .history import Query
 from .host import Host
 from .inspection import Inspection
+from .lanes import AtOnce, InOrder
 from .records import Mode, Page, Record, Status
 from .rpc import NO_SUCH_METHOD, CallError, Params, Peer
 from .runs.admission import Admission
@@ -24,7 +23,6 @@ from .settings import Settings
 
 MAX_PAGE_ENTRIES = 1_000
 MAX_MARKS = 5_000
-MAX_SLOW_CALLS = 64
 MAX_ID_CHARS = 100
 MAX_SEARCH_CHARS = 2_000
 
@@ -32,6 +30,7 @@ MAX_SEARCH_CHARS = 2_000
 class Call(NamedTuple):
     peer: Peer
     caller: Caller
+    in_order: InOrder
     params: Params
 
     def get_id(self) -> str:
@@ -56,13 +55,13 @@ class Methods:
         self._admission = Admission(host, settings, scheduler, timeline)
         self._inspection = inspection = Inspection(host, settings, problems, scheduler, timeline)
         self._once = Once()
-        self._slow_calls = threading.Semaphore(MAX_SLOW_CALLS)
+        self._at_once = AtOnce()
         once, slow = self._once_only, self._on_own_thread
         self._for_everyone: dict[str, Handler] = {
             "execute": self._watched(once(self._execute)),
             "replay": self._watched(once(self._replay)),
             "undo": once(self._undo),
-            "stop": once(self._stop),
+            "stop": lambda call: self._once(call.get_id(), lambda: self._stop(call)),
             "clear": once(lambda call: {"cleared": timeline.hide_finished()}),
             "status": lambda call: inspection.status(),
             "get": slow(self._get),
@@ -85,7 +84,9 @@ class Methods:
         }
         self.last_request = 0.0
 
-    def dispatch(self, peer: Peer, caller: Caller, method: str, params: Params) -> object:
+    def dispatch(
+        self, peer: Peer, caller: Caller, in_order: InOrder, method: str, params: Params
+    ) -> object:
         if method in self._for_the_designer and not caller.designer:
             raise Refusal("Blocked", f"Only the designer can use '{method}', from the panel.")
         handler = self._for_everyone.get(method) or self._for_the_designer.get(method)
@@ -93,13 +94,16 @@ class Methods:
             raise CallError("InvalidRequest", f"There is no method '{method}'.", NO_SUCH_METHOD)
         if method in ("execute", "replay", "undo", "info"):
             self.last_request = time.monotonic()
-        return handler(Call(peer, caller, params))
+        return handler(Call(peer, caller, in_order, params))
 
     def status(self) -> Status:
         return self._inspection.status()
 
     def _once_only(self, handler: Handler) -> Handler:
-        return lambda call: self._once(call.get_id(), lambda: handler(call))
+        def handle(call: Call) -> object:
+            return self._once(call.get_id(), lambda: call.in_order.submit(lambda: handler(call)))
+
+        return handle
 
     def _watched(self, handler: Handler) -> Handler:
         """A caller that comes back after a lost connection gets the run's events again."""
@@ -112,24 +116,7 @@ class Methods:
         return handle
 
     def _on_own_thread(self, handler: Handler) -> Handler:
-        """For calls that may wait, which must not hold up a stop on the same connection."""
-
-        def handle(call: Call) -> Future[Any]:
-            def work() -> None:
-                try:
-                    answer.set_result(handler(call))
-                except Exception as error:
-                    answer.set_exception(error)
-                finally:
-                    self._slow_calls.release()
-
-            if not self._slow_calls.acquire(blocking=False):
-                raise Refusal("NotAvailable", f"{MAX_SLOW_CALLS} queries are under way already.")
-            answer: Future[Any] = Future()
-            threading.Thread(target=work, name="code-exec-query", daemon=True).start()
-            return answer
-
-        return handle
+        return lambda call: self._at_once.submit(lambda: handler(call))
 
     def _execute(self, call: Call) -> object:
         return self._admission.execute(call.get_id(), call.caller, call.params, _watchers(call))
@@ -140,7 +127,7 @@ class Methods:
     def _undo(self, call: Call) -> object:
         return self._admission.undo(call.get_id(), call.caller, call.params)
 
-    def _stop(self, call: Call) -> object:
+    def _stop(self, call: Call, after_earlier_calls: bool = False) -> object:
         """By `index`, by the `target` id of a request, or else the run that is next to end."""
         scheduler = self._scheduler
         job: Job | None
@@ -150,8 +137,10 @@ class Methods:
                 raise Refusal("Blocked", f"Run {index} is not going in this editor: it is {state}.")
         elif target := argument(call.params, "target", str, None):
             job = scheduler.find(target)
+            if job is None and not after_earlier_calls:  # it may still be compiling
+                return call.in_order.submit(lambda: self._stop(call, after_earlier_calls=True))
         else:
-            job = next(iter(scheduler.queued + scheduler.waiting), None)
+            job = scheduler.going_since(sent_at(call.params))
         if job is None:
             raise Refusal("Blocked", "Nothing to stop: no run is going.")
         scheduler.stop(job, call.caller)

@@ -1,7 +1,10 @@
 """Whether a process still lives, asked in a way that cannot harm it."""
 
+import contextlib
 import os
 import sys
+
+_SCOPE = ""  # where process ids mean what they mean here; a sandbox or a container has its own
 
 if sys.platform == "win32":
     import ctypes
@@ -26,6 +29,8 @@ if sys.platform == "win32":
             _kernel.CloseHandle(handle)
 
 elif sys.platform == "linux":
+    with contextlib.suppress(OSError):
+        _SCOPE = f"{os.stat('/proc/self/ns/pid').st_ino}/"
 
     def _birth(pid: int) -> str | None:
         try:
@@ -33,16 +38,20 @@ elif sys.platform == "linux":
                 fields = stat.read().rpartition(b")")[2].split()
         except OSError:
             return None
-        return None if fields[0] in b"ZX" else fields[19].decode()
+        return None if fields[0] in b"ZX" else _SCOPE + fields[19].decode()
 
 else:
+    import ctypes
+    import struct
+
+    _BSD_INFO, _BSD_INFO_BYTES, _ZOMBIE = 3, 136, 5  # macOS: PROC_PIDTBSDINFO, proc_bsdinfo
 
     def _birth(pid: int) -> str | None:
-        try:
-            os.kill(pid, 0)
-        except OSError:
+        info = ctypes.create_string_buffer(_BSD_INFO_BYTES)
+        if ctypes.CDLL(None).proc_pidinfo(pid, _BSD_INFO, ctypes.c_uint64(0), info, len(info)) <= 0:
             return None
-        return ""
+        status, seconds, microseconds = struct.unpack("4xI112xQQ", info)
+        return None if status == _ZOMBIE else f"{seconds}.{microseconds}"
 
 
 def own_birth() -> str:
@@ -52,3 +61,8 @@ def own_birth() -> str:
 
 def is_alive(pid: int, birth: str) -> bool:
     return _birth(pid) == birth
+
+
+def is_in_sight(birth: str) -> bool:
+    """Whether `is_alive` can tell at all. From another sandbox, every process looks dead."""
+    return birth.startswith(_SCOPE)

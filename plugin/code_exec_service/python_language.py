@@ -66,7 +66,7 @@ class _PythonProgram(Program):
     ) -> None:
         self._language, self._program = language, program
         texts = [(file.name, file.text, file.folder is None) for file in includes]
-        self.findings = check_python(program.source, texts, language.rules)
+        self.findings = check_python(program.source, texts, language.rules, program.request.imports)
 
     def start(self, run: ActiveRun) -> Execution:
         language = self._language

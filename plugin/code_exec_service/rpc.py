@@ -112,18 +112,16 @@ class Peer:
                 self.hang_up(CallError("InvalidRequest", "Not JSON-RPC 2.0.", INVALID_MESSAGE))
 
     def _answer(self, call_id: object, method: str, params: Any) -> None:
-        def send(outcome: Callable[[], object]) -> None:
+        def send(answer: Future[Any]) -> None:
             try:
-                result = outcome()
-                if isinstance(result, Future):
-                    result.add_done_callback(lambda done: send(done.result))
-                elif call_id is not None:
-                    self.channel.send(encode({"id": call_id, "result": result}))
+                self.channel.send(encode({"id": call_id, "result": answer.result()}))
             except Exception as error:
-                if call_id is not None:
-                    self._send_error(call_id, as_call_error(error))
+                self._send_error(call_id, as_call_error(error))
 
-        send(lambda: self._handle(method, params))
+        answer: Future[Any] = Future()
+        if call_id is not None:
+            answer.add_done_callback(send)
+        settle(answer, lambda: self._handle(method, params))
 
     def _send_error(self, call_id: object, error: CallError) -> None:
         details = {"code": error.code, "message": error.message, "data": {"kind": error.kind}}
@@ -144,6 +142,19 @@ class Peer:
         with contextlib.suppress(KeyError):
             while True:
                 self._pending.popitem()[1].set_exception(self.refusal or ConnectionLost())
+
+
+def settle(answer: Future[Any], work: Callable[[], object]) -> None:
+    """Give `answer` the work's outcome: at once, or if that is a future, when it is done."""
+    try:
+        result = work()
+    except Exception as error:
+        answer.set_exception(as_call_error(error))
+        return
+    if isinstance(result, Future):
+        result.add_done_callback(lambda done: settle(answer, done.result))
+    else:
+        answer.set_result(result)
 
 
 def as_call_error(error: BaseException) -> CallError:

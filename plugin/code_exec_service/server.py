@@ -9,7 +9,8 @@ from collections.abc import Callable
 from functools import partial
 
 from .arguments import argument
-from .channel import LINGER_SECONDS, LOOPBACK
+from .channel import LINGER_SECONDS, LOOPBACK, close_in_forks
+from .lanes import InOrder
 from .rpc import MAX_REQUEST_BYTES, PROTOCOL, CallError, Params, Peer, as_call_error
 from .runs.job import Caller
 
@@ -22,6 +23,7 @@ MAX_AUTHOR_CHARS = 80
 class Connection:
     def __init__(self, server: "Server", accepted: socket.socket) -> None:
         self.caller: Caller | None = None
+        self.in_order = InOrder()
         self.opened = time.monotonic()
         handle, on_closed = partial(server.handle, self), partial(server.forget, self)
         self.peer = Peer(accepted, handle, on_closed, MAX_HELLO_BYTES)
@@ -31,7 +33,7 @@ class Server:
     def __init__(
         self,
         token: str,
-        dispatch: Callable[[Peer, Caller, str, Params], object],
+        dispatch: Callable[[Peer, Caller, InOrder, str, Params], object],
         panels: set[Peer],
     ) -> None:
         """`panels` is kept up to date with the designer's connections."""
@@ -39,6 +41,7 @@ class Server:
         self._connections: set[Connection] = set()
         self._closed = False
         self._listener = socket.create_server((LOOPBACK, 0), backlog=2 * MAX_CONNECTIONS)
+        close_in_forks(self._listener)
         self.port: int = self._listener.getsockname()[1]
         threading.Thread(target=self._accept, name="code-exec-accept", daemon=True).start()
 
@@ -57,7 +60,8 @@ class Server:
 
     def handle(self, connection: Connection, method: str, params: Params) -> object:
         if connection.caller:
-            return self._dispatch(connection.peer, connection.caller, method, params)
+            sender = connection.peer, connection.caller, connection.in_order
+            return self._dispatch(*sender, method, params)
         try:
             connection.caller = self._greet(method, params)
         except Exception as error:
@@ -71,6 +75,7 @@ class Server:
     def forget(self, connection: Connection) -> None:
         self._connections.discard(connection)
         self._panels.discard(connection.peer)
+        connection.in_order.close()
 
     def _greet(self, method: str, params: Params) -> Caller:
         token = argument(params, "token", str, "") if method == "hello" else ""
@@ -82,10 +87,12 @@ class Server:
                 "The editor's plugin is from another release of Code Exec than this client. "
                 "Run `code-exec install PROJECT` and restart the editor.",
             )
-        if sum(bool(other.caller) for other in self._connections.copy()) >= MAX_CONNECTIONS:
+        designer = argument(params, "designer", bool, False)
+        # Counted apart, so that agents cannot keep the designer from pausing them.
+        callers = [other.caller for other in self._connections.copy() if other.caller]
+        if sum(caller.designer == designer for caller in callers) >= MAX_CONNECTIONS:
             raise CallError("NotAvailable", f"The editor has {MAX_CONNECTIONS} clients already.")
-        author = argument(params, "author", str, "")[:MAX_AUTHOR_CHARS] or "agent"
-        return Caller(author, argument(params, "designer", bool, False))
+        return Caller(argument(params, "author", str, "")[:MAX_AUTHOR_CHARS] or "agent", designer)
 
     def _accept(self) -> None:
         while not self._closed:

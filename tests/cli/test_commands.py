@@ -106,7 +106,8 @@ def test_raw_speaks_the_tools_shapes(host):
     }
     assert cli("raw", "execute_code", '{"code": "1 / 0"}').returncode == 1
     assert cli("raw", "execute_code", '{"action": "replay", "index": 9}').returncode == 2
-    assert cli("raw", "execute_code", "{code").returncode == 2
+    done = cli("raw", "execute_code", "{code")
+    assert (done.returncode, json.loads(done.stdout)["success"]) == (2, False)
 
 
 def test_every_command_has_help():
@@ -124,8 +125,8 @@ def test_install_names_what_is_not_a_project(tmp_path):
 
 def broken_link(**options):
     done = cli("doctor", "--json", **options)
-    assert done.returncode == 1
     *passed, broken = json.loads(done.stdout)["checks"]
+    assert done.returncode == (3 if broken["name"] == "Editor" else 1)
     assert all(check["passed"] for check in passed)
     return broken["name"], broken["detail"]
 

@@ -88,7 +88,9 @@ def test_options_reach_the_run(toy):
         (["-f", "gone.py"], 2, "InvalidRequest", "gone.py"),
         (["1", "-f", "gone.py"], 2, "InvalidRequest", "not both"),
         (["1", "--param", "n"], 2, "InvalidRequest", "NAME=VALUE"),
-        (["1", "--editor", "nobody"], 3, "NotAvailable", "nobody"),
+        (["1", "--timeout-ms", "soon"], 2, "InvalidRequest", "--timeout-ms"),
+        (["1", "--editor", "~nobody_x"], 3, "NotAvailable", "nobody"),
+        (["1", "--editor", "nobody" * 60], 3, "NotAvailable", "nobody"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -175,3 +177,10 @@ def test_execute_loads_nothing_heavy(host):
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
     assert "click" in loaded
     assert not loaded & {"PySide6", "mcp", "tree_sitter", "asyncio", "sqlite3"}
+
+
+def test_a_parameter_declared_as_text_stays_text(host):
+    code = "version: str = '1'\nscale: float = 1\n[version, scale]"
+    params = ("--param", "version=1.10", "--param", "scale=1.10")
+    assert cli_json("execute", code, *params)["result"] == ["1.10", 1.1]
+    assert cli_json("replay", 0, "--param", "version=2")["result"] == ["2", 1.1]

@@ -263,3 +263,34 @@ def test_stray_output_cannot_corrupt_the_stream(host, agent):
     code = "os.write(1, b'raw\\n')\nsys.__stdout__.write('{')\nsubprocess.run(['echo', 'child'])\n1"
     assert agent.call(code=code, safety_checks=False)["data"]["result"] == 1
     assert agent.call(code="2")["data"]["result"] == 2
+
+
+def test_replay_heeds_what_it_is_given(toy, agent):
+    agent.call(
+        code="editor.actors[name] = 1\nos.remove", parameters={"name": "a"}, safety_checks=False
+    )
+    assert agent.call(action="replay", index=0, parameters={"name": "b"}, rollback=True)["success"]
+    assert agent.call(action="replay", index=1, rollback=False, code="")["success"]
+    assert toy.execute("editor.actors")["result"] == {"a": 1}
+    assert "Blocked" in agent.call(action="replay", index=0, safety_checks=True)["message"]
+    assert "takes no code" in agent.call(action="replay", index=0, code="1")["message"]
+
+
+def test_get_run_without_an_index_is_the_last_that_became_a_run(host, agent):
+    agent.call(code="42")
+    assert not agent.call(code="1", include=["gone.py"])["success"]
+    assert agent.call(action="get_run")["data"]["result"] == 42
+    agent.call(action="clear_history")
+    assert "Invalid history index" in agent.call(action="get_run")["message"]
+
+
+def test_progress_keeps_growing_when_its_count_starts_again(host, agent, gate):
+    heard = []
+
+    async def on_progress(*report):
+        heard.append(report)
+        gate.open()
+
+    code = f"progress(9, 10, 'scan')\n{gate.code()}progress(1, 3, 'apply')"
+    agent.start(code=code, progress_callback=on_progress).result()
+    wait_for(lambda: heard == [(9, 10, "scan"), (10, 12, "apply")])

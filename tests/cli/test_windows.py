@@ -22,8 +22,7 @@ class WindowsCommand:
     def __call__(self, *arguments):
         done = subprocess.run(
             [*self._words, *arguments],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            capture_output=True,
             encoding="utf-8",
             timeout=2 * PATIENCE_SECONDS,
             **self._options,
@@ -48,7 +47,13 @@ class WindowsCommand:
 def command(project, home):
     if not windows.python():
         pytest.skip("Wine or Windows CPython is missing.")
-    return WindowsCommand(project, home)
+    # The first program starts Wine's services, which would keep that program's pipes open.
+    holder = [windows.python()[0], "cmd", "/c", "echo ready & pause"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(holder, env=windows.environment(), **pipes) as session:
+        session.stdout.readline()
+        yield WindowsCommand(project, home)
+        session.kill()
 
 
 def test_runs_stops_a_crash_and_a_restart(command):

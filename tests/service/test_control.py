@@ -3,7 +3,7 @@
 import pytest
 
 from tests.service.helpers import answer, count_runs, refusal, states
-from tests.support import wait_for
+from tests.support import cli, wait_for
 
 
 @pytest.fixture
@@ -94,7 +94,8 @@ def test_the_mode_survives_a_crash_and_is_ask_where_it_cannot_be_read(start_host
     host.designer().call("setMode", mode="paused")
     host.kill()
     assert start_host().agent.call("status")["mode"] == "paused"
-    (project / ".code-exec" / "local" / "agent-mode").write_bytes(b"\xff\x00")
+    (file,) = (project / ".code-exec" / "local").glob("agent-mode*")
+    file.write_bytes(b"\xff\x00")
     status = start_host().agent.call("status")
     assert status["mode"] == "ask"
     assert "cannot be read" in status["problems"][0]
@@ -127,3 +128,26 @@ def test_the_panel_hears_of_everyones_runs(toy):
     assert [params["state"] for _, params in heard[:3]] == ["queued", "running", "done"]
     assert heard[2][1]["changeSummary"] == "1 added"
     assert (heard[3][0], heard[3][1]["undone"]) == ("flags", True)
+
+
+def test_one_editor_does_not_loosen_anothers_mode(start_host):
+    strict, loose = start_host(), start_host()
+    strict.designer().call("setMode", mode="paused")
+    loose.designer().call("setMode", mode="allowed")
+    strict.kill(), loose.kill()
+    restarted = start_host()
+    assert restarted.agent.call("status")["mode"] == "paused"
+    restarted.designer().call("setMode", mode="allowed")
+    restarted.kill()
+    assert start_host().agent.call("status")["mode"] == "allowed"
+
+
+def test_agents_cannot_crowd_the_designer_out(toy, designer):
+    designer.call("setMode", mode="ask")
+    for _ in range(200):
+        toy.agent.request("execute", code="1")
+    assert "queue is full" in refusal(toy.agent, "execute", code="1").message
+    for _ in range(63):
+        toy.client().call("status")
+    assert "64 clients" in cli("status").stdout
+    assert toy.designer().execute("6 * 7")["result"] == 42

@@ -127,7 +127,7 @@ ANY_JSON = st.recursive(
     max_leaves=5,
 )
 METHODS = {
-    "execute": "code include imports parameters timeoutMs maxLogChars language purpose entry sentAt",
+    "execute": "code include imports parameters timeoutMs maxLogChars language purpose sentAt",
     "replay": "index parameters sinceStart",
     "undo": "index",
     "stop": "index target",

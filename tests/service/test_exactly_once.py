@@ -101,3 +101,22 @@ def test_an_editor_killed_during_a_run(start_host, gate, tmp_path):
     assert (second["state"], second["author"]) == ("expired", "Bo")
     assert host.execute(code, id="first")["state"] == "interrupted"
     assert (tmp_path / "marks").read_text() == "x"
+
+
+def test_a_forked_child_does_not_hide_the_editors_death(host, gate):
+    child = f"import os, pathlib, time\n{gate.code()}os.kill(os.getpid(), 9)"
+    code = f"if os.fork() == 0: exec({child!r}, {{}})\ntime.sleep(99)"
+    run = host.agent.request("execute", code=code, safetyChecks=False)
+    gate.wait_entered()
+    host.kill()
+    with pytest.raises(EditorExited):
+        run.result(20)
+
+
+def test_the_run_of_another_editor_that_died_shows_as_interrupted(start_host, gate):
+    doomed, survivor = start_host(), start_host()
+    doomed.agent.request("execute", code=gate.code())
+    gate.wait_entered()
+    assert states(survivor.agent) == ["running"]
+    doomed.kill()
+    assert survivor.agent.call("get", index=0)["state"] == "interrupted"

@@ -103,9 +103,9 @@ def test_clearing_hides_finished_runs_from_agents_only(toy, gate):
     assert indexes(toy.agent) == [1]
     for method in ("get", "replay", "undo"):
         assert "Valid range: 1-1" in refusal(toy.agent, method, index=0).message
-    assert "Nothing to undo" in refusal(toy.agent, "undo").message
     gate.open()
     answer(run)
+    assert "Nothing to undo" in refusal(toy.agent, "undo").message
     assert indexes(toy.designer()) == [0, 1]
     assert toy.designer().call("undo")["index"] == 0
 
@@ -210,3 +210,14 @@ def test_replay_runs_the_whole_request_and_says_what_changed(toy):
     assert (again["result"], again["notes"]) == (15, risks)
     assert "Cave" in risks[0]
     assert "helper.py" in risks[1]
+
+
+def test_old_screenshots_go_before_old_runs(start_host):
+    toy = start_host(toy=True, settings="history_megabytes = 2")
+    toy.execute("'the oldest'")
+    for _ in range(8):
+        toy.execute("await screenshot(os.urandom(500_000))")
+    wait_for(lambda: not toy.agent.call("get", index=4)["images"])
+    assert "screenshots were dropped" in toy.agent.call("get", index=1)["notes"][0]
+    assert toy.agent.call("get", index=8)["images"]
+    assert indexes(toy.agent) == list(range(9))

@@ -1,6 +1,7 @@
 """A run's way through the queue and the main thread."""
 
 import json
+import time
 
 import pytest
 
@@ -257,3 +258,27 @@ def test_closing_the_host_stops_the_run_and_expires_the_queue(host, gate):
     assert answer(running)["errorKind"] == "Cancelled"
     assert answer(queued)["state"] == "expired"
     assert host.process.wait(30) == 0
+
+
+def test_a_stop_that_lay_unread_does_not_hit_the_next_run(toy, gate):
+    sent_at = time.time()
+    toy.execute("'run 0'")
+    next_run = toy.agent.request("execute", code=gate.code())
+    gate.wait_entered()
+    assert "run 0 has ended" in refusal(toy.agent, "stop", sentAt=sent_at).message
+    gate.open()
+    assert answer(next_run)["success"]
+
+
+def test_status_and_stop_do_not_wait_behind_a_slow_compile(toy, gate):
+    held = f"import os, pathlib, time\n{gate.code()}"
+    toy.execute(
+        "language = editor.languages[0]\n"
+        f"language.prepare = lambda *a, quick=language.prepare: exec({held!r}, {{}}) or quick(*a)"
+    )
+    run = toy.agent.request("execute", id="slow", code="while True: pass")
+    gate.wait_entered()
+    toy.agent.request("stop", target="slow")
+    assert answer(toy.agent.request("status"))["activity"]["state"] == "idle"
+    gate.open()
+    assert answer(run)["errorKind"] == "Cancelled"

@@ -25,6 +25,12 @@ REFUSED = [
     "from concurrent.futures import ProcessPoolExecutor as P\nP()",
     "os.kill(pid, 9)",
     "os._exit(0)",
+    "def unlink(p): Path(p).unlink()",
+    "class Tidy:\n    def rmdir(self): self.folder.rmdir()",
+    "erase = file.unlink\nerase()",
+    "list(map(Path.unlink, files))",
+    "game = psutil.Process(7)\ngame.kill()",
+    "exec('import os; os.remove(p)')",
     "import posix\nposix.remove(p)",
     "os.\uff52emove(p)",
     "f'{os.remove(p)}'",
@@ -43,6 +49,9 @@ PASSED = [
     "import subprocess\nsubprocess.list2cmdline(['run'])",
     "class Node:\n    def unlink(self): pass\nNode().unlink()",
     "enemy.kill()",
+    "if options.unlink: pass",
+    "help(os.remove); isinstance(p, subprocess.Popen)",
+    "def unlink(a, b): pass\nunlink(1, 2)",
     "a = b\nb = a\na.remove(1)",
     "def wait(process: subprocess.Popen) -> subprocess.Popen: pass",
     "print('exec(\"os.remove(p)\")')",
@@ -87,3 +96,7 @@ def test_includes_are_checked_and_their_aliases_followed(host):
     assert "(lib/tidy.py, line 4)" in host.execute("1", include=["lib"])["error"]
     assert "(snippet.py, line 1)" in host.execute("erase('x')", include=["names.py"])["error"]
     assert host.execute("1", include=["names.py"])["success"]
+
+
+def test_names_that_imports_bring_are_checked(host):
+    assert host.execute("rmtree('nowhere')", imports=["shutil"])["errorKind"] == "Blocked"

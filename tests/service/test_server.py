@@ -114,3 +114,9 @@ def test_restarting_the_service_leaves_one_listener(project):
             assert client.call("status")["problems"] == []
     finally:
         service.close()
+
+
+def test_an_announcement_from_another_sandbox_is_neither_used_nor_removed(host, home):
+    host.editor._replace(birth="1/1").announce()
+    assert running_editors() == []
+    assert len(list((home / "editors").iterdir())) == 1

@@ -92,3 +92,21 @@ def test_a_long_change_report_is_cut_but_counted(toy):
     changes = toy.execute("editor.actors = {f'a{n}': n for n in range(2000)}")["changes"]
     assert (len(changes["added"]), changes["counts"]) == (500, {"added": 2000})
     assert toy.agent.call("history")["entries"][0]["changeSummary"] == "2,000 added"
+
+
+def test_undo_after_stop_takes_the_stopped_run(toy, gate):
+    toy.execute("editor.actors['good'] = 1")
+    toy.agent.request("execute", code="editor.actors['bad'] = 1\n" + gate.code())
+    gate.wait_entered()
+    assert "run 1 has not finished" in refusal(toy.agent, "undo").message
+    toy.agent.request("stop")
+    assert toy.agent.call("undo")["index"] == 1
+    assert actors(toy) == {"good": 1}
+
+
+def test_any_changed_value_is_reported_as_plain_data(toy):
+    toy.execute("editor.actors.update(a=1, b=1, c=1)")
+    record = toy.execute("editor.actors.update(a=math.inf, b=range(3), c='x' * 10**6)")
+    infinite, odd, long = (change["new"] for change in record["changes"]["changed"])
+    assert (type(infinite), odd) == (str, "range(0, 3)")
+    assert len(long) < 3000

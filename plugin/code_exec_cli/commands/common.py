@@ -73,12 +73,17 @@ def refusals_end_the_command(as_json: bool = False) -> Iterator[None]:
         if kind is None:
             raise
         if as_json:
-            from code_exec.contract import failure
-
-            print_json({**failure(kind, str(error)), "index": None, "state": None})
+            print_refusal(kind, str(error))
         else:
             print_note(str(error))
         sys.exit(NO_EDITOR if isinstance(error, NoEditor) else exit_status(kind))
+
+
+def print_refusal(kind: Any, message: str) -> None:
+    """In the shape of a record, for a request that never became a run."""
+    from code_exec.contract import failure
+
+    print_json({**failure(kind, message), "index": None, "state": None})
 
 
 def bad_request(message: str) -> CallError:

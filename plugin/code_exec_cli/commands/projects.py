@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ..output import print_json
-from .common import FAILED, Target, editor_command, refusals_end_the_command
+from .common import FAILED, NO_EDITOR, Target, editor_command, refusals_end_the_command
 from .plugin_zip import plugin_zip
 
 project_argument = click.argument("project", type=click.Path(exists=True, path_type=Path))
@@ -47,7 +47,7 @@ def doctor(target: Target) -> int:
     healthy = all(check["passed"] for check in checks)
     if target.as_json:
         print_json({"success": healthy, "checks": checks})
-    return 0 if healthy else FAILED
+    return 0 if healthy else NO_EDITOR if checks[-1]["name"] == "Editor" else FAILED
 
 
 COMMANDS = (install, uninstall, plugin_zip, doctor)

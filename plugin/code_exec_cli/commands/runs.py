@@ -1,6 +1,7 @@
 """Commands that start, stop or take back a run."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -64,11 +65,12 @@ def execute(
     """
     if code is not None and file is not None:
         raise bad_request("Give CODE or --file, not both.")
+    code = _read_code(file) if code is None else code
     fields = {
-        "code": _read_code(file) if code is None else code,
+        "code": code,
         "language": language or (SUFFIX_LANGUAGES.get(file.suffix.lower()) if file else None),
         "include": include or None,
-        "parameters": _parameters(params) or None,
+        "parameters": _parameters(params, code) or None,
         "timeoutMs": timeout_ms,
         "safetyChecks": False if no_safety_checks else None,
         "rollback": rollback or None,
@@ -90,7 +92,11 @@ def execute(
 @editor_command
 def replay(target: Target, index: int, params: tuple[str, ...]) -> int:
     """Run an earlier run's whole request again, as a new entry."""
-    return _follow(target, "replay", {"index": index, "parameters": _parameters(params)})
+    code = ""
+    if params:
+        with target.connect() as client:
+            code = Follower(target.as_json).follow(client, "get", {"index": index})["code"]
+    return _follow(target, "replay", {"index": index, "parameters": _parameters(params, code)})
 
 
 @click.command()
@@ -122,13 +128,7 @@ def raw(target: Target, tool: str, arguments: str) -> int:
     """Call the MCP tool with its own arguments, and print its own reply."""
     from ..tools.raw import call_execute_code
 
-    try:
-        parsed = json.loads(arguments)
-    except (ValueError, RecursionError) as error:
-        raise bad_request(f"The arguments of {tool} are not JSON: {error}") from None
-    if not isinstance(parsed, dict):
-        raise bad_request(f"The arguments of {tool} are a JSON object.")
-    reply, status = call_execute_code(parsed, target)
+    reply, status = call_execute_code(arguments, target)
     print_json(reply)
     return status
 
@@ -166,7 +166,7 @@ def _read_code(file: Path | None) -> str:
     return decode_source(data, name)
 
 
-def _parameters(params: tuple[str, ...]) -> dict[str, Any]:
+def _parameters(params: tuple[str, ...], code: str) -> dict[str, Any]:
     parameters = {}
     for param in params:
         name, equals, text = param.partition("=")
@@ -177,7 +177,10 @@ def _parameters(params: tuple[str, ...]) -> dict[str, Any]:
             value = json.loads(spelt_as_json, parse_constant=str)
         except (ValueError, RecursionError):
             value = text
-        parameters[name.strip()] = value
+        # `1.10` stays text for a constant that the snippet declares as text, in any language.
+        word = re.escape(name.strip())
+        is_text = re.search(rf"\b{word}\s*:\s*(str|String)\s*=|\bstring\s+{word}\s*=", code)
+        parameters[name.strip()] = text if is_text and not isinstance(value, str) else value
     return parameters
 
 

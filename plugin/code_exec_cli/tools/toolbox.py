@@ -41,6 +41,7 @@ class Sent:
     client: Client
     id: str = field(default_factory=new_id)
     answer: Future[Any] = field(default_factory=Future)
+    is_run: bool = False  # the editor has taken it as one
     index: int | None = None
     state: str = "queued"
     progress: Progress | None = None
@@ -77,11 +78,9 @@ class Toolbox:
         client = self._attachment.client(arguments.get("editor"), context.author)
         match action:
             case "execute":
-                fields = {ours: arguments.get(theirs) for theirs, ours in _REQUEST_NAMES.items()}
-                return await self._run(client, "execute", fields, context)
+                return await self._run(client, "execute", _request_fields(arguments), context)
             case "replay":
-                fields = {"index": index, "parameters": arguments.get("parameters")}
-                return await self._run(client, "replay", fields | {"sinceStart": True}, context)
+                return await self._run(client, "replay", _replay_fields(arguments), context)
             case "get_run":
                 return await self._get_run(client, index, arguments.get("timeout_ms", 0) / 1000)
             case "get_history":
@@ -122,15 +121,19 @@ class Toolbox:
         return Reply(True, message, {"entries": entries})
 
     async def _run(self, client: Client, method: str, fields: Params, context: Context) -> Reply:
-        sent = self._newest_run = self._send(client, method, fields | {"watch": True}, context)
+        sent = self._send(client, method, fields | {"watch": True}, context)
         if await _finishes(sent, PATIENCE_SECONDS, context.on_progress):
             return record_reply(sent.answer.result())
+        if not sent.is_run:  # it lies unread in a blocked editor
+            self._newest_run = sent
         return await _unfinished(sent)
 
     async def _get_run(self, client: Client, index: int | None, wait_seconds: float) -> Reply:
         wait_seconds = min(max(wait_seconds, 0), PATIENCE_SECONDS)
         sent = self._newest_run
         record: Record
+        if index is None and sent:
+            client, index = sent.client, sent.index
         if index is not None:
             record = await _ask(client, "get", index=index, waitMs=round(wait_seconds * 1000))
         elif sent is None:
@@ -164,9 +167,25 @@ class Toolbox:
 
     def _on_event(self, event: str, params: Params) -> None:
         if sent := self._unanswered.get(params.get("id", "")):
+            if not sent.is_run:
+                sent.is_run, self._newest_run = True, sent
             sent.index = params["index"]
             sent.state = params.get("state", sent.state)
             sent.progress = params.get("progress", sent.progress)
+
+
+def _request_fields(arguments: Mapping[str, Any]) -> Params:
+    return {ours: arguments.get(theirs) for theirs, ours in _REQUEST_NAMES.items()}
+
+
+def _replay_fields(arguments: Mapping[str, Any]) -> Params:
+    for name in ("code", "include"):
+        if arguments.get(name):
+            raise CallError("InvalidRequest", f"replay takes no {name}. Use execute to change it.")
+    # Clients fill in `rollback: false` unasked, which must not make a rollback run for real.
+    fields = {name: value for name, value in _request_fields(arguments).items() if value}
+    fields["safetyChecks"] = arguments.get("safety_checks")
+    return fields | {"index": arguments["index"], "sinceStart": True}
 
 
 async def _settles(answer: Future[Any], seconds: float) -> bool:
@@ -189,13 +208,19 @@ async def _finishes(
     sent: Sent, seconds: float, on_progress: Callable[[Progress], Awaitable[None]] | None = None
 ) -> bool:
     clock = asyncio.get_running_loop().time
-    deadline, reported = clock() + seconds, float("-inf")
+    deadline = clock() + seconds
+    reported: Progress | None = None
+    earlier_phases = 0.0
     while True:
         finished = await _settles(sent.answer, min(POLL_SECONDS, deadline - clock()))
-        # MCP wants progress to grow with every notification.
-        if on_progress and (progress := sent.progress) and progress["done"] > reported:
-            reported = progress["done"]
-            await on_progress(progress)
+        latest = sent.progress
+        if on_progress and latest and (reported is None or latest["done"] != reported["done"]):
+            # MCP wants progress to grow with every notification, also when a count starts again.
+            if reported and latest["done"] < reported["done"]:
+                earlier_phases += reported["done"] - latest["done"] + 1
+            reported = latest
+            total = latest["total"] and earlier_phases + latest["total"]
+            await on_progress({**latest, "done": earlier_phases + latest["done"], "total": total})
         if finished or clock() >= deadline:
             return finished
 

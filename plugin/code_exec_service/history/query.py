@@ -56,6 +56,13 @@ def read_record(database: sqlite3.Connection, key: int | str, hidden_too: bool) 
     record: Record | None = _read(
         database, "record", "idx" if isinstance(key, int) else "id", key, hidden_too
     )
+    if record is None:
+        return None
+    for (images,) in database.execute("SELECT images FROM images WHERE idx = ?", [record["index"]]):
+        if images:
+            record["images"] = unpack(images)
+        else:
+            record["notes"].append("Its screenshots were dropped to keep the history's size.")
     return record
 
 

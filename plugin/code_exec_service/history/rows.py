@@ -31,6 +31,9 @@ def update(database: sqlite3.Connection, index: int, record: Record) -> None:
         (record["elapsedMs"], summary["outcome"], record["state"] in FINAL_STATES, index),
     )
     database.execute("REPLACE INTO texts VALUES (?, ?)", (index, search.searchable_text(record)))
+    if images := record["images"]:
+        database.execute("REPLACE INTO images VALUES (?, ?)", (index, pack(images)))
+        record = {**record, "images": []}
     database.execute("REPLACE INTO records VALUES (?, ?, ?)", (index, pack(summary), pack(record)))
 
 
@@ -70,16 +73,27 @@ def erasable(database: sqlite3.Connection, session: str, index: int | None) -> l
     ).fetchall()
 
 
+def drop_oldest_images(database: sqlite3.Connection, session: str, most_bytes: int) -> bool:
+    """In a full history screenshots get half the room, or a few would push out many runs."""
+    if _bytes_in_use(database) <= most_bytes:
+        return False
+    if database.execute("SELECT total(length(images)) FROM images").fetchone()[0] <= most_bytes / 2:
+        return False
+    return bool(
+        database.execute(
+            "UPDATE images SET images = NULL WHERE idx = (SELECT idx FROM images CROSS JOIN runs"
+            f" USING (idx) WHERE length(images) AND NOT pinned AND {_NOT_ANOTHER_EDITORS} LIMIT 1)",
+            {"session": session},
+        ).rowcount
+    )
+
+
 def evictable(
     database: sqlite3.Connection, session: str, most_runs: int, most_bytes: int, batch: int
 ) -> list[tuple[int]]:
     """The oldest runs that put the history over a limit, `batch` at most."""
     excess = database.execute("SELECT count(*) FROM runs").fetchone()[0] - most_runs
-    pages, free, page_bytes = (
-        database.execute(f"PRAGMA {name}").fetchone()[0]
-        for name in ("page_count", "freelist_count", "page_size")
-    )
-    if (pages - free) * page_bytes > most_bytes:
+    if _bytes_in_use(database) > most_bytes:
         excess = max(excess, 1)
     if excess <= 0:
         return []
@@ -95,3 +109,11 @@ def delete(database: sqlite3.Connection, indexes: list[tuple[int]], has_index: b
     if has_index:
         search.forget(database, indexes)
     database.executemany("DELETE FROM runs WHERE idx = ?", indexes)
+
+
+def _bytes_in_use(database: sqlite3.Connection) -> int:
+    pages, free, page_bytes = (
+        int(database.execute(f"PRAGMA {name}").fetchone()[0])
+        for name in ("page_count", "freelist_count", "page_size")
+    )
+    return (pages - free) * page_bytes

@@ -35,6 +35,7 @@ TABLES = [
     """CREATE TABLE records (
         idx INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, summary BLOB, record BLOB
     )""",
+    "CREATE TABLE images (idx INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, images BLOB)",
 ]
 
 

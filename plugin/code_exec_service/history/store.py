@@ -93,6 +93,11 @@ class History:
                 return self._writer.execute(sql, (run_id,)).fetchone() is not None
         return False
 
+    def recover(self) -> None:
+        """End the runs of any other editor that has died since this one started."""
+        with contextlib.suppress(HistoryUnavailable), self._writing() as database:
+            rows.recover(database)
+
     def set_flag(self, index: int, flag: Literal["pinned", "undone"], value: bool) -> None:
         with self._writing() as database:
             database.execute(f"UPDATE runs SET {flag} = ? WHERE idx = ?", (value, index))
@@ -187,6 +192,8 @@ class History:
         most_runs, most_bytes = self._settings.history_runs, self._settings.history_megabytes << 20
         with self._writing() as database:
             saved = self._save_again(database)
+            if rows.drop_oldest_images(database, self._session, most_bytes):
+                return True
             doomed = rows.evictable(database, self._session, most_runs, most_bytes, UPKEEP_BATCH)
             rows.delete(database, doomed, self._has_index)
             more = self._has_index and search.index_some(database, UPKEEP_BATCH)

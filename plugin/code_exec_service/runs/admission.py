@@ -1,13 +1,12 @@
 """Turning a caller's request into a job, on the caller's own thread of the server."""
 
-import time
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any
 
 from code_exec.contract import Refusal
 from code_exec.sources import read_includes
 
-from ..arguments import argument, required
+from ..arguments import argument, required, sent_at
 from ..host import Host
 from ..records import Record, now
 from ..rpc import Params, Peer
@@ -19,6 +18,9 @@ from .run_job import RunJob
 from .scheduler import Scheduler
 from .timeline import Timeline
 from .undo_job import UndoJob
+
+REPLAY_MAY_CHANGE = ("purpose", "timeoutMs", "safetyChecks", "rollback", "game", "sentAt")
+UNDO_WAIT_SECONDS = 3.0  # long enough for a run that was just stopped
 
 
 class Admission:
@@ -47,16 +49,17 @@ class Admission:
                 "replayed. Read its code with get_run, and execute that if it is what you want.",
             )
         fields = request_again(original, argument(params, "parameters", dict, {}))
-        return self._submit(
-            run_id, caller, fields | {"sentAt": params.get("sentAt")}, watchers, original
-        )
+        fields |= {name: params[name] for name in REPLAY_MAY_CHANGE if params.get(name) is not None}
+        return self._submit(run_id, caller, fields, watchers, original)
 
     def undo(self, job_id: str, caller: Caller, params: Params) -> Future[Any]:
         ledger, index = self._timeline.ledger, argument(params, "index", int, None)
+        if index is None:
+            self._wait_for_runs_under_way()
         target = ledger.newest(caller) if index is None else self._timeline.get(index, caller)
         ledger.check(target, caller)
         job = UndoJob(job_id, caller, target, self._timeline)
-        job.since = _sent_at(params)
+        job.since = sent_at(params)
         self._scheduler.submit(job)
         return job.answer
 
@@ -76,6 +79,19 @@ class Admission:
             risks.append("You rejected this run.")
         return risks + differences(original, level, includes)
 
+    def _wait_for_runs_under_way(self) -> None:
+        """Until they end, nobody knows which run is the newest with changes."""
+        jobs = {job.answer: job for job in self._scheduler.queued.copy()}
+        jobs |= {job.answer: job for job in [*self._timeline.live.values()] if job.released}
+        unfinished = wait(jobs, UNDO_WAIT_SECONDS).not_done
+        for answer, job in jobs.items():
+            if answer in unfinished:
+                raise Refusal(
+                    "Blocked",
+                    f"Nothing was undone: {job.name} has not finished. Stop it or wait for it, or "
+                    "give the index of the run to undo.",
+                )
+
     def _recorded(self, run_id: str) -> Record | None:
         history = self._timeline.history
         return history.get(run_id, hidden_too=True) if history.knows(run_id) else None
@@ -88,15 +104,9 @@ class Admission:
         watchers: list[Peer],
         original: Record | None,
     ) -> Future[Any]:
-        self._scheduler.check_room()
+        self._scheduler.check_room(caller)
         order = read_order(fields, self._host, self._settings)
         job = RunJob(run_id, caller, order, self._timeline, str(self._host.project), original)
-        job.watchers, job.since = watchers, _sent_at(fields)
+        job.watchers, job.since = watchers, sent_at(fields)
         self._scheduler.submit(job, job.prepare())
         return job.answer
-
-
-def _sent_at(params: Params) -> float:
-    """On the monotonic clock. A request may lie unread for long while a call holds the GIL."""
-    age = time.time() - argument(params, "sentAt", float, float("inf"))
-    return time.monotonic() - (age if age > 0 else 0)

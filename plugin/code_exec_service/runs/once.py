@@ -1,9 +1,12 @@
 """Carrying a request out once, however often its id arrives."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
+
+from ..rpc import settle
 
 MAX_REMEMBERED = 256
 
@@ -13,6 +16,7 @@ class Once:
 
     def __init__(self) -> None:
         self._answers: dict[str, Future[Any]] = {}
+        self._finished: deque[str] = deque()
         self._lock = threading.Lock()
 
     def __call__(self, request_id: str, carry_out: Callable[[], object]) -> Future[Any]:
@@ -21,31 +25,19 @@ class Once:
                 return known
             answer = self._answers[request_id] = Future()
 
-        def settle(outcome: Callable[[], object]) -> None:
-            try:
-                result = outcome()
-            except Exception as error:
-                # Refused, so nothing was done, and it may well work when it is sent again.
-                self._forget(request_id)
-                answer.set_exception(error)
-                return
-            if isinstance(result, Future):
-                result.add_done_callback(lambda done: settle(done.result))
-                return
-            answer.set_result(result)
-            if isinstance(result, dict) and "state" in result and result["index"] is not None:
-                self._forget(request_id)
-            self._trim()
-
-        settle(carry_out)
+        answer.add_done_callback(lambda _: self._tidy(request_id, answer))
+        settle(answer, carry_out)
         return answer
 
-    def _forget(self, request_id: str) -> None:
+    def _tidy(self, request_id: str, answer: Future[Any]) -> None:
+        # A refusal did nothing, and the request may well work when it is sent again.
+        refused = answer.exception() is not None
+        result = None if refused else answer.result()
+        recorded = isinstance(result, dict) and "state" in result and result["index"] is not None
         with self._lock:
-            self._answers.pop(request_id, None)
-
-    def _trim(self) -> None:
-        with self._lock:
-            finished = [key for key, answer in self._answers.items() if answer.done()]
-            for key in finished[:-MAX_REMEMBERED]:
-                del self._answers[key]
+            if refused or recorded:
+                del self._answers[request_id]
+            else:
+                self._finished.append(request_id)
+                if len(self._finished) > MAX_REMEMBERED:
+                    del self._answers[self._finished.popleft()]

@@ -7,6 +7,7 @@ from typing import Any, Protocol, cast
 from code_exec.contract import ErrorKind, Refusal, failure
 from code_exec.logs import LogBuffer
 from code_exec.sources import SourceFile, read_includes
+from code_exec.values import convert_value
 
 from ..active_run import ActiveRun
 from ..host import EditorLost, Host, RunScope
@@ -29,6 +30,7 @@ from .order import Order
 from .replay import differences, digests
 
 MAX_LISTED_CHANGES = 500
+MAX_CHANGED_VALUE_CHARS = 2_000
 
 
 class Recorder(Protocol):
@@ -157,7 +159,7 @@ class RunJob(Job):
 
     def finish(self) -> None:
         record, run = self.record, self._run
-        if self._log_cursor:  # whoever has seen the start of the log gets its end the same way
+        if self._log_cursor or record["progress"]:  # who has seen the start gets the end alike
             self.pulse()
         record["logs"] = record["logs"] or run.logs.entries()
         record["images"], record["progress"] = run.images, run.latest_progress
@@ -281,4 +283,9 @@ def _bounded(changes: Changes) -> Changes:
         if len(items) > MAX_LISTED_CHANGES:
             changes.setdefault("counts", {}).setdefault(name, len(items))
             del items[MAX_LISTED_CHANGES:]
+    for change in changes["changed"]:
+        change["old"], change["new"] = (
+            convert_value(value, MAX_CHANGED_VALUE_CHARS).result
+            for value in (change["old"], change["new"])
+        )
     return changes

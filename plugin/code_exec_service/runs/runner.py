@@ -11,7 +11,7 @@ from code_exec.contract import Refusal
 
 from ..host import Host
 from ..records import Activity
-from ..rpc import as_call_error
+from ..rpc import settle
 from .job import Job
 
 T = TypeVar("T")
@@ -100,10 +100,7 @@ class Runner:
         while self._questions:
             question, answer = self._questions.popleft()
             if answer.set_running_or_notify_cancel():
-                try:
-                    answer.set_result(question())
-                except Exception as error:
-                    answer.set_exception(as_call_error(error))
+                settle(answer, question)
 
     def _step(self) -> None:
         if self.current is None:

@@ -43,10 +43,12 @@ class Scheduler:
         """Any thread: do this on the scheduler's, where waiting for the disk hurts nobody."""
         self._chores.put(chore)
 
-    def check_room(self) -> None:
+    def check_room(self, caller: Caller) -> None:
         if self._closed:
             raise Refusal("NotAvailable", "The editor is closing. Nothing was run.")
-        if len(self.waiting) + len(self.queued) >= MAX_PENDING_JOBS:
+        # Counted apart, so that agents cannot crowd the designer out.
+        pending = [job.caller.designer for job in (*self.waiting, *self.queued)]
+        if pending.count(caller.designer) >= MAX_PENDING_JOBS:
             raise Refusal(
                 "NotAvailable",
                 f"The queue is full: {MAX_PENDING_JOBS} runs are pending. Nothing was run.",
@@ -55,7 +57,7 @@ class Scheduler:
     def submit(self, job: Job, refusal: Refusal | None = None) -> None:
         """`refusal` is what is wrong with the job itself."""
         with self._lock:
-            self.check_room()
+            self.check_room(job.caller)
             mode = "allowed" if job.caller.designer else self.mode.value
             if mode == "paused":
                 self._refuse(job, "done", "Blocked", PAUSED)
@@ -70,6 +72,14 @@ class Scheduler:
 
     def find(self, job_id: str) -> Job | None:
         return next((job for job in (*self.waiting, *self.queued) if job.id == job_id), None)
+
+    def going_since(self, moment: float) -> Job | None:
+        """The job that is next to end, provided that it already was at that moment."""
+        job = next(iter(self.queued + self.waiting), None)
+        name, ended = self._last_ended
+        if ended > moment:
+            raise Refusal("Blocked", f"Nothing was stopped: {name} has ended meanwhile.")
+        return job
 
     def approve(self, job_id: str) -> None:
         with self._lock:
@@ -174,14 +184,19 @@ class Scheduler:
         job.finish()
 
     def _finish(self, job: Job) -> None:
+        if job.state != "queued":
+            self._last_ended = (job.name, time.monotonic())
         if job in self.queued:
             self.queued.remove(job)
         try:
             if job.state == "queued":
                 self._refuse(job, "expired", "NotAvailable", self._why_expired(job))
             elif not job.answer.done():
-                self._last_ended = (job.name, time.monotonic())
                 job.finish()
+        except Exception as error:  # a fault of ours must not leave the caller waiting
+            if not job.answer.done():
+                job.answer.set_exception(error)
+            raise
         finally:
             self._release_head()
 

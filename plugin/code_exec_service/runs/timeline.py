@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from code_exec.contract import Refusal
 
 from ..history import History, HistoryUnavailable, Query
-from ..records import FINAL_STATES, Page, Record, Summary, summarize
+from ..records import FINAL_STATES, Page, Record, RunFacts, Summary, summarize
 from ..rpc import Peer, encode
 from .job import Caller
 from .run_job import RunJob
@@ -56,6 +56,9 @@ class Timeline:
         if job := self.live_job(index):
             return job.snapshot()
         record = self.history.get(index, hidden_too=caller.designer)
+        if record and self._is_going_elsewhere(record):
+            self.history.recover()
+            record = self.history.get(index, hidden_too=caller.designer)
         if record is None:
             span = self.history.index_range(hidden_too=caller.designer)
             valid = f"Valid range: {span[0]}-{span[1]}" if span else "No execution history."
@@ -66,6 +69,9 @@ class Timeline:
 
     def page(self, query: Query) -> Page:
         page = self.history.page(query)
+        if any(map(self._is_going_elsewhere, page["entries"])):
+            self.history.recover()
+            page = self.history.page(query)
         page["entries"] = [self._as_it_stands(entry) for entry in page["entries"]]
         return page
 
@@ -96,6 +102,9 @@ class Timeline:
         self.ledger.drop(set(erased))
         self.publish("erased", {"indexes": erased})
         return len(erased)
+
+    def _is_going_elsewhere(self, run: RunFacts) -> bool:
+        return run["state"] not in FINAL_STATES and run["id"] not in self.live
 
     def _as_it_stands(self, stored: Summary) -> Summary:
         if job := self.live.get(stored["id"]):

@@ -5,7 +5,8 @@ from .python_check import Rule, rules_for
 STANDARD_RULES: tuple[Rule, ...] = (
     *rules_for(
         "deletes files",
-        "os.remove os.unlink os.rmdir os.removedirs shutil.rmtree *.unlink *.rmdir",
+        "os.remove os.unlink os.rmdir os.removedirs shutil.rmtree *.unlink *.rmdir "
+        "send2trash.send2trash",
     ),
     *rules_for(
         "starts a process",
@@ -15,9 +16,13 @@ STANDARD_RULES: tuple[Rule, ...] = (
         "subprocess.Popen subprocess.getoutput subprocess.getstatusoutput pty.spawn pty.fork "
         "*.create_subprocess_exec *.create_subprocess_shell *.subprocess_exec *.subprocess_shell "
         "multiprocessing.Process multiprocessing.Pool multiprocessing.pool.Pool "
-        "multiprocessing.Manager multiprocessing.get_context *.ProcessPoolExecutor",
+        "multiprocessing.Manager multiprocessing.get_context *.ProcessPoolExecutor psutil.Popen",
     ),
-    *rules_for("kills a process", "os.kill os.killpg signal.raise_signal signal.pthread_kill"),
+    *rules_for(
+        "kills a process",
+        "os.kill os.killpg signal.raise_signal signal.pthread_kill "
+        "psutil.Process().kill psutil.Process().terminate psutil.Process().send_signal",
+    ),
     *rules_for(
         "ends the editor's process",
         "os._exit os.abort os.execl os.execle os.execlp os.execlpe os.execv os.execve os.execvp "
