@@ -25,7 +25,7 @@ class Once:
                 return known
             answer = self._answers[request_id] = Future()
 
-        answer.add_done_callback(lambda _: self._tidy(request_id, answer))
+        answer.add_done_callback(lambda done: self._tidy(request_id, done))
         settle(answer, carry_out)
         return answer
 

@@ -172,6 +172,7 @@ class RunJob(Job):
             record["notes"].append(f"Stopped by {self._stopped_by.author}.")
         if self.state == "running":
             self.state = "done"
+        run.stop = lambda: None  # the last cycle, so that the record is freed with its reply
         self.save()
         self.answer.set_result(record)
 
