@@ -34,6 +34,7 @@ class LogBuffer:
         self._head: list[LogEntry] = []
         self._tail: deque[LogEntry] | None = None
         self._used = 0
+        self._tail_room = limits.log
         self._dropped = 0
         self._clipped = False
 
@@ -143,7 +144,7 @@ class LogBuffer:
         for index, line in enumerate(lines):
             if self._tail is not None:
                 # These lines cannot all fit, so only the last ones are worth an entry.
-                surplus = len(lines) - index - self._limits.log // ENTRY_COST - 1
+                surplus = len(lines) - index - self._tail_room // ENTRY_COST - 1
                 if surplus > 0:
                     self._dropped += surplus
                     self._keep_lines(level, lines[index + surplus :])
@@ -169,6 +170,7 @@ class LogBuffer:
         if self._tail is None:
             if not room or self._used * 4 <= room * 3:
                 self._head.append(entry)
+                self._tail_room = room - self._used
                 return
             self._tail = deque()
         self._tail.append(entry)

@@ -64,6 +64,7 @@ class Guard:
 
     def end(self) -> None:
         self.main = None
+        self.describe = repr  # It refers back to this guard.
         self.children.clear()
         if not self.workers:
             watchdog.forget(self)

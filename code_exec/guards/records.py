@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from .guard import Stop
 from .patching import Patch
 from .seat import Seat
 from .streams import Output
+
+_OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class LoggerStates:
@@ -93,8 +96,8 @@ def _show_warning(
     seat: Seat, show: object, message: object, category: type, file: str, line: int, *rest: object
 ) -> None:
     unit = seat.guard.units.get(file)
-    text = f"{unit.name if unit else file}:{line}: {category.__name__}: {message}"
-    seat.guard.logs.add("warning", text)
+    place = "" if file.startswith(_OUR_FOLDER) else f"{unit.name if unit else file}:{line}: "
+    seat.guard.logs.add("warning", f"{place}{category.__name__}: {message}")
 
 
 def _unraisable(seat: Seat, hook: Callable[[Any], None], event: Any) -> None:

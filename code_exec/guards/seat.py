@@ -12,7 +12,6 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable
-from itertools import takewhile
 from threading import get_ident
 from time import monotonic
 from types import FrameType
@@ -107,7 +106,7 @@ class Seat:
         return True
 
     def check(self) -> None:
-        """Raise a stop that is due. Waits call this before they block."""
+        """Raise a stop that is due. Waits call this between their slices."""
         if self.guard.overdue():
             self._raise_if_allowed(sys._getframe(1))
 
@@ -153,10 +152,12 @@ class Seat:
             return
         place = frame, frame.f_lasti
         stuck, self._signalled_at = place == self._signalled_at, place
-        # Our own code, and the library code that it calls, looks at the guard when it suits it.
-        callers = takewhile(lambda caller: not self.guard.is_authors(caller), self.stack(frame))
-        if stuck and not any(map(is_ours, callers)):
-            self._raise_if_allowed(frame)
+        for caller in self.stack(frame) if stuck else ():
+            if self.guard.is_authors(caller):
+                self._raise_if_allowed(frame)
+                return
+            if is_ours(caller):  # It looks at the guard when that suits it.
+                return
 
     def _raise_if_allowed(self, frame: FrameType) -> None:
         stack = self.stack(frame)
@@ -189,7 +190,7 @@ class Seat:
         for _ in range(10):
             if type(handled).__name__ in _UNWINDING:
                 return True
-            handled = handled and handled.__context__
+            handled = getattr(handled, "__context__", None)
         for frame in stack:
             code = frame.f_code
             if self.guard.is_authors(frame):
@@ -208,6 +209,8 @@ def _on_instruction(frame: FrameType) -> None:
     seat = seats.get(get_ident())
     if seat is None or seat.guard.reason is None:
         return
+    if seat.stopped and sys.exc_info()[0] is Stop and monotonic() < seat._grace:
+        return  # The usual cleanup, told early so that it is slowed as little as can be.
     if id(frame.f_globals) in seat.guard.namespaces:
         if sys.version_info < (3, 12):
             frame.f_trace_opcodes = True

@@ -60,7 +60,7 @@ class Surroundings:
                 _apply(self._own)
             else:
                 sys.modules["__main__"] = self._module  # type: ignore[assignment]
-            streams.route()
+                streams.route()
         events = sys.modules.get("asyncio.events")
         if events and hasattr(events, "_get_running_loop"):  # Another thread may be importing it.
             self._hosts_loop = _hide_loop(events)

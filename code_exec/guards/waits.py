@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from importlib import import_module
 from time import monotonic
 from typing import Any
 
@@ -29,12 +30,12 @@ def _slices(seat: Seat, timeout: float | None) -> Iterator[float]:
     """Yield how long to block next: at least once, and then until the timeout is used up."""
     left = math.inf if timeout is None else timeout
     end = monotonic() + left
-    while left > 0:
+    # The first slice is free, so a hand-over inside a library is not torn. With no time at all
+    # it is a poll, or a value for the original to refuse.
+    yield _SLICE if left > _SLICE else left
+    while (left := end - monotonic()) > 0:
         seat.check()
         yield min(left, _SLICE)
-        left = end - monotonic()
-    if timeout is not None and not timeout > 0:
-        yield timeout  # A poll, or a value for the original to refuse.
 
 
 def _sleep(seat: Seat, sleep: _Original, seconds: float) -> None:
@@ -162,6 +163,5 @@ WITHOUT_SIGNAL = [
     *(Patch(selector, "select", _selector) for selector in _SELECTORS),
 ]
 if sys.platform == "win32":
-    import _overlapped
-
+    _overlapped = import_module("_overlapped")
     WITHOUT_SIGNAL.append(Patch(_overlapped, "GetQueuedCompletionStatus", _completion))

@@ -33,9 +33,9 @@ class AutoImporter:
         for index, unit in enumerate(units):
             if not self.modules and STANDARD_MODULES.isdisjoint(unit.mentioned):
                 continue
-            for name, uses in unit.names.read.items():
+            for name, uses in unit.names.free.items():
                 known = name in namespace or name in vars(builtins) or name.startswith("_")
-                if known or any(name in other.names.bound for other in units[: index + 1]):
+                if known or any(name in other.names.bound for other in units[:index]):
                     continue
                 sources = self._sources(name, uses)
                 if len(sources) == 1:

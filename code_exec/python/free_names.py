@@ -16,8 +16,8 @@ _SHIFTS = {"LOAD_GLOBAL": sys.version_info >= (3, 11), "LOAD_ATTR": sys.version_
 
 
 class Names(NamedTuple):
-    read: dict[str, set[tuple[str, ...]]]
-    """Each name that is read, with the chains of attributes that are taken from it."""
+    free: dict[str, set[tuple[str, ...]]]
+    """Each name that is read but never bound, with the chains of attributes taken from it."""
     bound: set[str]
 
 
@@ -39,9 +39,11 @@ def scan_names(codes: list[CodeType]) -> Names:
             names.bound.update(stored)
         for name, *attributes in chains:
             if name not in stored:
-                uses = names.read.setdefault(name, set())
+                uses = names.free.setdefault(name, set())
                 if attributes:
                     uses.add(tuple(attributes))
+    for name in names.bound:
+        names.free.pop(name, None)
     return names
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
 from ..guards.guard import Guard
 from ..guards.shield import current_seat
-from ..sources import SourceFile
+from ..sources import MAX_INCLUDE_FILES, SourceFile
 
 
 class Importer:
@@ -30,12 +31,16 @@ class Importer:
         self._execute = execute
         self._files: dict[str, SourceFile] = {}
         self._packages: set[str] = set()
-        self._folders: dict[str, str] = {}
         self._loaded: dict[str, ModuleType] = {}
         self._hidden: dict[str, ModuleType] | None = None
+        folder_names: set[str] = set()
         for file in files:
-            self._index(file)
-        self._own_tops = {name for name in self._files if "." not in name} - self._folders.keys()
+            modules, packages, tops = _module_names(file.name, file.folder or ".")
+            for name in modules:
+                self._files.setdefault(name, file)
+            self._packages |= packages
+            folder_names |= tops
+        self._own_tops = {name for name in self._files if "." not in name} - folder_names
 
     def names(self) -> set[str]:
         return self._files.keys() | self._packages
@@ -87,17 +92,20 @@ class Importer:
         origin = installed.origin
         return origin is not None and not (file and os.path.realpath(origin) == file.path)
 
-    def _index(self, file: SourceFile) -> None:
-        parts = file.name.removesuffix(".py").split("/")
-        folder = [] if file.folder in (".", None) else str(file.folder).split("/")
-        # The folder's own name comes first where it is a package, as in `import lib.tools`.
-        for start in {len(folder), max(len(folder) - 1, 0), 0}:
-            names = parts[start:-1] if parts[-1] == "__init__" else parts[start:]
-            if not names or names[0] in sys.stdlib_module_names:
-                continue
-            name = ".".join(names)
-            if start < len(folder):
-                self._folders[names[0]] = name
-            self._files.setdefault(name, file)
-            for length in range(1, len(parts) - start):
-                self._packages.add(".".join(names[:length]))
+
+@lru_cache(maxsize=2 * MAX_INCLUDE_FILES)
+def _module_names(path: str, folder: str) -> tuple[list[str], set[str], set[str]]:
+    """Return a file's module names, the packages above them, and its folder's names."""
+    modules, folder_names = [], set()
+    packages: set[str] = set()
+    parts = path.removesuffix(".py").split("/")
+    depth = 0 if folder == "." else folder.count("/") + 1
+    # From inside the folder, from just above it, and from the include root.
+    for start in {depth, max(depth - 1, 0), 0}:
+        names = parts[start:-1] if parts[-1] == "__init__" else parts[start:]
+        if names and names[0] not in sys.stdlib_module_names:
+            modules.append(".".join(names))
+            packages.update(".".join(names[:length]) for length in range(1, len(parts) - start))
+            if start < depth:
+                folder_names.add(names[0])
+    return modules, packages, folder_names

@@ -130,9 +130,9 @@ class Scope:
 
     def close(self) -> list[dict[str, Any]]:
         """Let go of everything, and hand over the namespaces."""
-        namespaces = self.namespaces
-        self._guard.describe = repr
+        namespaces, guard = self.namespaces, self._guard
         if self.importer:
             vars(self.importer).clear()  # Modules that a host keeps refer to it as their loader.
         vars(self).clear()
+        self._guard = guard  # A `__del__` or a task can still fail, and be described.
         return namespaces

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import signal
+import sys
+import threading
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from time import monotonic
 from types import FrameType
 from typing import Any
@@ -21,7 +24,8 @@ class Tasks:
     def __init__(
         self, main: Coroutine[Any, Any, object], report: Callable[[BaseException], None]
     ) -> None:
-        self.loop = asyncio.new_event_loop()
+        with _hosts_wakeup_kept():
+            self.loop = asyncio.new_event_loop()
         self.loop.set_exception_handler(self._on_error)
         self._report = report
         self._main = self.loop.create_task(main)
@@ -81,8 +85,8 @@ class Tasks:
         if self._main.done() and not self._main.cancelled():
             self._main.exception()  # It has been reported as the run's outcome.
         del self._main  # Its exception has our frames in its traceback, which makes a cycle.
-        self.loop.close()
-        self.loop.set_exception_handler(lambda *_: None)
+        with _hosts_wakeup_kept():
+            self.loop.close()
 
     @property
     def _ready(self) -> bool:
@@ -105,3 +109,16 @@ class Tasks:
         error = context.get("exception")
         if error is not None and not isinstance(error, Stop):
             self._report(error)
+
+
+@contextmanager
+def _hosts_wakeup_kept() -> Iterator[None]:
+    """On Windows a loop on the main thread takes the process's signal wake-up socket."""
+    if sys.platform != "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    hosts = signal.set_wakeup_fd(-1)
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(hosts)

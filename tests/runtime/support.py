@@ -48,10 +48,6 @@ def in_background(function, *arguments):
     return thread
 
 
-def on_main_thread():
-    return threading.current_thread() is threading.main_thread()
-
-
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():

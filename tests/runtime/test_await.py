@@ -116,3 +116,20 @@ def test_a_host_that_has_its_own_event_loop():
         await asyncio.sleep(0.001)
 
     asyncio.run(host())
+
+
+@isolated(threads=["main"])
+def test_the_error_of_a_task_that_nobody_awaited_is_logged():
+    code = "async def f(): 1 / 0\ntask = asyncio.create_task(f())\nawait asyncio.sleep(0.01)"
+    assert messages(run(code))[:2] == [
+        "ZeroDivisionError: division by zero",
+        '  File "snippet.py", line 1, in f',
+    ]
+
+
+@isolated(threads=["main"])
+def test_the_authors_redirect_lasts_across_steps():
+    code = "with contextlib.redirect_stdout(io.StringIO()) as text:\n await next_frame()\n"
+    code += " print('inner')\nprint('outer')\ntext.getvalue()"
+    response = drive(code_exec.start(code, parameters=NAMES))
+    assert (response["value"], messages(response)) == ("inner\n", ["outer"])

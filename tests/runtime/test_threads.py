@@ -180,7 +180,8 @@ def test_a_step_that_reenters_does_nothing():
 POOLS = {
     "threads": "pool = multiprocessing.pool.ThreadPool(2)\npool.map(abs, [1])",
     "processes": "pool = multiprocessing.Pool(1)\npool.apply_async(time.sleep, [600])",
-    "executor": "pool = concurrent.futures.ProcessPoolExecutor(1)\npool.submit(time.sleep, 600)",
+    "executor": "pool = concurrent.futures.ProcessPoolExecutor(2)\n"
+    "pool.submit(time.sleep, 600)\npool.submit(abs, 1).result()",
 }
 
 
@@ -190,3 +191,22 @@ def test_other_pools_end_with_the_run(code):
     assert run(f"{code}\nkept.append(pool)", kept=kept)["logs"] == []
     children = sys.modules["multiprocessing"].active_children
     wait_until(lambda: threading.active_count() == 1 and not children())
+
+
+BUSY = [
+    "while True:\n try:\n  with lock: [n for n in range(50)]\n except BaseException: pass",
+    "while True:\n lock.acquire()\n try: print('x')\n finally: lock.release()",
+    "while True:\n thread = threading.Thread(target=int)\n thread.start()\n thread.join()",
+    "while True:\n with lock: await asyncio.gather(asyncio.sleep(0), asyncio.to_thread(int))",
+    "while True: logging.info('x')",
+]
+
+
+@isolated()
+def test_a_stop_at_any_moment_leaves_no_lock_held():
+    chance = random.Random(2)
+    for code in BUSY * 12:
+        lock = threading.Lock()
+        response = code_exec.run(code, timeout_ms=chance.randint(1, 6), parameters={"lock": lock})
+        assert response["errorKind"] == "Timeout", response
+        assert not lock.locked(), code
