@@ -108,8 +108,8 @@ def _findings(
                     matches = bool(owner) and handed_on.get(node, node in calls)
                 if rule.when is not None:
                     matches = matches and node in calls and rule.when(calls[node])
-                if matches and (node.lineno, word) not in seen:
-                    seen.add((node.lineno, word))
+                if matches and (node.lineno, word, rule.kind) not in seen:
+                    seen.add((node.lineno, word, rule.kind))
                     yield {
                         "file": file,
                         "line": node.lineno,
