@@ -10,7 +10,7 @@ from code_exec.errors import Fault, build_response, format_error
 from code_exec.values import NO_VALUE, Value
 from code_exec_service.active_run import ActiveRun
 from code_exec_service.companion import EngineLink
-from code_exec_service.rpc import Params
+from code_exec_service.rpc import CallError, Params
 
 from .compiled import Compiled
 from .values import read_value, value_room
@@ -63,21 +63,14 @@ class CSharpExecution:
 
     def step(self) -> bool:
         """The host's own tick drives a run that awaits. Later steps only keep pace with it."""
-        if self._executions.current is not self:
-            self._executions.current = self
-            request = self._run.request
-            report = self._link.call(
-                "run",
-                run=self.id,
-                image=self._compiled.image,
-                shareable=self._compiled.shareable,
-                budgetMs=min(request.timeout_ms, 2**31 - 1),
-                valueRoom=value_room(request.limits.value),
-            )
-            if report:
-                self.report = report
-        elif self.report is None:
-            self._link.call("ping")
+        try:
+            if self._executions.current is not self:
+                self._start()
+            elif self.report is None:
+                self._link.call("ping")
+        except CallError:
+            self._executions.current = None
+            raise
         if self.report is None:
             return False
         self._executions.current = None
@@ -102,6 +95,20 @@ class CSharpExecution:
                     run.attach_image(base64.b64decode(item["image"]))
                 except ValueError as refusal:
                     run.logs.add("error", str(refusal))
+
+    def _start(self) -> None:
+        self._executions.current = self
+        request = self._run.request
+        report = self._link.call(
+            "run",
+            run=self.id,
+            image=self._compiled.image,
+            shareable=self._compiled.shareable,
+            budgetMs=min(request.timeout_ms, 2**31 - 1),
+            valueRoom=value_room(request.limits.value),
+        )
+        if report:
+            self.report = report
 
     def _finish(self, report: Params) -> None:
         run = self._run

@@ -38,8 +38,15 @@ namespace CodeExec
 
             public static void Check()
             {
+                Run.NoteWork();
                 if (Run.Current is Run run && run.MustStop(InCleanup.Value) && Run.CanThrowHere())
                     throw run.Stop();
+            }
+
+            public static T Checked<T>(T value)
+            {
+                Check();
+                return value;
             }
 
             /// <summary>Opens every function. It returns true, so that it fits in an expression.</summary>
@@ -119,22 +126,23 @@ namespace CodeExec
 
             public static Task<T> Heed<T>(Task<T> task) => task.IsCompleted ? task : UnlessStopped(task).Unwrap();
 
+            /// <summary>Ties the callback of a thread, a timer or the pool to the run.</summary>
             public static Action Shield(Action callback)
             {
                 Run run = Run.Current;
-                return run == null ? callback : () => run.Shelter(callback);
+                return () => RunShielded(run, callback);
             }
 
             public static Action<T> Shield<T>(Action<T> callback)
             {
                 Run run = Run.Current;
-                return run == null ? callback : state => run.Shelter(() => callback(state));
+                return state => RunShielded(run, () => callback(state));
             }
 
             public static Action<T, U> Shield<T, U>(Action<T, U> callback)
             {
                 Run run = Run.Current;
-                return run == null ? callback : (state, flag) => run.Shelter(() => callback(state, flag));
+                return (state, flag) => RunShielded(run, () => callback(state, flag));
             }
 
             public static T NoInput<T>() =>
@@ -150,11 +158,23 @@ namespace CodeExec
                 return resource;
             }
 
+            internal static void RecheckStack() => stackChecked = long.MaxValue;
+
             private static int Allowance => Run.Current?.Host.StackAllowance ?? DefaultStack;
+
+            private static void RunShielded(Run run, Action callback)
+            {
+                Thread.CurrentThread.IsBackground = true; // a stuck one must not keep the program alive
+                if (run == null)
+                    callback();
+                else
+                    run.Shelter(callback);
+            }
 
             // Addresses are compared because Mono's own check does not notice a full stack.
             private static Exception Overflow(long here)
             {
+                Run.NoteWork();
                 stackTop = Math.Max(stackTop, here);
                 long room = Allowance - (stackTop - here);
                 if (room + (InCleanup.Value ? CleanupStack : 0) > 0 && RuntimeHelpers.TryEnsureSufficientExecutionStack())

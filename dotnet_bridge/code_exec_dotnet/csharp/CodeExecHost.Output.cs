@@ -2,6 +2,7 @@
 using System;
 using System.Collections.Generic;
 using System.IO;
+using System.Reflection;
 using System.Text;
 
 namespace CodeExec
@@ -58,8 +59,12 @@ namespace CodeExec
             // An exception that nothing would have caught, such as a thread's.
             public void Report(Exception error)
             {
-                if (!IsStop(error))
-                    Add(new { faults = DescribeFaults(error, assembly) });
+                if (IsStop(error))
+                    return;
+                if (assembly is Assembly snippet)
+                    Add(new { faults = DescribeFaults(error, snippet) });
+                else
+                    host.Log("error", $"{error.GetType().Name}: {TextOf(error, () => error.Message)}");
             }
 
             private void Add(object item)

@@ -24,7 +24,7 @@ namespace CodeExec
             private Assembly assembly;
             private Task<object> body;
             private object value;
-            private Exception failure;
+            private object faults;
             private bool concluded;
 
             public Run(CodeExecHost host, Dictionary<string, string> call)
@@ -117,25 +117,25 @@ namespace CodeExec
             {
                 if (!concluded && (body.IsCompleted || IsAbandoned))
                     Conclude();
-                if (!concluded || !(IsAbandoned || (IsQuiet && continuations.IsEmpty)))
+                if (!concluded || !(IsAbandoned || (IsSettled && continuations.IsEmpty)))
                     return null;
+                Interlocked.Decrement(ref Guard.Alarm);
                 restoreSurroundings();
-                Exception error = overflow ?? failure;
                 var report = new
                 {
                     run = Id,
                     stop = stopLanded && reason != Reason.Ended ? reason.ToString() : null,
                     value,
                     resultType = ResultType,
-                    faults = error == null ? null : DescribeFaults(error, assembly),
-                    abandoned = !IsQuiet,
+                    faults = overflow == null ? faults : DescribeFaults(overflow, assembly),
+                    abandoned = IsBusy,
                     executeMs = Math.Min(clock.ElapsedMilliseconds, concludedAtMs),
                     output = CloseOutput(),
                 };
                 if (assembly != null)
                     host.Unload(assembly);
                 // The program's threads may keep this object for good, so it lets go of the snippet.
-                (assembly, body, value, failure, overflow) = (null, null, null, null, null);
+                (assembly, body, value, faults, overflow) = (null, null, null, null, null);
                 return report;
             }
 
@@ -150,13 +150,13 @@ namespace CodeExec
                         try
                         {
                             if (body.Exception != null)
-                                failure = body.Exception.InnerException;
+                                faults = DescribeFaults(body.Exception.InnerException, assembly);
                             else
                                 value = new Flattener(host.ValueConverter, Number("valueRoom")).Describe(body.GetAwaiter().GetResult());
                         }
                         catch (Exception error)
                         {
-                            failure = error;
+                            faults = DescribeFaults(error, assembly);
                         }
                     });
                 }
@@ -198,7 +198,7 @@ namespace CodeExec
                     // A guarded wait runs in a lambda, which the author did not write.
                     if (method?.DeclaringType == typeof(Guard) && method.Name == nameof(Guard.Wait) && callee != null)
                         frames.RemoveAt(frames.Count - 1);
-                    callee = method?.DeclaringType?.Assembly == snippet ? method : null;
+                    callee = snippet != null && method?.DeclaringType?.Assembly == snippet ? method : null;
                     if (callee != null)
                         frames.Add(new[] { method.MetadataToken, frame.GetILOffset() });
                 }

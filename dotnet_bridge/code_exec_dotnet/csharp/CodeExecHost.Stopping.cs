@@ -16,6 +16,7 @@ namespace CodeExec
     public sealed partial class CodeExecHost
     {
         private const int WatchMs = 10;
+        private const int SettleMs = 100;
         private const int CleanupMs = 500;
         private const int AbandonMs = 1500;
 
@@ -46,6 +47,9 @@ namespace CodeExec
 
             [ThreadStatic] private static bool sheltered;
             [ThreadStatic] private static bool exposed;
+            [ThreadStatic] private static bool present;
+            [ThreadStatic] private static bool working;
+            [ThreadStatic] private static Run visited;
 
             private readonly Stopwatch clock = new Stopwatch();
             private readonly object tripping = new object();
@@ -59,6 +63,9 @@ namespace CodeExec
             // Twice the number of threads in this context, plus one once the run is tripped.
             private int presence;
 
+            // Those that have run the snippet's code. Others may be the program's, started by a call.
+            private int workers;
+
             public static new Run Current => Context.Value;
 
             // Each wait and await that is going on, with the way to end it. True marks a cleanup.
@@ -70,7 +77,19 @@ namespace CodeExec
 
             private bool IsAbandoned => reason != Reason.None && SinceTripMs > AbandonMs;
 
-            private bool IsQuiet => Volatile.Read(ref presence) < 2 && Waits.IsEmpty;
+            private bool IsBusy => Volatile.Read(ref workers) > 0 || !Waits.IsEmpty;
+
+            private bool IsSettled => !IsBusy && (Volatile.Read(ref presence) < 2 || SinceTripMs > SettleMs);
+
+            public static void NoteWork()
+            {
+                if (visited != null && !working)
+                {
+                    working = true;
+                    Interlocked.Increment(ref visited.workers);
+                    NotePresence();
+                }
+            }
 
             public bool MustStop(bool inCleanup) => reason != Reason.None && (!inCleanup || SinceTripMs > CleanupMs);
 
@@ -94,7 +113,8 @@ namespace CodeExec
                     reason = why;
                     while (Owned.TryDequeue(out IDisposable owned))
                         Release(owned, why);
-                    Interlocked.Add(ref Guard.Alarm, Interlocked.Increment(ref presence) / 2);
+                    // One for each thread, and one until the run is reported.
+                    Interlocked.Add(ref Guard.Alarm, Interlocked.Increment(ref presence) / 2 + 1);
                 }
                 EndWaits();
             }
@@ -119,6 +139,7 @@ namespace CodeExec
             {
                 (Run outerRun, bool outerSheltered) = (Context.Value, sheltered);
                 (Context.Value, sheltered) = (this, true);
+                NoteWork();
                 try
                 {
                     action();
@@ -133,7 +154,6 @@ namespace CodeExec
                 }
             }
 
-            // The run counts as busy until the action is over.
             public void Spawn(Action action) => ThreadPool.UnsafeQueueUserWorkItem(_ => Shelter(action), null);
 
             // A stop thrown in a callback that nothing surrounds would end the process.
@@ -191,15 +211,26 @@ namespace CodeExec
                 }
             }
 
-            // Keeps the alarm equal to the number of threads in tripped runs. An exception here is
+            // Keeps the alarm up while any thread is in a tripped run. An exception here is
             // fatal, and waiting for a lock could raise one.
             private static void OnContextChanged(AsyncLocalValueChangedArgs<Run> change)
             {
-                exposed = false;
-                if (change.PreviousValue is Run left && Interlocked.Add(ref left.presence, -2) % 2 != 0)
+                if (working)
+                    Interlocked.Decrement(ref visited.workers);
+                if (present && Interlocked.Add(ref visited.presence, -2) % 2 != 0)
                     Interlocked.Decrement(ref Guard.Alarm);
-                if (change.CurrentValue is Run entered && Interlocked.Add(ref entered.presence, 2) % 2 != 0)
+                (visited, present, working, exposed) = (change.CurrentValue, false, false, false);
+                // A thread that the program starts during a run has this context for all its life.
+                if (visited != null && Thread.CurrentThread.IsThreadPoolThread)
+                    NotePresence();
+                Guard.RecheckStack();
+            }
+
+            private static void NotePresence()
+            {
+                if (!present && Interlocked.Add(ref visited.presence, 2) % 2 != 0)
                     Interlocked.Increment(ref Guard.Alarm);
+                present = true;
             }
         }
     }

@@ -17,7 +17,7 @@ namespace CodeExec
             {
                 return read() ?? "";
             }
-            catch (Exception error) when (!Guard.IsStop(error))
+            catch (Exception error) when (value is Exception || !Guard.IsStop(error))
             {
                 return $"<{value.GetType().Name} whose text threw {error.GetType().Name}>";
             }
@@ -25,7 +25,7 @@ namespace CodeExec
 
         private sealed class Flattener
         {
-            private const int MaxNesting = 51;
+            private const int MaxNesting = 102; // past what the companion shows, also for dictionaries
 
             private readonly Func<object, object> converter;
             private readonly List<object> open = new List<object>();

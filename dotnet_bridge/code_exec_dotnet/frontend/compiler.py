@@ -1,7 +1,7 @@
 """From a request to an assembly.
 
 The author's parts are laid out unchanged, so the semantic model and every diagnostic speak of
-their columns. That program is then edited (results, parameters, guards), and the edited one emitted.
+their columns. That program is then edited (results, parameters, guards) and emitted.
 """
 
 import hashlib

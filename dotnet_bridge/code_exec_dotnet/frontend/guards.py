@@ -35,6 +35,7 @@ class Guards:
             "ObjectCreationExpression": self._creation,
             "ImplicitObjectCreationExpression": self._creation,
             "GotoStatement": lambda node: edits.wrap(node, f"{{ {_CHECK} ", " }"),
+            "RecordDeclaration": self._record,
             "CatchClause": self._catch,
             "FinallyClause": self._finally,
             "AwaitExpression": self._await,
@@ -141,6 +142,31 @@ class Guards:
             self._edits.wrap(task, f" {GUARD}.Heed(", ")", optional=True)
         elif name == f"{_TASKS}.ValueTask":
             self._edits.wrap(task, f" {GUARD}.Heed((", ").AsTask())", optional=True)
+        # Any other await cannot be ended, but nothing may run once it returns to a stopped run.
+        elif kind(node.Parent) == "ExpressionStatement":
+            self._edits.wrap(node.Parent, "{ ", f" {GUARD}.Check(); }}")
+        elif (result := roslyn.type_info(self._model, node).Type) and result.Name != "Void":
+            self._edits.wrap(node, f" {GUARD}.Checked(", ")", optional=True)
+
+    def _record(self, node: Node) -> None:
+        """A record that refers to itself recurses in members that the compiler writes."""
+        record = roslyn.declared(self._model, node)
+        if record.IsValueType or not node.CloseBraceToken.Text:
+            return
+        if record.BaseType.IsRecord:
+            access = "protected override"
+        else:
+            access = "private" if record.IsSealed else "protected virtual"
+        members = {
+            "ToString": f"public override string ToString() {{ {GUARD}.Enter(); "
+            f'var text = new global::System.Text.StringBuilder("{record.Name} {{ "); '
+            'return text.Append(PrintMembers(text) ? " }" : "}").ToString(); }',
+            "EqualityContract": f"{access} global::System.Type EqualityContract => "
+            f"{GUARD}.Enter() ? typeof({roslyn.code_name(record)}) : null;",
+        }
+        for name, text in members.items():
+            if all(member.IsImplicitlyDeclared for member in record.GetMembers(name)):
+                self._edits.wrap(node.CloseBraceToken, text, "", optional=True)
 
 
 def _frame(node: Node, unobserved: bool = False) -> tuple[str, str]:

@@ -131,7 +131,8 @@ def _from_list(items: list[Any], wanted: Symbol, code: str) -> str:
         return f"new {code} {{ {', '.join(_literal(item, wanted.ElementType) for item in items)} }}"
     if wanted.TypeArguments.Length == 1 and "System.Collections" in code.partition("<")[0]:
         element = wanted.TypeArguments[0]
-        array = f"new {roslyn.code_name(element)}[] {{ {', '.join(_literal(item, element) for item in items)} }}"
+        elements = ", ".join(_literal(item, element) for item in items)
+        array = f"new {roslyn.code_name(element)}[] {{ {elements} }}"
         return f"({code}){array}" if str(wanted.TypeKind) == "Interface" else f"new {code}({array})"
     for constructor in wanted.InstanceConstructors:
         types = [parameter.Type for parameter in constructor.Parameters]

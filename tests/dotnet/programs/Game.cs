@@ -29,6 +29,7 @@ namespace Game
         public static int Frame;
         public static int Counter;
         public static Action OnFrame;
+        public static Action Resume;
 
         /// <summary>Finds the <see cref="Node"/> of that name.</summary>
         public static Node Find(string name) => Nodes.First(node => node.Name == name);
