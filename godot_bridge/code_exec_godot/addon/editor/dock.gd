@@ -1,0 +1,59 @@
+@tool
+extends EditorDock
+## The dock. It is an empty frame: the panel is another process's window, which is laid over it.
+
+signal placed(placement: Dictionary)
+signal window_requested
+
+var _message := Label.new()
+var _button := Button.new()
+var _placement := {}
+
+
+func _init() -> void:
+	title = "Code Exec"
+	layout_key = "code_exec"
+	icon_name = &"Play"
+	default_slot = DOCK_SLOT_BOTTOM
+	available_layouts = DOCK_LAYOUT_ALL
+	custom_minimum_size = Vector2(320, 300) * EditorInterface.get_editor_scale()
+	_message.horizontal_alignment = HORIZONTAL_ALIGNMENT_CENTER
+	_message.autowrap_mode = TextServer.AUTOWRAP_WORD_SMART
+	_button.text = "Open the panel"
+	_button.size_flags_horizontal = SIZE_SHRINK_CENTER
+	_button.pressed.connect(window_requested.emit)
+	var column := VBoxContainer.new()
+	column.alignment = BoxContainer.ALIGNMENT_CENTER
+	column.add_child(_message)
+	column.add_child(_button)
+	add_child(column)
+	show_status("Starting...")
+
+
+func show_status(text: String, offers_window := false) -> void:
+	_message.text = text
+	_button.visible = offers_window
+	_placement = {}
+
+
+## Call every frame. No one signal tells of all the ways in which a dock moves.
+func follow() -> void:
+	var placement := {"visible": is_visible_in_tree() and not _is_under_popup()}
+	if placement.visible:
+		var rect := get_global_rect()
+		var window := get_window().get_window_id()
+		placement.rect = [rect.position.x, rect.position.y, rect.size.x, rect.size.y]
+		placement.window = DisplayServer.window_get_native_handle(
+			DisplayServer.WINDOW_HANDLE, window
+		)
+	if placement != _placement:
+		_placement = placement
+		placed.emit(placement)
+
+
+# In single-window mode the editor draws menus and dialogs itself, where the panel would hide them.
+func _is_under_popup() -> bool:
+	for popup in get_viewport().get_embedded_subwindows():
+		if get_global_rect().intersects(Rect2(popup.position, popup.size)):
+			return true
+	return false

@@ -1,0 +1,53 @@
+@tool
+extends RefCounted
+## Decides how long the editor's frame waits for the companion's next message.
+##
+## An editor sleeps between frames, for 100 ms when it is not focused. While agents are active, that
+## time is spent listening instead. The engine takes it off its own sleep, so frames come as before.
+
+const ACTIVE_USEC = 90_000_000
+const LINGER_USEC = 3_000
+const MAX_LINGER_USEC = 30_000
+const FOCUSED_SLEEP_USEC = 6_900
+
+var _active_until := 0
+var _frame_ended := 0
+var _listening_until := 0
+var _lingering_until := 0
+var _own_sleep_usec := 0
+
+
+func begin_frame() -> void:
+	_listening_until = 0
+	if Time.get_ticks_usec() < _active_until and OS.low_processor_usage_mode:
+		# A little over the engine's own frame time, so that it has nothing left to sleep.
+		_listening_until = _frame_ended + int(OS.low_processor_usage_mode_sleep_usec * 1.1)
+	_lingering_until = maxi(_listening_until, Time.get_ticks_usec()) + MAX_LINGER_USEC
+
+
+func end_frame() -> void:
+	_frame_ended = Time.get_ticks_usec()
+
+
+func is_listening() -> bool:
+	return Time.get_ticks_usec() < _listening_until
+
+
+## A run takes several messages, which should not each wait for a frame.
+func expect_more(is_work: bool) -> void:
+	var now := Time.get_ticks_usec()
+	_listening_until = mini(maxi(_listening_until, now + LINGER_USEC), _lingering_until)
+	if is_work:
+		_active_until = now + ACTIVE_USEC
+
+
+## A run that awaits frames gets them at full speed, focused or not.
+func hurry(wanted: bool) -> void:
+	if wanted and OS.low_processor_usage_mode_sleep_usec > FOCUSED_SLEEP_USEC + 1:
+		_own_sleep_usec = OS.low_processor_usage_mode_sleep_usec
+		OS.low_processor_usage_mode_sleep_usec = FOCUSED_SLEEP_USEC + 1
+	elif not wanted and _own_sleep_usec:
+		# A change of focus sets the sleep too, and then that value stands.
+		if OS.low_processor_usage_mode_sleep_usec == FOCUSED_SLEEP_USEC + 1:
+			OS.low_processor_usage_mode_sleep_usec = _own_sleep_usec
+		_own_sleep_usec = 0

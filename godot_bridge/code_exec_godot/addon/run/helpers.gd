@@ -1,0 +1,180 @@
+@tool
+extends RefCounted
+## All that the companion's scripts call, as `__G`: the snippet's helpers, and its guards' support.
+
+const Run = preload("run.gd")
+const Values = preload("values.gd")
+const MAX_DEPTH = 950
+const CALLS_PER_DEPTH_CHECK = 32
+const MAX_SCREENSHOT_PIXELS = 1600.0
+
+static var run: Run
+static var _calls := 0
+
+
+static func scene() -> Node:
+	var root := run.place.scene()
+	if root == null:
+		run.fail('No scene is open. Open or create one: await open_scene("res://a.tscn", "Node3D")')
+	return root
+
+
+static func get_tree() -> SceneTree:
+	return run.place.tree
+
+
+static func next_frame() -> Signal:
+	return run.place.tree.process_frame
+
+
+static func progress(done: float, total: float, message: Variant = "") -> void:
+	if is_finite(done) and is_finite(total):
+		run.emit(["progress", done, total, str(message)])
+	else:
+		run.fail("progress() takes finite numbers.")
+
+
+static func screenshot() -> String:
+	var caller := run
+	if DisplayServer.get_name() == "headless":
+		caller.fail("Godot runs headless here, so there is no viewport to take a screenshot of.")
+		return ""
+	# Edits reach the renderer at the end of their frame.
+	await next_frame()
+	await next_frame()
+	var image := _draw(caller.place.viewport())
+	var shrink := MAX_SCREENSHOT_PIXELS / maxi(image.get_width(), image.get_height())
+	if shrink < 1:
+		image.resize(int(image.get_width() * shrink), int(image.get_height() * shrink))
+	caller.emit(["image", Marshalls.raw_to_base64(image.save_png_to_buffer())])
+	caller.screenshots += 1
+	return "<screenshot %d>" % caller.screenshots
+
+
+static func open_scene(path: String, root_type := "") -> Node:
+	var caller := run
+	@warning_ignore("redundant_await")
+	_check(caller, await caller.place.open_scene(path, root_type))
+	return caller.place.scene()
+
+
+static func play(path := "") -> void:
+	var caller := run
+	@warning_ignore("redundant_await")
+	_check(caller, await caller.place.play(path))
+
+
+static func stop_play() -> void:
+	_check(run, run.place.stop_play())
+
+
+static func press(action: StringName, frames := 1) -> void:
+	var caller := run
+	@warning_ignore("redundant_await")
+	_check(caller, await caller.place.press(action, frames))
+
+
+static func watch(instance: Object = null) -> bool:
+	return run.watch(instance) if run else true
+
+
+static func halt() -> void:
+	if run:
+		run.note_halt()
+
+
+## The engine's own overflow reaches no logger, and lets every caller go on.
+static func is_too_deep() -> bool:
+	_calls += 1
+	if _calls % CALLS_PER_DEPTH_CHECK:
+		return false
+	for trace in Engine.capture_script_backtraces():
+		if trace.get_frame_count() > MAX_DEPTH:
+			run.fail("Stack overflow. Check for infinite recursion.")
+			return true
+	return false
+
+
+static func note_await() -> void:
+	run.note_await()
+
+
+## Follows every await, and holds the snippet until its edits are tracked again.
+static func resume(value: Variant, is_stopped: bool) -> Variant:
+	if is_stopped or run == null:
+		await RefCounted.new().script_changed  # never
+	elif not run.place.is_in_stretch():
+		run.is_parked = true
+		await run.stepped
+	return value
+
+
+static func claim(node: Variant) -> Variant:
+	if is_instance_valid(node) and node is Node:
+		run.place.claim(node)
+	return node
+
+
+## Stands for `free()` and `queue_free()`, since undo cannot bring back a node that is freed.
+static func discard(object: Variant, method: StringName) -> void:
+	if is_instance_valid(object) and object is Node:
+		run.place.discard(object, method == &"free")
+	else:
+		bind(object, method).call()
+
+
+## Unlike a direct call, a Callable may be asked for the value of a method that has none.
+static func bind(receiver: Variant, method: StringName) -> Callable:
+	if typeof(receiver) == TYPE_NIL or receiver is Object and not is_instance_valid(receiver):
+		run.fail("Cannot call method '%s' on a null value." % method)
+	elif typeof(receiver) == TYPE_OBJECT and not receiver.has_method(method):
+		var base := Values.type_name(receiver)
+		run.fail("Invalid call. Nonexistent function '%s' in base '%s'." % [method, base])
+	else:
+		return Callable.create(receiver, method)
+	return func(..._arguments: Array) -> void: pass
+
+
+## Unlike `=`, this fills a typed array or dictionary from a plain one.
+static func assign(object: Object, property: StringName, value: Variant) -> bool:
+	if property not in object:
+		return false
+	var old: Variant = object[property]
+	if (old is Array or old is Dictionary) and typeof(old) == typeof(value):
+		var typed: Variant = old.duplicate()
+		typed.assign(value)
+		value = typed
+	object[property] = value
+	return true
+
+
+## A property's value in an array, an empty array for a method, or null for no such member.
+static func member(object: Object, name: StringName) -> Variant:
+	if object.has_method(name):
+		return []
+	return [object.get(name)] if name in object else null
+
+
+static func with_field(value: Variant, field: StringName, content: Variant) -> Variant:
+	value[field] = content
+	return value
+
+
+static func describe(value: Variant) -> String:
+	run.place.settle()
+	return Values.describe(value, run.place.scene())
+
+
+static func _check(caller: Run, problem: String) -> void:
+	if problem:
+		caller.fail(problem)
+
+
+# A viewport that is not on the screen is not drawn, unless it is told to be.
+static func _draw(viewport: Viewport) -> Image:
+	var rid := viewport.get_viewport_rid()
+	var mode := RenderingServer.viewport_get_update_mode(rid)
+	RenderingServer.viewport_set_update_mode(rid, RenderingServer.VIEWPORT_UPDATE_ALWAYS)
+	RenderingServer.force_draw(false)
+	RenderingServer.viewport_set_update_mode(rid, mode)
+	return viewport.get_texture().get_image()

@@ -1,0 +1,273 @@
+@tool
+extends RefCounted
+## One run inside the engine: it loads and invokes the companion's scripts, and stops them.
+##
+## Those scripts test a flag before their statements, and return once it is set. Each class has its
+## own, because a member is read several times faster than another script's variable.
+
+signal stepped
+
+const Place = preload("place.gd")
+const Values = preload("values.gd")
+# No file is there. The folder exempts scripts from warnings as errors, and paths come round again
+# because the engine never forgets one.
+const SCRIPT_PATH = "res://addons/code_exec/snippet_%d.gd"
+const RETIRED_PATH = "res://addons/code_exec/snippet.gd"
+const PATHS = 100
+const BATCH_EVENTS = 256
+const UNLIMITED = 1 << 30
+
+static var _count := 0
+# Scripts that outlive their run, each with a weak reference to what still needs it.
+static var _kept: Dictionary[GDScript, WeakRef] = {}
+static var _lambda := RegEx.create_from_string(r"(?m)^\s*(?!static |func )\S.*\bfunc\b|\bfunc\s*\(")
+
+var place: Place
+var is_stopped := false
+var is_parked := false
+var screenshots := 0
+
+var _send_events: Callable
+var _path: String
+var _scripts: Dictionary[String, GDScript] = {}
+var _script: GDScript
+var _flags: Array[Array] = []
+var _handles := {}
+var _outcomes: Array[Array] = []
+var _events: Array[Array] = []
+var _lock := Mutex.new()
+var _is_compiling := false
+var _compile_errors: Array[Array] = []
+var _fault := {}
+var _awaiting_at := []
+
+
+func _init(where: Place, send_events: Callable) -> void:
+	place = where
+	_send_events = send_events
+	_count += 1
+	_path = SCRIPT_PATH % (_count % PATHS)
+
+
+## Each frame is `[file, line, function]`, the innermost first.
+static func frames_of(backtraces: Array[ScriptBacktrace]) -> Array[Array]:
+	var frames: Array[Array] = []
+	for trace in backtraces:
+		for i in trace.get_frame_count():
+			frames.append(
+				[trace.get_frame_file(i), trace.get_frame_line(i), trace.get_frame_function(i)]
+			)
+	return frames
+
+
+## The errors of a script that must not run. One of our own keeps it from loading.
+func check(source: String) -> Array:
+	_load(source + "var __never: __Never\n")
+	return _compile_errors.filter(func(error: Array) -> bool: return "__Never" not in error[1])
+
+
+## Calls the script's `__main`. `room` bounds the value; with 0 it is whole, with handles.
+func invoke(source: String, arguments: Array, room: int) -> Dictionary:
+	_fault = _fault if is_stopped else {}
+	var started := Time.get_ticks_usec()
+	if not _load(source):
+		return {"compileErrors": _compile_errors}
+	var compile_usec := Time.get_ticks_usec() - started
+	_outcomes.append([])
+	if not is_stopped:
+		place.begin_stretch()
+		_drive(_script.new(), Values.decode(arguments, _handles), _outcomes[-1])
+	return _report(_outcomes.size() - 1, room).merged({"compileUsec": compile_usec})
+
+
+## Lets an invocation that awaits go on.
+func step(invocation: int, room: int) -> Dictionary:
+	if is_parked and not is_stopped:
+		is_parked = false
+		place.begin_stretch()
+		stepped.emit()
+	return _report(invocation, room)
+
+
+## Any thread.
+func stop() -> void:
+	_lock.lock()
+	is_stopped = true
+	_raise_flags()
+	_lock.unlock()
+
+
+## What the run leaves connected does nothing from here on, since no budget would cover it.
+func close() -> void:
+	stop()
+	flush()
+	_retire()
+	_keep_for_lambdas()
+	_flags.clear()
+	_outcomes.clear()
+
+
+## Registers the flags of the script that is being set up, and returns the value for them.
+func watch(instance: Object) -> bool:
+	place.begin_stretch()
+	_lock.lock()
+	if instance:
+		_flags.append([instance, &"__stop"])
+	elif _flags.is_empty():
+		_is_compiling = false
+		_watch_class(_script, "")
+	_lock.unlock()
+	return is_stopped
+
+
+## Ends the invocation with an error. The first one counts.
+func fail(message: String, frames: Array = []) -> void:
+	_lock.lock()
+	if _fault.is_empty() and not is_stopped:
+		_fault = {"message": message, "frames": _own(frames if frames else _stack())}
+		if _flags:
+			stop()
+	_lock.unlock()
+
+
+## A guard has found its flag set.
+func note_halt() -> void:
+	if is_stopped and _fault.is_empty():
+		var frames := _own(_stack())
+		if frames.any(_is_snippet):
+			_fault = {"frames": frames}
+
+
+func note_await() -> void:
+	_awaiting_at = _own(_stack())
+
+
+## Any thread. Says whether the error is the run's own.
+func hear_error(text: String, type: int, origin: Array, frames: Array[Array]) -> bool:
+	var is_parse_error: bool = origin[2] == "GDScript::reload"
+	if _is_compiling and origin[0] == _path:
+		_compile_errors.append([origin[1], text])
+		return true
+	var own := _own(frames)
+	var is_own := own.any(_is_snippet)
+	if text.begins_with("Stack underflow"):
+		# All that reaches a logger of an overflow, which the logger's own call suffers too.
+		fail("Stack overflow. Check for infinite recursion.", frames)
+		return true
+	if is_own and type == Logger.ERROR_TYPE_SCRIPT and not is_parse_error:
+		fail(text, frames)
+	elif not (is_own and is_stopped):
+		var level := "warning" if type == Logger.ERROR_TYPE_WARNING else "error"
+		emit(["engine", level, text, [origin] if is_parse_error else own.slice(0, 8)])
+	return is_own
+
+
+## Any thread. Events go out in batches, and a companion that falls behind slows the sender.
+func emit(event: Array) -> void:
+	_lock.lock()
+	_events.append(event)
+	if _events.size() >= BATCH_EVENTS or event[0] == "print" and event[2].length() > 4096:
+		flush()
+	_lock.unlock()
+
+
+func flush() -> void:
+	_lock.lock()
+	var events := _events
+	_events = []
+	if events:
+		_send_events.call(events)
+	_lock.unlock()
+
+
+func _load(source: String) -> bool:
+	if _scripts.has(source):
+		_script = _scripts[source]
+		return true
+	_retire()
+	_script = GDScript.new()
+	_script.source_code = source
+	_script.set_path_cache(_path)
+	_compile_errors = []
+	_is_compiling = true
+	var is_loaded := _script.reload() == OK
+	_is_compiling = false
+	if is_loaded:
+		_scripts[source] = _script
+	return is_loaded
+
+
+# The engine caches a script under its path for good, unless another one takes that path over.
+func _retire() -> void:
+	if _script and _script.resource_path == _path:
+		_script.take_over_path(RETIRED_PATH)
+
+
+# The engine crashes when a lambda that goes away takes the last reference to its script with it.
+func _keep_for_lambdas() -> void:
+	for script: GDScript in _kept.keys():
+		if _kept[script].get_ref() == null:
+			_kept.erase(script)
+	if _flags and _lambda.search(_script.source_code):
+		# The last flag is the instance's. Those of inner classes have no instance to watch.
+		_kept[_script] = weakref(_flags[-1][0] if _flags.size() == 2 else _script)
+
+
+func _drive(instance: Object, arguments: Array, outcome: Array) -> void:
+	outcome.append(instance)
+	outcome.append(await instance.callv(&"__main", arguments))
+
+
+func _report(invocation: int, room: int) -> Dictionary:
+	var outcome := _outcomes[invocation]
+	var report := {"invocation": invocation}
+	if outcome.size() == 2 and _fault.is_empty() and not is_stopped:
+		report = _describe(outcome[1], room)
+		outcome.clear()
+	if _fault or is_stopped:
+		report = {"fault": _fault.merged({"frames": _awaiting_at})}
+	flush()
+	return report
+
+
+func _describe(value: Variant, room: int) -> Dictionary:
+	if room == 0:
+		return {"value": Values.new(null, UNLIMITED, _handles).encode(value)}
+	place.settle()
+	var values := Values.new(place.scene(), room)
+	var report := {"value": values.encode(value), "type": Values.type_name(value)}
+	if values.is_cut:
+		report.length = len(value) if typeof(value) >= TYPE_DICTIONARY else str(value).length()
+	return report
+
+
+func _watch_class(script: GDScript, name: String) -> void:
+	_flags.append([script, StringName("__stop_" + name)])
+	var constants := script.get_script_constant_map()
+	for inner: StringName in constants:
+		if constants[inner] is GDScript and ("__stop_" + inner) in constants[inner]:
+			_watch_class(constants[inner], inner)
+
+
+func _raise_flags() -> void:
+	for flag in _flags:
+		flag[0].set(flag[1], true)
+
+
+func _stack() -> Array[Array]:
+	return frames_of(Engine.capture_script_backtraces())
+
+
+# The snippet's frames, with "" for their file, and the project's.
+func _own(frames: Array) -> Array:
+	var own := []
+	for frame: Array in frames:
+		if frame[0] == _path:
+			own.append(["", frame[1], frame[2]])
+		elif not frame[0].begins_with("res://addons/code_exec/"):
+			own.append(frame)
+	return own
+
+
+func _is_snippet(frame: Array) -> bool:
+	return frame[0] == ""

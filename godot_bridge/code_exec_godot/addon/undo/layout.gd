@@ -1,0 +1,109 @@
+@tool
+extends RefCounted
+## The properties that objects of one class save, and a fast way to read them.
+##
+## `get_property_list()` takes over ten times as long as reading the values. So it is asked only of
+## objects whose list depends on their content.
+
+## Nodes of these classes make up properties as they go.
+const DYNAMIC_NODES: Array[StringName] = [
+	&"AnimationMixer",
+	&"AudioStreamPlayer",
+	&"AudioStreamPlayer2D",
+	&"AudioStreamPlayer3D",
+	&"Bone2D",
+	&"FileDialog",
+	&"GPUParticles3D",
+	&"GraphNode",
+	&"GridMap",
+	&"ItemList",
+	&"MenuButton",
+	&"MultiplayerSpawner",
+	&"OptionButton",
+	&"PhysicalBone3D",
+	&"PopupMenu",
+	&"Skeleton2D",
+	&"Skeleton3D",
+	&"SkeletonModifier3D",
+	&"SoftBody3D",
+	&"TabBar",
+	&"TabContainer",
+	&"TileMap",
+]
+## Resources do, except these.
+const STATIC_RESOURCES: Array[StringName] = [
+	&"AtlasTexture",
+	&"BaseMaterial3D",
+	&"CompressedTexture2D",
+	&"PrimitiveMesh",
+	&"Shape2D",
+	&"Shape3D",
+	&"StyleBox",
+]
+const MAY_HOLD_RESOURCES: Array[int] = [TYPE_NIL, TYPE_OBJECT, TYPE_ARRAY, TYPE_DICTIONARY]
+
+static var _known := {}
+
+var names: Array[StringName] = []
+## The positions in `names` that may hold resources.
+var holders := PackedInt32Array()
+## Whether a value may be a collection that the object goes on using.
+var has_collections := false
+var is_dynamic: bool
+## Takes an object, and returns its values in the order of `names`.
+var read: Callable
+
+var _reader := GDScript.new()
+
+
+func _init(sample: Object) -> void:
+	var type := sample.get_class()
+	if sample is Node:
+		is_dynamic = DYNAMIC_NODES.any(sample.is_class)
+	else:
+		is_dynamic = not STATIC_RESOURCES.any(sample.is_class)
+	is_dynamic = is_dynamic or ClassDB.class_get_api_type(type) != ClassDB.API_CORE
+	var reads := PackedStringArray()
+	for property in _saved_properties(sample):
+		if property.type in MAY_HOLD_RESOURCES:
+			holders.append(names.size())
+		has_collections = has_collections or property.type >= TYPE_DICTIONARY
+		names.append(property.name)
+		var getter := ClassDB.class_get_property_getter(type, property.name)
+		var is_direct: bool = getter and property.name.is_valid_ascii_identifier()
+		reads.append(("o.%s" if is_direct else 'o.get(&"%s")') % property.name)
+	# Compiled, because a typed read calls the getter without looking its name up.
+	var declared := type if ClassDB.class_get_api_type(type) == ClassDB.API_CORE else "Object"
+	var source := "@tool\nstatic func read(o: %s) -> Array:\n\treturn [%s]"
+	_reader.source_code = source % [declared, ", ".join(reads)]
+	_reader.set_path_cache("res://addons/code_exec/read_%s.gd" % type)
+	_reader.reload()
+	read = Callable(_reader, &"read")
+
+
+static func of(object: Object) -> RefCounted:
+	var type := object.get_class()
+	if not _known.has(type):
+		_known[type] = new(object)
+	return _known[type]
+
+
+func _saved_properties(sample: Object) -> Array[Dictionary]:
+	var saved := {}
+	var declared := ClassDB.class_get_property_list(sample.get_class())
+	var usages := {}
+	for property in declared:
+		# These have a getter that logs an error unless the pass is in use.
+		if not property.name.begins_with("draw_pass_"):
+			usages[property.name] = property.usage
+	for property in sample.get_property_list():
+		var name: String = property.name
+		var is_saved: bool = (
+			usages.has(name) and (usages[name] | property.usage) & PROPERTY_USAGE_STORAGE
+		)
+		if (is_saved and name != "script") or name.begins_with("theme_override_") and "/" in name:
+			if property.type != TYPE_NIL or not property.usage & PROPERTY_USAGE_SUBGROUP:
+				saved[name] = property
+	var properties: Array[Dictionary] = []
+	properties.assign(saved.values())
+	return properties

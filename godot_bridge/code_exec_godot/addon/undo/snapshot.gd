@@ -1,0 +1,197 @@
+@tool
+extends RefCounted
+## All that a scene would save, at one moment: its nodes and the resources that they use.
+##
+## An object is one row of plain values, so that the engine compares it in a single operation.
+## Nodes without an owner are left out: they are not saved, and tool scripts remake them at will.
+
+enum { VALUES, EXTRAS, SCRIPT, PARENT, NAME, OWNER, CHILDREN, GROUPS, CONNECTIONS, EDITABLE }
+
+const Layout = preload("layout.gd")
+## Too large to copy for every run. Their `changed` signal tells of an edit.
+const BULKY: Array[StringName] = [
+	&"FontFile",
+	&"Image",
+	&"ImageTexture",
+	&"ImageTexture3D",
+	&"ImageTextureLayered",
+	&"PackedScene",
+	&"PortableCompressedTexture2D",
+]
+const VARIABLE_USAGE = PROPERTY_USAGE_STORAGE | PROPERTY_USAGE_SCRIPT_VARIABLE
+
+## By instance id, as are the holders.
+var rows: Dictionary[int, Array] = {}
+## For each resource: itself, which keeps it alive, the id of what uses it, and that property.
+var holders: Dictionary[int, Array] = {}
+var bulky: Array[Resource] = []
+
+var _root: Node
+var _variables: Dictionary[Script, Array] = {}
+var _unread: Array[Resource] = []
+
+
+func _init(root: Node) -> void:
+	_root = root
+
+
+func read_scene() -> void:
+	rows[_root.get_instance_id()] = read(_root)
+	for node in _root.find_children("*", "", true, true):
+		rows[node.get_instance_id()] = read(node)
+	while _unread:
+		var resource: Resource = _unread.pop_back()
+		rows[resource.get_instance_id()] = read(resource)
+
+
+func read(object: Object) -> Array:
+	var layout: Layout = Layout.of(object)
+	var values: Array = layout.read.call(object)
+	if layout.has_collections:
+		values = values.duplicate(true)
+	for position in layout.holders:
+		if values[position]:
+			_find_resources(values[position], object, layout.names[position])
+	var script: Script = object.get_script()
+	var extras := _read_extras(object, layout, script)
+	var node := object as Node
+	if node == null:
+		return [values, extras, script]
+	return [
+		values,
+		extras,
+		script,
+		node.get_parent() if node != _root else null,
+		node.name,
+		node.owner,
+		node.get_children(),
+		node.get_groups(),
+		node.get_incoming_connections(),
+		node.scene_file_path and _root.is_ancestor_of(node) and _root.is_editable_instance(node),
+		node.is_queued_for_deletion(),
+	]
+
+
+## A row by name. What is no property starts with a colon.
+func spell_out(object: Object, row: Array) -> Dictionary:
+	var state := {"script": row[SCRIPT]}
+	var layout: Layout = Layout.of(object)
+	for position in layout.names.size():
+		state[String(layout.names[position])] = row[VALUES][position]
+	state.merge(row[EXTRAS], true)
+	if object is Node:
+		state[":parent"] = row[PARENT]
+		state[":name"] = row[NAME]
+		state[":owner"] = row[OWNER]
+		state[":children"] = row[CHILDREN].filter(is_instance_valid)
+		state[":editable"] = row[EDITABLE]
+		for group: String in row[GROUPS]:
+			if not group.begins_with("_"):
+				state[":group/" + group] = true
+		for connection: Dictionary in row[CONNECTIONS]:
+			if _is_authored(connection):
+				state[":connection/%d" % hash([connection.signal, connection.callable])] = connection
+	return state
+
+
+func state_of(object: Object) -> Dictionary:
+	return spell_out(object, read(object))
+
+
+## The path that a node had, or that of the node which used a resource.
+func path_of(id: int) -> String:
+	if holders.has(id):
+		return path_of(holders[id][1])
+	var names := PackedStringArray()
+	while id != _root.get_instance_id() and rows.has(id):
+		names.append(rows[id][NAME])
+		var parent: Variant = rows[id][PARENT]
+		id = parent.get_instance_id() if is_instance_valid(parent) else 0
+	names.reverse()
+	return "/".join(names) if names else "."
+
+
+## How a resource was reached from its node, such as `mesh:material:`.
+func route_to(id: int) -> String:
+	return "%s%s:" % [route_to(holders[id][1]), holders[id][2]] if holders.has(id) else ""
+
+
+func _read_extras(object: Object, layout: Layout, script: Script) -> Dictionary:
+	var extras := {}
+	if layout.is_dynamic or _has_own_list(object, script):
+		for property in object.get_property_list():
+			if property.usage & PROPERTY_USAGE_STORAGE and property.name not in layout.names:
+				extras[property.name] = object.get(property.name)
+		extras.erase("script")
+	elif object is MeshInstance3D:
+		for surface: int in object.get_surface_override_material_count():
+			var material: Material = object.get_surface_override_material(surface)
+			if material:
+				extras["surface_material_override/%d" % surface] = material
+	if script:
+		for name: String in _variables_of(script):
+			extras[name] = object.get(name)
+	for name in object.get_meta_list():
+		extras["metadata/" + name] = object.get_meta(name)
+	if extras.is_empty():
+		return extras
+	for name: String in extras:
+		if typeof(extras[name]) >= TYPE_OBJECT:
+			_find_resources(extras[name], object, name)
+	return extras.duplicate(true)
+
+
+func _has_own_list(object: Object, script: Script) -> bool:
+	if script and script.is_tool() and object.has_method(&"_get_property_list"):
+		return true
+	if object is CanvasItem:
+		return object.use_parent_material or object.material is ShaderMaterial
+	if object is not GeometryInstance3D:
+		return false
+	if object is MeshInstance3D and object.get_blend_shape_count():
+		return true
+	var instance: RID = object.get_instance()
+	return not RenderingServer.instance_geometry_get_shader_parameter_list(instance).is_empty()
+
+
+func _variables_of(script: Script) -> Array:
+	if not _variables.has(script):
+		# Only a tool script has an instance in the editor, and so values that are not exported.
+		var usage := VARIABLE_USAGE if script.is_tool() else PROPERTY_USAGE_STORAGE
+		_variables[script] = []
+		for property in script.get_script_property_list():
+			if property.usage & usage:
+				_variables[script].append(property.name)
+	return _variables[script]
+
+
+func _find_resources(value: Variant, holder: Object, property: String, depth := 0) -> void:
+	var type := typeof(value)
+	if type == TYPE_OBJECT:
+		if is_instance_valid(value) and value is Resource and value is not Script:
+			_note_resource(value, holder, property)
+	elif (type == TYPE_ARRAY or type == TYPE_DICTIONARY) and depth < 8:
+		for item: Variant in value.values() if type == TYPE_DICTIONARY else value:
+			if typeof(item) >= TYPE_OBJECT:
+				_find_resources(item, holder, property, depth + 1)
+
+
+func _note_resource(resource: Resource, holder: Object, property: String) -> void:
+	var id := resource.get_instance_id()
+	if holders.has(id):
+		return
+	holders[id] = [resource, holder.get_instance_id(), property]
+	var file := resource.resource_path.get_slice("::", 0)
+	var is_imported_mesh := resource is ArrayMesh and FileAccess.file_exists(file + ".import")
+	if is_imported_mesh or BULKY.any(resource.is_class):
+		bulky.append(resource)
+	else:
+		_unread.append(resource)
+
+
+# The engine's own connections name C++ methods.
+func _is_authored(connection: Dictionary) -> bool:
+	if connection.signal.get_object() is not Node:
+		return false
+	var method: String = connection.callable.get_method()
+	return connection.flags & CONNECT_PERSIST or method.is_valid_unicode_identifier()

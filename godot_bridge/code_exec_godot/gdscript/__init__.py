@@ -1,0 +1,1 @@
+"""GDScript as a language: snippets become guarded scripts here, and Godot compiles those."""

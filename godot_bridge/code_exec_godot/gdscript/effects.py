@@ -1,0 +1,79 @@
+"""What a snippet may do to the scene, as far as its text tells."""
+
+import re
+from collections.abc import Sequence
+
+from tree_sitter import Node
+
+from .guards import VARIABLES
+from .text import Text, descendants
+
+_READERS = frozenset(
+    """
+    find_child find_children get get_child get_child_count get_children get_class
+    get_edited_scene_root get_groups get_index get_meta get_meta_list get_name get_node
+    get_node_or_null get_nodes_in_group get_parent get_path get_path_to get_property_list
+    get_script get_selected_nodes get_selection get_tree_string get_tree_string_pretty has_meta
+    has_method has_node is_class is_in_group
+    abs back begins_with contains distance_to dot ends_with front has is_empty join keys length
+    normalized size slice split to_lower to_upper values
+    """.split()  # noqa: SIM905
+)
+_TAKE_A_FUNCTION = ("all", "any", "filter", "map", "reduce")
+_FILL_A_COLLECTION = ("append", "append_array", "push_back", "sort")
+_DEFERS = re.compile(r"\b(?:call_deferred|set_deferred|create_tween)\b")
+_HANDS_OUT_A_FUNCTION = re.compile(r"\b(?:connect|tween_callback|tween_method)\(\s*(\w+)")
+
+
+def may_edit(files: Sequence[Text]) -> bool:
+    """False only for code that plainly just reads, which needs no snapshot of the scene."""
+    return any(_may_edit(file, len(files) == 1) for file in files)
+
+
+def untracked_notes(files: Sequence[Text], game: bool) -> list[str]:
+    code = "\n".join(file.code for file in files)
+    own = {"func", *re.findall(r"\bfunc\s+(\w+)", code)}
+    own.update(re.findall(r"\bvar\s+(\w+)\s*:?=\s*func\b", code))
+    notes = []
+    if not game and _DEFERS.search(code):
+        notes.append("What deferred calls and tweens change later is not tracked.")
+    if own.intersection(_HANDS_OUT_A_FUNCTION.findall(code)):
+        notes.append("A snippet's own functions do nothing when called after its run has ended.")
+    return notes
+
+
+def _may_edit(file: Text, is_alone: bool) -> bool:
+    nodes = list(descendants(file.root))
+    fresh = _fresh_collections(file, nodes) if is_alone else set()
+    for node in nodes:
+        if node.type in ("class_definition", "await_expression"):
+            return True
+        if node.type.endswith("assignment"):
+            target = node.named_children[0]
+            is_fresh = target.type == "subscript" and file.of(target.children[0]) in fresh
+            if not (is_fresh or target.type == "identifier"):
+                return True
+        elif node.type == "attribute_call" and not _only_reads(file, node, fresh):
+            return True
+    return False
+
+
+def _only_reads(file: Text, call: Node, fresh: set[str]) -> bool:
+    name, arguments = file.of(call.named_children[0]), call.named_children[-1].named_children
+    if name in _TAKE_A_FUNCTION:
+        return bool(arguments) and arguments[0].type == "lambda"
+    if name in _FILL_A_COLLECTION and call.parent:
+        return file.code[call.parent.start_byte : call.start_byte].removesuffix(".") in fresh
+    return name in _READERS
+
+
+def _fresh_collections(file: Text, nodes: list[Node]) -> set[str]:
+    """Names that are bound once, to `[]` or `{}`, and so are no object's property."""
+    fresh = set()
+    for node in nodes:
+        if node.type in VARIABLES and file.of(node.child_by_field_name("value")) in ("[]", "{}"):
+            name = file.of(node.child_by_field_name("name"))
+            bindings = rf"\b(?:var|for|const)\s+{name}\b|\bfunc\b[^)]*\b{name}\b|\b{name}\s*=(?!=)"
+            if len(re.findall(bindings, file.code)) == 1:
+                fresh.add(name)
+    return fresh

@@ -1,0 +1,298 @@
+"""The edits that let a snippet be stopped, and that tie it to the addon's helpers, `__G`.
+
+GDScript has no exceptions, and after an error only the failing function ends. So statements are
+preceded by a guard, which returns once a flag is set: by Stop, by the budget or by an error.
+"""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass, replace
+
+from tree_sitter import Node
+
+from .text import Edit, Text, descendants, indent_of
+
+HELPERS = ("next_frame", "progress", "screenshot", "open_scene", "play", "stop_play", "press")
+FUNCTIONS = ("function_definition", "constructor_definition", "lambda")
+VARIABLES = ("variable_statement", "export_variable_statement", "onready_variable_statement")
+DECLARATIONS = (*FUNCTIONS, "class_definition", "const_statement", "enum_definition")
+MEMBER_FLAG = "__stop"
+_ADDERS = ("add_child", "add_sibling", "replace_by")
+_FREES = ("free", "queue_free")
+_MAY_RUN_CODE = re.compile(r"[\w\])]\s*[(.]\s*[^\d\s]|\bawait\b|\n")
+
+
+@dataclass(frozen=True)
+class Context:
+    names: set[str]
+    """What the author has declared in this scope."""
+    indent: int = 0
+    flag: str = MEMBER_FLAG
+    class_name: str = ""
+    returns: str = ""
+
+
+def static_flag(class_name: str) -> str:
+    return f"static var __stop_{class_name}: bool = __G.watch()"
+
+
+class Guards:
+    """Collects the edits for one file."""
+
+    def __init__(self, text: Text, functions: Container[str], has_accessors: bool, game: bool):
+        """`functions` are the names of all the author's, in any file."""
+        self.edits: list[Edit] = []
+        self.free_names: set[str] = set()
+        """Names that were used where nothing in the context declared them."""
+        self._text, self._functions = text, functions
+        self._has_accessors, self._game = has_accessors, game
+        self._packed_scenes: set[str] = set()
+        self.top_level_names: Container[str] = ()
+
+    def insert(self, position: int, text: str) -> None:
+        self.edits.append(Edit(position, position, text))
+
+    def lead_in(self, statement: Node, context: Context, guard: str | None) -> None:
+        """Put a statement on a line of its own, after a guard with this condition."""
+        margin = "\n" + " " * context.indent
+        lines = [] if not self._text.line_before(statement.start_byte).strip() else [""]
+        if guard:
+            result = "return"
+            if context.returns not in ("", "void"):
+                result = f"var __result: {context.returns}; return __result"
+            lines.append(f"if {guard}: __G.halt(); {result}")
+        if self._awaits(statement):
+            lines.append("__G.note_await()")
+        self.insert(statement.start_byte, "".join(line + margin for line in lines))
+
+    def statement(self, node: Node, context: Context) -> None:
+        value = node.child_by_field_name("value") if node.type in VARIABLES else None
+        if node.type == "expression_statement":
+            value = node.named_children[0]
+        if value and value.type == "await_expression" and _operand(value) == value.children[-1]:
+            # Not wrapped, so that the value keeps its static type.
+            self._visit_all(value.named_children, context)
+            self.insert(value.end_byte, f"; await __G.resume(null, {context.flag})")
+            self._declare(node, context)
+        else:
+            self.visit(node, context)
+
+    def visit(self, node: Node, context: Context) -> None:
+        kind = node.type
+        if kind == "identifier":
+            self._identifier(node, context)
+        elif kind == "attribute":
+            self._attribute(node, context)
+        elif kind == "call":
+            self._call(node, context)
+        elif kind == "body":
+            self._block(node, context, None)
+        elif kind in FUNCTIONS:
+            self._function(node, context)
+        elif kind in VARIABLES:
+            self._variable(node, context)
+        elif kind == "class_definition":
+            self._class(node, context)
+        elif kind in ("for_statement", "while_statement", "pattern_section"):
+            self._loop_or_pattern(node, context)
+        elif kind == "await_expression":
+            self.insert(node.start_byte, "(await __G.resume(")
+            self._visit_all(node.named_children, context)
+            self.insert(_operand(node).end_byte, f", {context.flag}))")
+        elif kind == "get_node" and not context.class_name:
+            self._node_path(node)
+        elif kind == "breakpoint_statement":
+            self._swap(node, "pass")
+        elif kind == "pair" and self._text.of(node.children[1]) == "=":
+            self._visit_all(node.named_children[1:], context)
+        elif kind == "const_statement":
+            self._note_packed_scene(node)
+            self._declare(node, context)
+        elif kind not in ("type", "signal_statement", "enum_definition", "annotation"):
+            self._visit_all(node.named_children, context)
+
+    def _visit_all(self, nodes: list[Node], context: Context) -> None:
+        for node in nodes:
+            self.visit(node, context)
+
+    def _block(self, body: Node, context: Context, first_guard: str | None) -> None:
+        statements = [node for node in body.named_children if node.type != "line_continuation"]
+        context = replace(context, names=set(context.names), indent=self._indent(body, context))
+        assert body.parent
+        before = self._text.code[body.parent.start_byte : body.start_byte]
+        if body.parent.type in ("elif_clause", "else_clause", "pattern_section"):
+            before = "\n"  # an earlier condition has run too
+        for statement in statements:
+            is_needed = self._has_accessors or _MAY_RUN_CODE.search(before)
+            guard = first_guard or (context.flag if is_needed else None)
+            self.lead_in(statement, context, None if before.startswith("@") else guard)
+            self.statement(statement, context)
+            before, first_guard = self._text.of(statement), None
+
+    def _indent(self, body: Node, context: Context) -> int:
+        before = self._text.line_before(body.named_children[0].start_byte)
+        return max(indent_of(before), context.indent) + 1 if before.strip() else len(before)
+
+    def _loop_or_pattern(self, node: Node, context: Context) -> None:
+        *header, body = node.named_children
+        names = set(context.names)
+        if node.type == "for_statement":
+            names.add(self._text.of(header.pop(0)))
+        elif node.type == "pattern_section":
+            names.update(re.findall(r"\bvar\s+(\w+)", "\n".join(map(self._text.of, header))))
+            context = replace(context, names=names)
+        self._visit_all(header, context)
+        is_loop = node.type != "pattern_section"
+        self._block(body, replace(context, names=names), context.flag if is_loop else None)
+
+    def _function(self, node: Node, context: Context, returns: str = "") -> None:
+        names = set(context.names)
+        static = replace(context, flag=f"__stop_{context.class_name}")
+        for parameters in (child for child in node.named_children if child.type == "parameters"):
+            for parameter in parameters.named_children:
+                if default := parameter.child_by_field_name("value"):
+                    self.visit(default, static)
+                names.update(re.findall(r"\w+", self._text.of(parameter))[:1])
+        if (body := node.child_by_field_name("body")) is None:
+            return
+        returns = self._text.of(node.child_by_field_name("return_type")) or returns
+        context = replace(static if _is_static(node) else context, names=names, returns=returns)
+        callees = set(re.findall(r"(\w+)\s*\(", self._text.of(body)))
+        may_recurse = any(name in self._functions or name in ("call", "new") for name in callees)
+        # In brackets, a lambda that now takes several lines ends where its one line did.
+        is_inline = node.type == "lambda" and "\n" not in self._text.of(node).rstrip()
+        self.insert(node.start_byte, "(" * is_inline)
+        self._block(body, context, context.flag + " or __G.is_too_deep()" * may_recurse)
+        self.insert(body.named_children[-1].end_byte, ")" * is_inline)
+
+    def _variable(self, node: Node, context: Context) -> None:
+        if _is_static(node):
+            context = replace(context, flag=f"__stop_{context.class_name}")
+        if value := node.child_by_field_name("value"):
+            self.visit(value, context)
+        self._note_packed_scene(node)
+        self._declare(node, context)
+        if accessors := node.child_by_field_name("setget"):
+            declared = self._text.of(node.child_by_field_name("type"))
+            for accessor in accessors.named_children:
+                returns = declared if declared and declared[0] != ":" else "Variant"
+                self._function(accessor, context, returns if accessor.type == "get_body" else "")
+
+    def _class(self, node: Node, context: Context) -> None:
+        name = self._text.of(node.child_by_field_name("name"))
+        body = node.child_by_field_name("body")
+        if body is None or not (members := body.named_children):
+            return
+        names = {self._text.of(member.child_by_field_name("name")) for member in members}
+        context = Context(names, self._indent(body, context), f"__stop_{name}", name)
+        margin = "\n" + " " * context.indent
+        if members[0].type == "extends_statement":
+            self.lead_in(members[0], context, None)
+            self.insert(members[0].end_byte, margin + static_flag(name))
+        else:
+            is_inline = bool(self._text.line_before(members[0].start_byte).strip())
+            self.insert(members[0].start_byte, margin * is_inline + static_flag(name) + margin)
+        self._visit_all(members, context)
+
+    def _identifier(self, node: Node, context: Context) -> None:
+        name = self._text.of(node)
+        if name not in context.names:
+            self.free_names.add(name)
+            if name == "scene" and name not in self.top_level_names:
+                self._swap(node, "__G.scene()")
+
+    def _call(self, node: Node, context: Context) -> None:
+        callee = node.named_children[0]
+        name = self._text.of(callee)
+        if name in self._functions or name in context.names:
+            pass
+        elif name in HELPERS or (name == "get_tree" and not context.class_name):
+            self.insert(node.start_byte, "__G.")
+        elif callee.type != "identifier":
+            self.visit(callee, context)
+        self._visit_all(node.named_children[1:], context)
+
+    def _attribute(self, node: Node, context: Context) -> None:
+        base, *links = node.named_children
+        if freeing := self._freeing(links):
+            count, method = freeing
+            self.insert(node.start_byte, "__G.discard(")
+            kept_until = node.named_children[-count - 1].end_byte
+            self.edits.append(Edit(kept_until, node.end_byte, f', &"{method}")'))
+            del links[-count:]
+        self.visit(base, context)
+        for link in links:
+            if link.type not in ("attribute_call", "attribute_subscript"):
+                continue
+            name, arguments = self._text.of(link.named_children[0]), link.named_children[-1]
+            given = arguments.named_children
+            if name in _ADDERS and given:
+                self.insert(given[0].start_byte, "__G.claim(")
+                self.visit(given[0], context)
+                self.insert(given.pop(0).end_byte, ")")
+            elif name == "instantiate" and not given and link == links[0]:
+                self._instantiate(base, arguments)
+            self._visit_all(given, context)
+
+    def _freeing(self, links: list[Node]) -> tuple[int, str] | None:
+        """How many of an attribute's last links free their receiver, and by which method."""
+        words = [re.sub(r"\s", "", self._text.of(link)) for link in links[-2:]]
+        name, _, argument = words[-1].removesuffix(")").partition("(")
+        if name in _FREES and words[-1].endswith("()"):
+            return 1, name
+        if name in ("call", "call_deferred") and words[-1].endswith(")"):
+            method = self._text.strings.content(argument) if argument else words[0]
+            if method in _FREES:
+                return 1 if argument else 2, method if name == "call" else "queue_free"
+        return None
+
+    def _instantiate(self, scene: Node, arguments: Node) -> None:
+        """As the editor does, or the instance is saved with every property as an override."""
+        source = self._text.of(scene)
+        if not self._game and (source in self._packed_scenes or _loads(source)):
+            self.insert(arguments.start_byte + 1, "PackedScene.GEN_EDIT_STATE_INSTANCE")
+
+    def _note_packed_scene(self, declaration: Node) -> None:
+        name, kind, value = (
+            self._text.of(declaration.child_by_field_name(field))
+            for field in ("name", "type", "value")
+        )
+        if kind == "PackedScene" or _loads(value):
+            self._packed_scenes.add(name)
+
+    def _node_path(self, node: Node) -> None:
+        written = self._text.of(node)
+        path = self._text.strings.content(written[1:]) or written[1:]
+        literal = self._text.strings.lift(f'"{written[0].strip("$")}{path}"')
+        self._swap(node, f"__G.scene().get_node({literal})")
+
+    def _declare(self, node: Node, context: Context) -> None:
+        context.names.add(self._text.of(node.child_by_field_name("name")))
+
+    def _awaits(self, statement: Node) -> bool:
+        if "await" not in self._text.of(statement):
+            return False
+        nodes = (
+            node for node in descendants(statement) if node.type in ("await_expression", "body")
+        )
+        first = next(nodes, None)
+        return first is not None and first.type == "await_expression"
+
+    def _swap(self, node: Node, text: str) -> None:
+        self.edits.append(Edit(node.start_byte, node.end_byte, text))
+
+
+def _operand(awaiting: Node) -> Node:
+    """The parser takes `await a + b` as awaiting the sum. Godot awaits `a`."""
+    node = awaiting.children[-1]
+    while node.type in ("binary_operator", "conditional_expression"):
+        node = node.named_children[0]
+    return node
+
+
+def _is_static(node: Node) -> bool:
+    return any(child.type == "static_keyword" for child in node.children)
+
+
+def _loads(expression: str) -> bool:
+    return bool(re.fullmatch(r"\(?(?:pre)?load\([^()]*\)(?: as PackedScene)?\)?", expression))

@@ -1,0 +1,137 @@
+"""GDScript text that remembers which of the author's lines each of its own came from."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import tree_sitter
+import tree_sitter_gdscript
+
+from code_exec.sources import clean_source, dedent
+
+_STRING_OR_COMMENT = re.compile(r"""#[^\n]*|("{3}|'{3}|"|')(?:\\.|(?!\1)[^\\])*+\1""", re.DOTALL)
+_STAND_IN = re.compile(r'"(\d+)"')
+_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
+_NESTED_SUITE = re.compile(r":[ \t]*(?=(?:if|for|while|match)\b)")
+
+
+class Origin(NamedTuple):
+    file: str
+    line: int
+
+
+class Line(NamedTuple):
+    text: str
+    origin: Origin | None = None
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class Strings:
+    """String literals, lifted out of the code so that nothing mistakes their content for code."""
+
+    def __init__(self) -> None:
+        self._literals: list[str] = []
+
+    def lift(self, literal: str) -> str:
+        self._literals.append(literal)
+        return f'"{len(self._literals) - 1}"'
+
+    def content(self, stand_in: str) -> str:
+        """What a literal says, with its escapes as written. Any other code gives ''."""
+        found = _STAND_IN.fullmatch(stand_in.lstrip("&^r"))
+        return self._literals[int(found[1])].strip("\"'") if found else ""
+
+    def put_back(self, lines: Iterable[Line]) -> Iterator[Line]:
+        for text, origin in lines:
+            whole = _STAND_IN.sub(self._literal, text) if '"' in text else text
+            yield from (Line(part, origin) for part in whole.split("\n"))
+
+    def _literal(self, stand_in: re.Match[str]) -> str:
+        number = int(stand_in[1])
+        return self._literals[number] if number < len(self._literals) else stand_in[0]
+
+
+class Text:
+    """One file, without comments or string contents, indented with spaces, and its syntax tree."""
+
+    def __init__(self, name: str, source: str, strings: Strings) -> None:
+        source = clean_source(source)
+        self.name, self.strings = name, strings
+        self.author_lines = source.split("\n")
+        self.code = source
+        self._origins = [Origin(name, number + 1) for number in range(len(self.author_lines))]
+        self._replace(
+            Edit(*found.span(), strings.lift(found[0]) if found[1] else "")
+            for found in _STRING_OR_COMMENT.finditer(source)
+        )
+        self.code = dedent(_INDENT.sub(lambda found: found[0].expandtabs(4), self.code))
+        self._replace(self._nested_suites())
+        # The parser knows only ASCII names, and this way its offsets are ours.
+        self.root = (
+            tree_sitter.Parser(_grammar())
+            .parse(self.code.encode("ascii", "replace").replace(b"?", b"x") + b"\n")
+            .root_node
+        )
+
+    def of(self, node: tree_sitter.Node | None) -> str:
+        return self.code[node.start_byte : node.end_byte] if node else ""
+
+    def origin(self, node: tree_sitter.Node) -> Origin:
+        return self._origins[min(self.code.count("\n", 0, node.start_byte), len(self._origins) - 1)]
+
+    def line_before(self, position: int) -> str:
+        return self.code[self.code.rfind("\n", 0, position) + 1 : position]
+
+    def edited(self, edits: Iterable[Edit]) -> list[Line]:
+        """Edits at one position take effect in the order given. They must not overlap."""
+        lines: list[Line] = []
+        current, row, position = "", 0, 0
+        origin = self._origins[0]
+        end = Edit(len(self.code), len(self.code), "\n")
+        for edit in (*sorted(edits, key=lambda edit: edit[:2]), end):
+            for piece, is_authors in ((self.code[position : edit.start], True), (edit.text, False)):
+                first, *others = piece.split("\n")
+                current += first
+                for other in others:
+                    lines.append(Line(current, origin))
+                    row += is_authors
+                    current, origin = other, self._origins[row]
+            row += self.code.count("\n", edit.start, edit.end)
+            position = edit.end
+        return lines
+
+    def _replace(self, edits: Iterable[Edit]) -> None:
+        if edits := list(edits):
+            lines = self.edited(edits)
+            self.code = "\n".join(line.text for line in lines)
+            self._origins = [line.origin for line in lines if line.origin]
+
+    def _nested_suites(self) -> Iterator[Edit]:
+        """The parser rejects `for x in y: if x: f()`, which Godot takes."""
+        for found in _NESTED_SUITE.finditer(self.code):
+            before = self.line_before(found.end())
+            depth = indent_of(before) + 1 + len(_NESTED_SUITE.findall(before))
+            yield Edit(*found.span(), ":\n" + " " * depth)
+
+
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
+def descendants(node: tree_sitter.Node) -> Iterator[tree_sitter.Node]:
+    """The node and all below it, in the order of the text."""
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.named_children)
+
+
+@functools.cache
+def _grammar() -> tree_sitter.Language:
+    return tree_sitter.Language(tree_sitter_gdscript.language())

@@ -1,0 +1,103 @@
+"""Godot behind the service's host seam. This runs in the companion process."""
+
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from code_exec_service.active_run import ActiveRun
+from code_exec_service.companion import CompanionHost, EngineLink
+from code_exec_service.host import RunScope
+from code_exec_service.records import Changes, EditorView
+from code_exec_service.service import Service
+
+from .api import GodotApi
+from .dock import Dock
+from .engine import Engine
+from .gdscript.language import GDScriptLanguage
+from .python.language import GodotPython
+from .wire import plain
+
+MAX_KEPT_ERRORS = 50
+NOT_TRACKED = "Files, settings and resources that the open scene does not use are not tracked."
+
+
+class GodotHost(CompanionHost):
+    name = "godot"
+    can_rollback = True
+    has_game = True
+    frame_seconds = 0  # the editor holds each tick back until its next frame
+
+    def __init__(self, link: EngineLink) -> None:
+        self._engine = engine = Engine(link)
+        api = GodotApi(engine)
+        super().__init__(link, [GDScriptLanguage(engine, api), GodotPython(engine, api)])
+        self.examples = Path(self.project, "addons", "code_exec", "examples")
+        self._errors: deque[str] = deque(maxlen=MAX_KEPT_ERRORS)
+        self._dock = Dock(link, self.project)
+        link.handlers["error"] = lambda params: self._keep_error(params["text"])
+        link.handlers["undone"] = lambda params: self.report_undone(params["id"], params["undone"])
+
+    def serve(self, on_ready: Callable[[Service], None] = lambda service: None) -> None:
+        def start(service: Service) -> None:
+            self._dock.start(service.settings.separate_panel)
+            on_ready(service)
+
+        try:
+            super().serve(start)
+        finally:
+            self._dock.close()
+
+    def before_tick(self) -> None:
+        self._engine.level = self.link.call("ping", nextFrame=self._engine.remote is not None)
+
+    def warn(self, message: str) -> None:
+        self.link.notify("warn", text=message)
+
+    def open_run(self, run: ActiveRun) -> RunScope:
+        return _Scope(self._engine)
+
+    def undo(self, run_id: str) -> list[str]:
+        failures = self.link.call("undo", id=run_id)["failures"]
+        return [f"Undo did not restore {'; '.join(failures[:20])}."] if failures else []
+
+    def level(self) -> str | None:
+        return self._engine.level
+
+    def has_unsaved_work(self) -> bool:
+        return bool(self.link.call("unsaved"))
+
+    def view(self) -> EditorView:
+        view: EditorView = self.link.call("view")
+        view["errors"] = [*self._errors.copy()]
+        return view
+
+    def select(self, paths: list[str]) -> None:
+        self.link.call("select", paths=paths)
+
+    def _keep_error(self, text: str) -> None:
+        """An error that comes every frame must not push the others out."""
+        if text in self._errors:
+            self._errors.remove(text)
+        self._errors.append(text)
+
+
+class _Scope(RunScope):
+    """The engine begins a stretch by itself, when code is about to touch the scene."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def end_stretch(self) -> None:
+        if self._engine.remote:
+            self._engine.remote.release()
+
+    def close(self) -> Changes | None:
+        try:
+            changes: Changes | None = self._engine.remote.close() if self._engine.remote else None
+        finally:
+            self._engine.remote = None
+        if changes:
+            for change in changes["changed"]:
+                change["old"], change["new"] = plain(change["old"]), plain(change["new"])
+            changes["notes"].append(NOT_TRACKED)
+        return changes

@@ -1,0 +1,143 @@
+"""Putting the addon into a Godot project, and taking it out again."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from code_exec.contract import Refusal
+from code_exec_service.folders import make_private, replace_text, user_folder
+from code_exec_service.manifest import read_manifest
+
+ADDON = Path("addons", "code_exec")
+_ENTRY = '"res://addons/code_exec/plugin.cfg"'
+_SECTION = re.compile(r"^\[editor_plugins\][ \t]*\r?$", re.MULTILINE)
+_ENABLED = re.compile(
+    r"^\[editor_plugins\]\s*^(?:(?!\[).*\n)*?enabled\s*=\s*PackedStringArray\("
+    r'((?:\s*"(?:[^"\\]|\\.)*"\s*,?)*\s*)\)',
+    re.MULTILINE,
+)
+_ONLY_OURS = re.compile(
+    rf"(?:\r?\n)?^\[editor_plugins\]\s*^enabled=PackedStringArray\({re.escape(_ENTRY)}\)"
+    r"(?:\r?\n|\Z)(?=\s*(?:\[|\Z))",
+    re.MULTILINE,
+)
+
+
+def install(project: Path) -> list[str]:
+    settings = _read_settings(project)
+    _check_engine_version(settings)
+    files = _addon_files()
+    try:
+        for name, content in files.items():
+            path = project / ADDON / name
+            if not path.is_file() or path.read_bytes() != content:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+        for path in (project / ADDON).rglob("*.gd"):
+            if path.relative_to(project / ADDON) not in files and path.parent.name != "examples":
+                path.unlink()
+        _write_settings(project, settings, _enabled(settings))
+        make_private(user_folder())
+        replace_text(_interpreter_record(), sys.executable)
+    except OSError as error:
+        raise Refusal("NotAvailable", f"The addon could not be installed: {error}") from None
+    return [
+        f"Installed and enabled the addon in {project / ADDON}.",
+        "Open the project in Godot. If it is open, choose Project > Reload Current Project.",
+    ]
+
+
+def uninstall(project: Path) -> list[str]:
+    settings = _read_settings(project)
+    try:
+        _write_settings(project, settings, _disabled(settings))
+        if not (project / ADDON).exists():
+            return [f"The addon is not in {project}."]
+        shutil.rmtree(project / ADDON)
+        if not any((project / ADDON.parent).iterdir()):
+            (project / ADDON.parent).rmdir()
+    except OSError as error:
+        raise Refusal("NotAvailable", f"The addon could not be removed: {error}") from None
+    return [f"Removed the addon from {project}."]
+
+
+def check(project: Path) -> str | None:
+    mend = f'Run: code-exec install "{project}"'
+    if not (project / ADDON / "plugin.cfg").is_file():
+        return f"The addon is not in this project. {mend}"
+    for name, content in _addon_files().items():
+        path = project / ADDON / name
+        # Version control may have changed the line ends.
+        if not path.is_file() or path.read_bytes().splitlines() != content.splitlines():
+            return f"The addon is not that of this version of Code Exec: see {name}. {mend}"
+    if _enabled(settings := _read_settings(project)) != settings:
+        return f"The addon is not enabled in project.godot. {mend}"
+    record = _interpreter_record()
+    if not (record.is_file() and Path(record.read_text(encoding="utf-8")).is_file()):
+        return f"No Python is recorded for the addon on this computer. {mend}"
+    return None
+
+
+def _addon_files() -> dict[Path, bytes]:
+    source = Path(__file__).with_name("addon")
+    paths = (path for path in source.rglob("*") if path.suffix in (".gd", ".py"))
+    files = {path.relative_to(source): path.read_bytes() for path in paths}
+    manifest = read_manifest()
+    fields = {key: manifest.get(key) for key in ("name", "description", "author", "version")}
+    lines = [f'{key}="{value}"\n' for key, value in (fields | {"script": "plugin.gd"}).items()]
+    # With .gdignore the editor neither imports nor exports the folder, yet still loads the plugin.
+    return files | {
+        Path("plugin.cfg"): "".join(["[plugin]\n\n", *lines]).encode(),
+        Path(".gdignore"): b"",
+    }
+
+
+def _interpreter_record() -> Path:
+    return user_folder() / "godot-python.txt"
+
+
+def _check_engine_version(settings: str) -> None:
+    version = re.search(r"^\ufeff?config_version=(\d+)", settings, re.MULTILINE)
+    if version and int(version[1]) < 5:
+        lowest = read_manifest()["hosts"]["godot"]
+        raise Refusal(
+            "InvalidRequest", f"This is a Godot 3 project. Code Exec needs Godot {lowest}."
+        )
+
+
+def _enabled(settings: str) -> str:
+    newline = "\r\n" if "\r\n" in settings else "\n"
+    line = f"enabled=PackedStringArray({_ENTRY})"
+    if found := _ENABLED.search(settings):
+        if _ENTRY in found[1]:
+            return settings
+        others = found[1].rstrip().rstrip(",")
+        at = found.start(1) + len(others)
+        return f"{settings[:at]}{', ' if others else ''}{_ENTRY}{settings[at:]}"
+    if found := _SECTION.search(settings):
+        return f"{settings[: found.end()].rstrip()}{newline * 2}{line}{settings[found.end() :]}"
+    end = newline if settings.endswith("\n") else ""
+    return f"{settings}{newline}[editor_plugins]{newline * 2}{line}{end}"
+
+
+def _disabled(settings: str) -> str:
+    if _ONLY_OURS.search(settings):
+        return _ONLY_OURS.sub("", settings)
+    if not (found := _ENABLED.search(settings)):
+        return settings
+    entry = re.escape(_ENTRY)
+    others = re.sub(rf"\s*,\s*{entry}|{entry}\s*,?\s*", "", found[1])
+    return settings[: found.start(1)] + others + settings[found.end(1) :]
+
+
+def _read_settings(project: Path) -> str:
+    try:
+        return (project / "project.godot").read_bytes().decode(errors="surrogateescape")
+    except OSError as error:
+        raise Refusal("NotAvailable", f"project.godot cannot be read: {error}") from None
+
+
+def _write_settings(project: Path, old: str, new: str) -> None:
+    if new != old:
+        (project / "project.godot").write_bytes(new.encode(errors="surrogateescape"))

@@ -1,0 +1,48 @@
+import pytest
+
+from tests.godot.editor import GodotEditor, create_project
+
+
+@pytest.fixture(scope="session")
+def shared_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("godot-home")
+
+
+@pytest.fixture(autouse=True)
+def home(shared_home, monkeypatch):
+    """One for all of these tests, because they share an editor."""
+    monkeypatch.setenv("CODE_EXEC_HOME", str(shared_home))
+    return shared_home
+
+
+@pytest.fixture(scope="session")
+def shared_editor(shared_home, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CODE_EXEC_HOME", str(shared_home))
+        editor = GodotEditor(create_project(tmp_path_factory.mktemp("shared") / "关卡 一"))
+    yield editor
+    editor.close()
+
+
+@pytest.fixture
+def editor(shared_editor):
+    """The shared headless editor, on a new and empty scene. The addon must log no error."""
+    shared_editor.new_scene()
+    start = shared_editor.log.stat().st_size
+    yield shared_editor
+    assert not shared_editor.addon_errors(start)
+
+
+@pytest.fixture
+def start_editor(tmp_path):
+    """Starts editors of the test's own, all on one project."""
+    project, editors = create_project(tmp_path / "game"), []
+
+    def start(**options):
+        editors.append(GodotEditor(project, **options))
+        return editors[-1]
+
+    start.project = project
+    yield start
+    for editor in editors:
+        editor.close()

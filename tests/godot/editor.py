@@ -1,0 +1,137 @@
+"""A real Godot editor on a project of a test's own.
+
+project = create_project(folder)      # with main.tscn, and the addon installed
+editor = GodotEditor(project)         # headless; pass display=":5" for a window
+editor.execute("scene.name")
+editor.close()
+"""
+
+import os
+import re
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from code_exec_service.discovery import running_editors
+from tests.provision import godot
+from tests.support import CODE_EXEC, HostProcess, wait_for
+
+SCENE = '[gd_scene format=3]\n\n[node name="Main" type="Node3D"]\n'
+SETTINGS = 'config_version=5\n\n[application]\n\nconfig/name="Test"\n'
+_HAND = """@tool
+var is_done = false
+func act():
+\tvar scene = EditorInterface.get_edited_scene_root()
+\tvar history = EditorInterface.get_editor_undo_redo()
+\tis_done = true
+%s"""
+_BY_HAND = """
+var script = GDScript.new()
+script.source_code = source
+script.reload()
+Engine.set_meta("hand", script.new())
+get_tree().process_frame.connect(Engine.get_meta("hand").act, CONNECT_ONE_SHOT)
+"""
+_MENU_CHOICE = """var shortcut = EditorInterface.get_editor_settings().get_shortcut("ui_%s")
+var bar = EditorInterface.get_base_control().find_children("*", "EditorTitleBar", true, false)[0]
+for menu in bar.find_children("*", "PopupMenu", true, false):
+\tfor item in menu.item_count:
+\t\tif menu.get_item_shortcut(item) == shortcut: menu.id_pressed.emit(menu.get_item_id(item))"""
+_ADDON_ERROR = re.compile(
+    r"^.*ERROR: .*\n.*\n.*\n\s*\[0\] .*res://addons/code_exec/(?!snippet|run/run\.gd).*",
+    re.MULTILINE,
+)
+
+
+def find_godot():
+    return godot.find() or pytest.skip("Godot is missing.")
+
+
+def create_project(folder, command=CODE_EXEC):
+    """`command` is the `code-exec` that installs the addon, and whose Python the addon starts."""
+    Path(folder, ".code-exec", "snippets").mkdir(parents=True, exist_ok=True)
+    Path(folder, "project.godot").write_text(SETTINGS)
+    Path(folder, "main.tscn").write_text(SCENE)
+    subprocess.run([command, "install", folder], check=True, capture_output=True)
+    return Path(folder)
+
+
+def godot_environment(project):
+    """The editor's own settings and caches stay out of the user's home."""
+    folder = str(Path(project, ".code-exec", "godot-home"))
+    return os.environ | dict.fromkeys(
+        ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), folder
+    )
+
+
+def editor_command(project, display=None):
+    window = ["--rendering-driver", "opengl3", "--audio-driver", "Dummy"]
+    return [find_godot(), "--editor", "--path", project, *(window if display else ["--headless"])]
+
+
+class GodotEditor(HostProcess):
+    def __init__(self, project, scene="res://main.tscn", display=None):
+        self.log = Path(project, ".code-exec", "godot.log")
+        self.include_root = Path(project, ".code-exec", "snippets")
+        environment = godot_environment(project) | ({"DISPLAY": display} if display else {})
+        with self.log.open("wb") as log:
+            command = editor_command(project, display)
+            super().__init__(command, project, env=environment, stdout=log, stderr=log)
+        self._scenes = 0
+        if scene:
+            self.run(f'await open_scene("{scene}")')
+
+    def reconnect(self):
+        """Wait for the companion that the editor starts in place of the last one."""
+
+        def successor():
+            others = (editor for editor in running_editors() if editor != self.editor)
+            return next((editor for editor in others if Path(editor.project) == self.project), None)
+
+        self.editor = wait_for(successor)
+        self.agent = self.client()
+        self.execute = self.agent.execute
+
+    def run(self, code, **fields):
+        """The record of a run that must succeed."""
+        record = self.execute(code, **fields)
+        assert record["success"], record["error"]
+        return record
+
+    def value(self, code, **fields):
+        return self.run(code, **fields)["result"]
+
+    def new_scene(self, root_type="Node3D"):
+        """Go on in a new, empty scene, and return its file."""
+        self._scenes += 1
+        name = f"scene_{self._scenes}.tscn"
+        close = "if EditorInterface.get_edited_scene_root(): EditorInterface.close_scene()"
+        self.run(f'{close}\nawait open_scene("res://{name}", "{root_type}")', safetyChecks=False)
+        return self.project / name
+
+    def saved(self):
+        """Save the open scene, and return its file's text."""
+        path = self.value(
+            "EditorInterface.save_scene_as(scene.scene_file_path, false)\nscene.scene_file_path"
+        )
+        return (self.project / path.removeprefix("res://")).read_text(encoding="utf-8")
+
+    def choose(self, action):
+        """Pick `undo` or `redo` in the editor's Scene menu, as a designer does, between runs."""
+        self.by_hand(_MENU_CHOICE % action)
+
+    def by_hand(self, code):
+        """Have the editor carry out statements outside of any run, and wait until it has."""
+        self.run(_BY_HAND, parameters={"source": hand_script(code)}, safetyChecks=False)
+        wait_for(lambda: self.value("Engine.get_meta('hand').is_done"))
+
+    def addon_errors(self, start=0):
+        log = self.log.read_bytes()[start:].decode(errors="replace")
+        return _ADDON_ERROR.findall(log)
+
+
+def hand_script(code):
+    """A tool script whose `act` runs the statements, with `scene` and `history` bound."""
+    return _HAND % textwrap.indent(code, "\t")
