@@ -38,6 +38,20 @@ def plugin_of(project):
     return project / "Plugins" / "CodeExec"
 
 
+def add_plugin(project, name, files):
+    """Another plugin, with these texts in the folder that Unreal puts on sys.path."""
+    for path, text in files.items():
+        file = project / "Plugins" / name / "Content" / "Python" / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+
+
+def files_of(project):
+    """Each file's size and date."""
+    found = ((path, path.stat()) for path in project.rglob("*") if path.is_file())
+    return {p.relative_to(project).as_posix(): (s.st_size, s.st_mtime_ns) for p, s in found}
+
+
 def offline():
     """An environment in which pip finds nothing, so that `install` leaves the packages out."""
     nowhere = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "PIP_CONFIG_FILE": os.devnull}

@@ -14,6 +14,7 @@ from . import libraries
 from .layout import INIT_SCRIPT, LAUNCHER, OWN_PACKAGES, PLUGIN, RUNTIME, SOURCES
 from .receipt import Receipt
 
+NEEDED_PLUGINS = ("PythonScriptPlugin", "EditorScriptingUtilities")
 _FROM_RUNTIME = re.compile(rb"^([ \t]*)from code_exec\b", re.MULTILINE)
 _IMPORT_RUNTIME = re.compile(rb"^([ \t]*)import code_exec(?=\r?$)", re.MULTILINE)
 
@@ -77,5 +78,8 @@ def _descriptor() -> dict[str, object]:
         "CreatedBy": manifest["author"],
         "CanContainContent": True,
         # For the editor only, so that packaging a Blueprint project still needs no compiler.
-        "Plugins": [{"Name": "PythonScriptPlugin", "Enabled": True, "TargetAllowList": ["Editor"]}],
+        "Plugins": [
+            {"Name": name, "Enabled": True, "TargetAllowList": ["Editor"]}
+            for name in NEEDED_PLUGINS
+        ],
     }

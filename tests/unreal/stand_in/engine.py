@@ -22,7 +22,7 @@ class Engine:
         self.variables = {"TransBuffer.DumpObjectMap": False}
         self.muted = set()  # log categories
         self.broken = set()  # API names that raise, as on a version that lacks them
-        self.in_foreground, self.minimised = True, False
+        self.in_foreground, self.has_viewport, self.minimised = True, True, False
         self.in_command = self.saving = self.quitting = False
         self.dialogs, self.owned_windows, self.menus = [], [], {}
         self.lines = []  # what the Output Log shows

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .engine import engine, reflected
 from .levels import dirty_packages, editor, save
-from .objects import Object, unwrap, wrap
+from .objects import unwrap, wrap
 from .things import SELECTION, things, undo_buffer
 from .values import (
     Array,
@@ -77,6 +77,9 @@ class LevelEditorSubsystem:
 
     def editor_request_end_play(self):
         engine.after_frames(2, editor.end_play)
+
+    def get_active_viewport_config_key(self):
+        return Name("FourPanes2x2.Viewport 1.Viewport1" * engine.has_viewport)
 
     def editor_invalidate_viewports(self):
         pass
@@ -223,22 +226,17 @@ class PackageTools:
 
 
 @reflected
-class AutomationEditorTask(Object):
-    def is_valid_task(self):
-        return True
-
-
-@reflected
 class AutomationLibrary:
     @classmethod
     def take_high_res_screenshot(cls, res_x, res_y, filename, *, force_game_view=True):
         """The file is written over two later frames, and not at all by a minimised editor."""
+        if not engine.has_viewport:
+            os._exit(11)
         file, picture = Path(filename), _png(res_x, res_y)
         if not engine.minimised:
             file.parent.mkdir(parents=True, exist_ok=True)
             engine.after_frames(3, lambda: file.write_bytes(picture[:40]))
             engine.after_frames(6, lambda: file.write_bytes(picture))
-        return AutomationEditorTask()
 
 
 def _png(width, height):

@@ -1,7 +1,8 @@
-"""Editor properties for `lookup` and `complete`. Most are no attribute, so `dir()` misses them."""
+"""What only docstrings tell `lookup` and `complete`: editor properties and return types."""
 
 import functools
 import re
+from collections import Counter, defaultdict
 
 import unreal
 
@@ -11,6 +12,9 @@ from code_exec_service.records import ApiEntry, Completions
 from .values import EDITOR_PROPERTY
 
 _IN_PROPERTY_NAME = re.compile(r"""\.[gs]et_editor_property\(\s*["'](\w*)$""")
+_MEMBER = re.compile(r"(\w+|\))\.(\w*)$")
+_LAST_CALL = re.compile(r"(\w+)\(((?:[^()]|\([^()]*\))*)\)(?:\[[^\]]*\])?\W*$")
+_RETURNS = re.compile(r"[^\n]*\) -> (?:Array\[)?([A-Z]\w+)")
 
 
 def with_editor_properties(query: str, entries: list[ApiEntry], limit: int) -> list[ApiEntry]:
@@ -32,6 +36,36 @@ def complete_property_name(code: str, offset: int) -> Completions | None:
     known = {name.rpartition(".")[2]: rest for name, rest in _properties().items()}
     items = [_entry(name, *known[name]) for name in starting_with(typed[1], known)]
     return {"start": offset - len(typed[1]), "items": items}
+
+
+def as_member_of_class(code: str, offset: int) -> str | None:
+    """For `actor.set_`, where a call gave `actor`, return `unreal.Actor.set_`."""
+    line = code[:offset].rpartition("\n")[2][-200:]
+    if (typed := _MEMBER.search(line)) is None:
+        return None
+    source = line[: typed.end(1)]
+    if typed[1] != ")":
+        binding = rf"\b{typed[1]}(?: *=(?!=)| +in )(.{{0,200}})"
+        source = (re.findall(binding, code[:offset]) or re.findall(binding, code) or [""])[-1]
+    if (call := _LAST_CALL.search(source)) is None:
+        return None
+    # A call that is given a class, as `get_editor_subsystem` is, returns one of those.
+    names = call[2].partition(",")[0].rpartition(".")[2], call[1]
+    kind = next((name for name in names if isinstance(vars(unreal).get(name), type)), None)
+    kind = kind or _return_types(len(vars(unreal))).get(call[1])
+    return kind and f"unreal.{kind}.{typed[2]}"
+
+
+@functools.lru_cache(maxsize=1)
+def _return_types(module_size: int) -> dict[str, str]:
+    """By a method's name, the class that most methods of that name return, alone or in an array."""
+    seen: dict[str, Counter[str]] = defaultdict(Counter)
+    for kind in [*vars(unreal).values()]:
+        for name, member in [*vars(kind).items()] if isinstance(kind, type) else ():
+            # An enum's members are engine values, which are not for this thread.
+            if callable(member) and (returns := _RETURNS.match(str(member.__doc__).lstrip())):
+                seen[name][returns[1]] += 1
+    return {name: counts.most_common(1)[0][0] for name, counts in seen.items()}
 
 
 def _properties() -> dict[str, tuple[str, str]]:

@@ -39,8 +39,8 @@ class Line(NamedTuple):
 class EngineLog:
     def __init__(self) -> None:
         self.errors: deque[str] = deque(maxlen=MAX_ERRORS)
-        self.on_line: Callable[[Line], None] = lambda line: None
-        """Hears the lines that were logged between runs."""
+        self.listeners: list[Callable[[Line], None]] = []
+        """They hear the lines that were logged while no snippet had the main thread."""
         self.path: Path | None = None
         self._offset = 0
         # Two editors may share a log folder. Ours is the file that has this line.
@@ -56,9 +56,10 @@ class EngineLog:
         return list(_parse(self._new_text(flush) or ""))
 
     def catch_up(self, flush: bool = True) -> None:
-        """Read what was logged while no run was going."""
+        """Read what was logged since a snippet last ran."""
         for line in self.read(flush):
-            self.on_line(line)
+            for listener in self.listeners:
+                listener(line)
             if line.level == "error":
                 self.errors.append(preview(f"[{line.time}] {line}".removeprefix("[] "), 500))
 

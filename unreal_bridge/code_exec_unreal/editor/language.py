@@ -12,7 +12,7 @@ from code_exec_service.records import ApiEntry, Completions
 from ..reads import only_reads
 from ..rules import UNREAL_RULES
 from . import values
-from .api_index import complete_property_name, with_editor_properties
+from .api_index import as_member_of_class, complete_property_name, with_editor_properties
 from .scope import UnrealScope
 from .screenshot import take_screenshot
 
@@ -37,22 +37,30 @@ class UnrealPython(PythonLanguage):
     def prepare(self, request: Request, includes: tuple[SourceFile, ...]) -> Program:
         program = super().prepare(request, includes)
         reads = not request.imports and only_reads(*(file.text for file in includes), request.code)
-        return _Read(program, self._current_scope) if reads else program
+        return _UnrealProgram(program, reads, self._current_scope)
 
     def lookup(self, query: str, limit: int) -> list[ApiEntry]:
         return with_editor_properties(query, super().lookup(query, limit), limit)
 
     def complete(self, code: str, offset: int) -> Completions:
-        return complete_property_name(code, offset) or super().complete(code, offset)
+        found = complete_property_name(code, offset) or super().complete(code, offset)
+        if not found["items"] and (member := as_member_of_class(code, offset)):
+            start = offset - len(member.rpartition(".")[2])
+            return {"start": start, "items": super().complete(member, len(member))["items"]}
+        return found
 
 
-class _Read(Program):
-    """A program that edits nothing, and tells its scope so."""
+class _UnrealProgram(Program):
+    """Tells the run's scope what the syntax tree has shown."""
 
-    def __init__(self, program: Program, current_scope: Callable[[], UnrealScope]) -> None:
-        self._program, self._current_scope = program, current_scope
+    def __init__(
+        self, program: Program, only_reads: bool, current_scope: Callable[[], UnrealScope]
+    ) -> None:
+        self._program, self._only_reads, self._current_scope = program, only_reads, current_scope
         self.findings = program.findings
 
     def start(self, run: ActiveRun) -> Execution:
-        self._current_scope().only_reads = True
+        scope = self._current_scope()
+        scope.only_reads = self._only_reads
+        scope.packages.tries_to_save = any(found["kind"] == "saves" for found in self.findings)
         return self._program.start(run)

@@ -51,9 +51,10 @@ def add() -> None:
 
 @optional(FEATURE)
 def remove() -> None:
-    # By now Slate may be gone, so the widgets are left for `add` to refresh.
+    menus = unreal.ToolMenus.get()
     for name in (TOOLS, TOOLBAR):
-        unreal.ToolMenus.get().remove_section(name, SECTION)
+        menus.remove_section(name, SECTION)
+    menus.refresh_all_widgets()
 
 
 def open_panel() -> None:

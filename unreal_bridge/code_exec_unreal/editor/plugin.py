@@ -63,7 +63,9 @@ class Plugin:
         finally:
             self.host.escape.close()
             self.throttle.put_back()
-            menus.remove()
+
+    def remove_menus(self) -> None:
+        menus.remove()
 
     def _tick_while_active(self) -> None:
         has_work = self.host.has_work or self.service.is_awaiting
@@ -77,7 +79,7 @@ class Plugin:
             return
         if self._is_inside_dialog() or (has_work and self._is_designer_dragging()):
             return
-        if has_work:  # Work that came since then keeps its flag, and loses nothing.
+        if has_work:
             self.host.has_work = False
         self.service.tick()
 

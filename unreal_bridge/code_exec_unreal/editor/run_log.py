@@ -27,23 +27,30 @@ class RunLog(LogBuffer):
         super().__init__(limits)
         self._engine, self._on_line = engine, on_line
         self._thread: int | None = None  # the main thread, during a stretch
+        self._has_awaited = False
         self._began, self._spent, self._resume_at = monotonic(), 0.0, 0.0
         self._echoes: Counter[str] = Counter()  # lines that we have, and the file will repeat
+        engine.catch_up()
+        engine.listeners.append(
+            self._add_if_warning
+        )  # What an awaited load or game logs is the run's too.
         # For the whole run, because its names are imported before its first stretch.
         self._originals = {name: getattr(unreal, name) for name in _FUNCTIONS}
         for name, level in _FUNCTIONS.items():
             setattr(unreal, name, self._capturing(self._originals[name], level))
 
     def begin_stretch(self) -> None:
-        self._engine.catch_up()
+        if self._has_awaited:
+            self._engine.catch_up()
         self._thread = get_ident()
 
     def end_stretch(self) -> None:
-        self._thread = None
+        self._thread, self._has_awaited = None, True
         self._take_engine_lines()
         self._echoes.clear()
 
     def close(self) -> None:
+        self._engine.listeners.remove(self._add_if_warning)
         for name, original in self._originals.items():
             setattr(unreal, name, original)
 
@@ -84,9 +91,12 @@ class RunLog(LogBuffer):
         for line in self._engine.read():
             self._on_line(line)
             if line.category != "LogPython":
-                if line.level != "info":
-                    self.add(line.level, str(line))
+                self._add_if_warning(line)
             elif self._echoes[line.text]:
                 self._echoes[line.text] -= 1
             else:
                 self.add(line.level, line.text)
+
+    def _add_if_warning(self, line: Line) -> None:
+        if line.level != "info":
+            self.add(line.level, str(line))

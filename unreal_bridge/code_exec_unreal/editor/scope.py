@@ -19,7 +19,8 @@ class UnrealScope(RunScope):
         self.only_reads = False
         self._run, self._escape = run, escape
         self._tracker = Tracker(run, log, steps)
-        self._log = run.logs = RunLog(run.request.limits, log, self._tracker.packages.hear)
+        self.packages = self._tracker.packages
+        self._log = run.logs = RunLog(run.request.limits, log, self.packages.hear)
         self._is_parked = False
 
     def begin_stretch(self) -> None:

@@ -20,17 +20,19 @@ async def take_screenshot(wait_until: Callable[[Callable[[], bool]], Awaitable[N
     file = folder / f"CodeExec-{os.urandom(6).hex()}.png"
     if "-nullrhi" in unreal.SystemLibrary.get_command_line().lower():
         raise RuntimeError("This editor runs with -nullrhi, and draws nothing.")
-    # Game view would hide the icons and gizmos that the designer sees.
-    task = unreal.AutomationLibrary.take_high_res_screenshot(
-        WIDTH, HEIGHT, file.as_posix(), force_game_view=False
-    )
-    if not task.is_valid_task():
+    levels = unreal.get_editor_subsystem(unreal.LevelEditorSubsystem)
+    if str(levels.get_active_viewport_config_key()) == "None":  # The engine would crash.
         raise RuntimeError("The editor has no level viewport to take a screenshot of.")
+    take = unreal.AutomationLibrary.take_high_res_screenshot
+    try:  # Game view would hide the icons and gizmos that the designer sees.
+        take(WIDTH, HEIGHT, file.as_posix(), force_game_view=False)
+    except TypeError:  # Unreal 5.4 may lack that choice.
+        take(WIDTH, HEIGHT, file.as_posix())
     deadline = monotonic() + PATIENCE_SECONDS
 
     def is_over() -> bool:
         # A viewport that is not realtime draws only when told to.
-        unreal.get_editor_subsystem(unreal.LevelEditorSubsystem).editor_invalidate_viewports()
+        levels.editor_invalidate_viewports()
         return bool(_finished_png(file)) or monotonic() > deadline
 
     try:

@@ -19,7 +19,7 @@ from ..layout import LIBRARIES, PLATFORM
 from ..rules import UNREAL_RULES
 from ..tracking import packages, snapshot, transactions
 from ..tracking.edits import Edits
-from ..tracking.undo import InTheWay
+from ..tracking.undo import InTheWay, Step
 from . import escape_key, menus, throttle, values, world
 from .dialogs import REINSTALL
 from .features import failures
@@ -148,9 +148,9 @@ class _Checks:
     def _change_report(self) -> str:
         began, first = monotonic(), snapshot.take()
         took = monotonic() - began
-        again = snapshot.states_of(list(first.actors)[:200], first.detail)
-        _require(len(again) == min(len(first.actors), 200), "an actor is not found by its path")
-        _require(not Edits.between(first.actors, first.actors | again), "a read shows as a change")
+        some = list(first.actors)[:200]
+        _require(all(map(world.find_actor, some)), "an actor is not found by its path")
+        _require(not Edits.between(first.actors, snapshot.take().actors), "a read shows as an edit")
         _require((unsaved := packages.dirty()) is not None, "unsaved packages cannot be listed")
         counts = f"{len(first.actors):,} actors in {took * 1000:.0f} ms"
         return f"{counts}, {len(unsaved or ())} unsaved packages"
@@ -158,19 +158,16 @@ class _Checks:
     def _undo(self) -> str:
         log, title = self.host.log, "Code Exec: self-test"
         _require(log.works and not transactions.open_count(), "it cannot be tried now")
-        scratch, listing = unreal.new_object(unreal.AssetImportTask), transactions.Listing(log)
+        listing = transactions.Listing(log)
         _require(transactions.begin(title) == 0, "no transaction can be begun")
+        scratch, recorded = transactions.keep(), listing.end()
+        listing.close()
+        _require(scratch is not None and recorded != [], "an edit was not recorded")
         try:
-            scratch.set_editor_property("filename", "changed")
-        finally:
-            recorded = listing.end()
-            listing.close()
-        _require(recorded != [], "an edit was not recorded")
-        try:
-            self.host.steps.undo_transactions([title])
+            self.host.steps.undo_transactions(Step("", None, titles=[title]))
         except InTheWay as obstacle:
             raise RuntimeError(f"an edit was not undone: {obstacle}") from None
-        _require(scratch.get_editor_property("filename") != "changed", "undo changed nothing")
+        _require(not scratch.get_editor_property("filename"), "undo changed nothing")
         _require(recorded, "it works, but edits that the report does not list go unnoticed")
         return "an edit of a scratch object was recorded, named and undone"
 

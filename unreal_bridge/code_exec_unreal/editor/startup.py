@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import threading
 from importlib import import_module
 
@@ -14,7 +15,9 @@ TYPE_CHECKING = False  # Importing `typing` would be a good part of the start-up
 if TYPE_CHECKING:
     from .plugin import Plugin
 
-_WITHOUT_EDITOR = re.compile(r"""(?:^|\s)["']?-(?:run=|game\b|server\b)""", re.IGNORECASE)
+_WITHOUT_EDITOR = re.compile(
+    r"""(?:^|\s)["']?(?:-run=|-game\b|-server\b|\w+Commandlet(?:\s|$))""", re.IGNORECASE
+)
 
 current: "Startup | None" = None
 
@@ -26,6 +29,7 @@ class Startup:
         self.folder = folder
         self.local_folder = os.path.join(full_path(unreal.Paths.project_saved_dir()), LOCAL_FOLDER)
         self.plugin: Plugin | None = None
+        self._is_starting = True
         self._error: Exception | None = None
         self._finder = PackageFinder(os.path.join(folder, SOURCES), OWN_PACKAGES, self.local_folder)
         self._finder.install()
@@ -36,6 +40,9 @@ class Startup:
 
     def close(self) -> None:
         unreal.unregister_python_shutdown_callback(self._shutdown_handle)
+        unreal.unregister_slate_post_tick_callback(self._tick_handle)
+        if self.plugin:
+            self.plugin.remove_menus()
         self._shut_down()
 
     def _import(self) -> None:
@@ -47,7 +54,8 @@ class Startup:
     def _tick(self, delta: float) -> None:
         if self.plugin:
             self.plugin.tick()
-        elif not self._importer.is_alive():
+        elif self._is_starting and not self._importer.is_alive():
+            self._is_starting = False
             self._start_plugin()
 
     def _start_plugin(self) -> None:
@@ -62,7 +70,8 @@ class Startup:
             stop()
 
     def _shut_down(self) -> None:
-        unreal.unregister_slate_post_tick_callback(self._tick_handle)
+        """When the editor quits, Slate and the menus may be gone by now."""
+        self._is_starting = False
         self._importer.join()
         plugin, self.plugin = self.plugin, None
         if plugin:
@@ -72,7 +81,9 @@ class Startup:
 def start(folder: str) -> None:
     """Start the plugin in `folder`, in place of one that is running."""
     global current
-    stop()
+    # Studios reload their tools by dropping modules, which this reference outlasts.
+    vars(sys).get("_stop_code_exec", stop)()
+    vars(sys)["_stop_code_exec"] = stop
     if unreal.is_editor() and not _WITHOUT_EDITOR.search(unreal.SystemLibrary.get_command_line()):
         current = Startup(folder)
 

@@ -1,4 +1,5 @@
-"""Starts Code Exec. Unreal runs this file in the namespace that its console and all plugins use."""
+# Starts Code Exec. Unreal runs this file in the namespace that its console and all plugins share,
+# so it leaves nothing there, not even a docstring.
 
 
 def _start_code_exec(script: str) -> None:

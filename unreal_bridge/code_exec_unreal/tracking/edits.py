@@ -67,14 +67,28 @@ class Edits:
             if self.added.pop(path, None) is None:
                 self.removed[path] = state
 
-    def unreverted(self, now: dict[str, State]) -> dict[Field, bool]:
-        """The fields that lack their old value, each with whether it is as the run left it."""
-        values = {key: value for item in now.items() for key, value in _fields(*item).items()}
-        return {
-            key: same(new, values.get(key))
-            for key, (old, new) in self.changed.items()
-            if key.path in now and not same(old, values.get(key))
+    def astray(self, left: dict[str, State], now: dict[str, State]) -> dict[Field, Any]:
+        """What fields should be and are not, when the level was `left` before it was reverted.
+
+        The editor may have recorded an actor half-way through the run, so any field can be off.
+        """
+        reference = left | self.removed
+        wanted = {
+            key: was
+            for path, state in now.items()
+            if path not in self.added and reference.get(path, state) != state
+            for key, (was, _) in differences(path, reference[path], state)
+            if key not in self.changed
         }
+        for key, (old, _) in self.changed.items():
+            if key.path in now and not same(old, _value(key, now)):
+                wanted[key] = old
+        return wanted
+
+    def overwritten(self, now: dict[str, State]) -> set[Field]:
+        """The changed fields that somebody has changed again."""
+        present = ((key, new) for key, (_, new) in self.changed.items() if key.path in now)
+        return {key for key, new in present if not same(new, _value(key, now))}
 
     def added_items(self) -> list[Item]:
         return [_item(path, self.after[path]) for path in self.added]
@@ -111,6 +125,10 @@ def _fields(path: str, state: State) -> dict[Field, Any]:
         for slot, material in enumerate(mesh.materials):
             fields[Field(path, "material", mesh.component, slot)] = material
     return fields
+
+
+def _value(key: Field, states: dict[str, State]) -> Any:
+    return _fields(key.path, states[key.path]).get(key)
 
 
 def _components(state: State) -> list[str]:

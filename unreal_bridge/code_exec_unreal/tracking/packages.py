@@ -13,6 +13,7 @@ from ..editor.startup import full_path
 from ..installer import is_read_only
 
 MAX_LISTED = 500
+_CLOCK_SLACK_SECONDS = 2  # Some file systems round dates.
 _SAVED = re.compile(r"Moving output files for package: (/\S+)")
 
 
@@ -32,11 +33,10 @@ def dirty() -> set[str]:
 
 class PackageWatch:
     def __init__(self) -> None:
+        self.tries_to_save = False
         self._dirtied: set[str] = set()
         self._saved: set[str] = set()
-        self._refused: set[str] = set()
         self._before: set[str] = set()
-        self._complaints: list[str] = []
         self._began = 0.0
 
     def begin_stretch(self) -> None:
@@ -44,25 +44,21 @@ class PackageWatch:
 
     def hear(self, line: Line) -> None:
         """A package that is dirtied and saved within one stretch shows only in the log."""
-        if line.level != "info":
-            self._complaints = [*self._complaints[-99:], line.text]
-        elif line.category == "LogSavePackage" and (match := _SAVED.match(line.text)):
+        if line.category == "LogSavePackage" and (match := _SAVED.match(line.text)):
             self._saved.add(match[1])
 
     def end_stretch(self) -> None:
-        after, complaints = dirty() or set(), " ".join(self._complaints)
+        after = dirty() or set()
         self._dirtied |= after - self._before
-        self._refused |= {name for name in after if name.rpartition("/")[2] in complaints}
         for name in self._before - after:  # saved, or else unloaded or deleted
-            if (file := _file(name)) and file.stat().st_mtime > self._began - 2:
+            if (file := _file(name)) and file.stat().st_mtime > self._began - _CLOCK_SLACK_SECONDS:
                 self._saved.add(name)
-        self._complaints.clear()
 
-    def report(self, edited: bool) -> PackageReport:
-        """A run that `edited` may have added to what was unsaved before it."""
-        touched = self._dirtied | self._refused
-        unsaved = (dirty() or set()) if touched or edited else set()
-        suspects = unsaved if edited else unsaved & touched
+    def report(self, edited_level: str | None) -> PackageReport:
+        """The level may have been unsaved before the run added to it."""
+        touched = self._dirtied | {edited_level} if edited_level else self._dirtied
+        unsaved = (dirty() or set()) if touched or self.tries_to_save else set()
+        suspects = unsaved if self.tries_to_save else unsaved & touched
         locked = (name for name in suspects if (file := _file(name)) and is_read_only(file))
         return {
             "dirtied": sorted(self._dirtied & unsaved)[:MAX_LISTED],

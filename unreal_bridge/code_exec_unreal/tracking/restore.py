@@ -7,14 +7,14 @@ import unreal
 
 from ..editor import world
 from .edits import Edits, Field, is_near
-from .snapshot import Parent, mesh_components
+from .snapshot import DYNAMIC, Parent, mesh_components
 
 
-def record_plain_setters(edits: Edits) -> bool:
+def record_plain_setters(edits: Edits) -> None:
     """Put the edits into the open transaction, for Ctrl+Z, and mark their packages as unsaved.
 
     The editor records an object as it is when `modify()` is first called. So each edit is taken
-    back, the object recorded, and the edit made again. Returns whether there was any to record.
+    back, the object recorded, and the edit made again.
     """
     # Detaching records the actor as still attached, so a new parent cannot be taken back this way,
     # and neither can the places that depend on it.
@@ -22,7 +22,7 @@ def record_plain_setters(edits: Edits) -> bool:
     pairs = {
         key: values
         for key, values in edits.changed.items()
-        if key.name in ("mesh", "material")
+        if (key.name in ("mesh", "material") and DYNAMIC not in values)
         or (
             key.name == "place"
             and key.path not in reparented
@@ -34,7 +34,6 @@ def record_plain_setters(edits: Edits) -> bool:
             changed.modify()
     finally:
         put({key: new for key, (_, new) in pairs.items()})
-    return bool(pairs)
 
 
 def put(values: Mapping[Field, Any]) -> list[Any]:
@@ -60,22 +59,25 @@ def _put(actor: Any, key: Field, value: Any) -> Any:
             actor.set_folder_path(value)
         case "parent":
             _attach(actor, value)
-        case "mesh" | "material" if component := mesh_components(actor).get(key.component):
-            _put_asset(component, key, value)
-            return component
+        case "mesh" | "material" if value != DYNAMIC:
+            component = mesh_components(actor).get(key.component)
+            return component and _put_asset(component, key, value)
         case _:
             return None
     return actor
 
 
-def _put_asset(component: Any, key: Field, path: str | None) -> None:
+def _put_asset(component: Any, key: Field, path: str | None) -> Any:
     asset = unreal.load_object(None, path) if path else None
+    if path and asset is None:
+        return None
     if key.name == "material":
         component.set_material(key.slot, asset)
     elif isinstance(component, unreal.StaticMeshComponent):
         component.set_static_mesh(asset)
     else:
         component.set_skinned_asset_and_update(asset)
+    return component
 
 
 def _attach(actor: Any, parent: Parent | None) -> None:

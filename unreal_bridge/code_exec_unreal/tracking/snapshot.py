@@ -10,6 +10,8 @@ from ..editor import world
 
 FULL_UP_TO = 5_000
 PLACES_UP_TO = 25_000
+# It stands for any material that is no asset: a construction script makes them anew as it runs.
+DYNAMIC = "<dynamic>"
 
 
 class Detail(IntEnum):
@@ -62,11 +64,6 @@ def take(detail: Detail | None = None) -> Snapshot:
     return Snapshot(world.level(), detail, _Reader(detail).read(actors))
 
 
-def states_of(paths: Iterable[str], detail: Detail) -> dict[str, State]:
-    """Of those actors that are in the level now."""
-    return _Reader(detail).read(filter(None, map(world.find_actor, paths)))
-
-
 def mesh_components(actor: Any) -> dict[str, Any]:
     components = actor.get_components_by_class(unreal.MeshComponent)
     if len(components) == 1:
@@ -105,7 +102,11 @@ class _Reader:
         elif isinstance(component, unreal.SkinnedMeshComponent):
             asset = component.get_skinned_asset()
         materials = component.get_editor_property("override_materials")
-        return Mesh(name, self._path(asset), tuple(map(self._path, materials)))
+        return Mesh(name, self._asset(asset), tuple(map(self._asset, materials)))
+
+    def _asset(self, asset: Any) -> str | None:
+        path: str | None = self._path(asset)
+        return DYNAMIC if path and (":" in path or path.startswith("/Engine/Transient")) else path
 
     def _path(self, thing: Any) -> Any:
         if thing not in self._paths:

@@ -1,16 +1,18 @@
 """One run's change report and undo step, gathered stretch by stretch."""
 
+from typing import NotRequired
+
 from code_exec_service.active_run import ActiveRun
 from code_exec_service.records import Changes
 
 from ..editor import world
-from ..editor.engine_log import EngineLog
+from ..editor.engine_log import EngineLog, Line
 from ..editor.features import failures, optional
 from . import restore, snapshot, transactions
 from .edits import Edits
 from .packages import PackageReport, PackageWatch
 from .snapshot import FULL_UP_TO, PLACES_UP_TO, Detail, Snapshot
-from .undo import InTheWay, Step, UndoSteps, listed
+from .undo import InTheWay, Step, UndoSteps, finish_reverting, listed
 
 FEATURE = "The change report"
 PLAYING = (
@@ -39,7 +41,7 @@ _PACKAGE_NOTES = {
 
 
 class UnrealChanges(Changes):
-    packages: PackageReport
+    packages: NotRequired[PackageReport]
 
 
 def why_no_rollback(log: EngineLog) -> str | None:
@@ -68,14 +70,15 @@ class Tracker:
         self._stretches = 0
         self._outer: int | None = None  # how many transactions were open before ours
         self._before: Snapshot | None = None
-        self._was_tracked = self._was_playing = self._is_unsure = False
+        self._was_playing = self._is_unsure = False
         self._unlisted: dict[str, None] = {}  # objects that were edited in other ways
         self._broken: str | None = None  # why the run has no undo step
+        log.listeners.append(self._hear_between_frames)
 
     def begin_stretch(self, may_edit: bool) -> None:
         is_playing = bool(world.is_playing())
         self._was_playing |= is_playing
-        self._before = self._snapshot(None) if may_edit and not is_playing else None
+        self._before = self._snapshot() if may_edit and not is_playing else None
         self.packages.begin_stretch()
         # It ends with the stretch: one left open between frames would take in the designer's edits.
         self._stretches += 1
@@ -93,7 +96,9 @@ class Tracker:
             self._note_lost_transaction(edits)
         elif edits is None or is_recorded:
             transactions.end()
-            self._step.titles += [self._title] * is_recorded
+            if is_recorded:
+                self._step.titles.append(self._title)
+                self._step.needed = self._step.needed or self._title
         else:
             self._note_objects(self._listing.end())
         if edits:
@@ -102,6 +107,7 @@ class Tracker:
         self.packages.end_stretch()
 
     def close(self) -> UnrealChanges | None:
+        self._log.listeners.remove(self._hear_between_frames)
         self._listing.close()
         step, edits = self._step, self._step.edits
         if self._was_playing:
@@ -111,39 +117,53 @@ class Tracker:
         if (self._was_playing or FEATURE in failures) and not self._was_tracked:
             return None
         has_edits = bool(edits or step.titles)
-        self._broken = self._broken or (_what_is_off(self._log) if has_edits else None)
+        if has_edits or FEATURE in failures:
+            self._broken = self._broken or _what_is_off(self._log)
         changes: UnrealChanges = {
             "added": edits.added_items(),
             "removed": edits.removed_items(),
             "changed": list(edits.changes()),
             "undoable": has_edits and not self._broken,
             "notes": [],
-            "packages": self.packages.report(has_edits),
         }
         if self._run.rollback:
-            self._roll_back(changes)
+            changes["unreverted"] = self._roll_back()
         elif changes["undoable"]:
             self._steps.add(step)
-        changes["notes"] = self._notes(changes)
+        packages = self.packages.report(step.level if edits and not self._run.rollback else None)
+        if any(packages.values()):
+            changes["packages"] = packages
+        changes["notes"] = self._notes(changes["undoable"], packages)
         return changes
 
+    @property
+    def _was_tracked(self) -> bool:
+        return self._step.detail is not None
+
+    def _hear_between_frames(self, line: Line) -> None:
+        """With a hand edit among them, a transaction that we do not meet may lie below it."""
+        title = transactions.listed_title(line)
+        if title and self._step.titles and title not in transactions.selection_titles():
+            self._step.needed = self._step.titles[0]
+
     @optional(FEATURE)
-    def _snapshot(self, detail: Detail | None) -> Snapshot:
-        return snapshot.take(detail)
+    def _snapshot(self) -> Snapshot:
+        taken = snapshot.take(self._step.detail)
+        self._step.detail = taken.detail
+        return taken
 
     @optional(FEATURE)
     def _edits_since(self, before: Snapshot) -> Edits | None:
-        self._was_tracked = True
         if not before.level == world.level() == self._step.level:
-            self._broken = "the open level changed, and with it the editor's undo history"
+            self._broken = "the open level changed, which ends tracking and the undo history"
             return None
-        self._step.detail = min(self._step.detail, before.detail)
         return Edits.between(before.actors, snapshot.take(before.detail).actors)
 
     @optional(FEATURE)
     def _record(self, edits: Edits) -> bool:
         """Return whether the open transaction is sure to hold something."""
-        return restore.record_plain_setters(edits) or bool(edits.added or edits.removed)
+        restore.record_plain_setters(edits)
+        return transactions.keep() is not None
 
     @optional(FEATURE)
     def _mark_unsaved(self, edits: Edits) -> None:
@@ -173,42 +193,43 @@ class Tracker:
         """No tracked edit vouches for the transaction, so what it holds decides what it is."""
         if objects is None:
             self._is_unsure = True
+            self._step.titles += [self._title] * self._run.rollback  # It looks for itself.
         elif edited := [path for path in objects if not path.startswith("/Engine/Transient")]:
             self._step.titles.append(self._title)
             self._unlisted |= dict.fromkeys(edited)
         elif objects:  # The selection is such an object.
             self._steps.harmless.add(self._title)
 
-    def _roll_back(self, changes: UnrealChanges) -> None:
-        step, left = self._step, []
+    def _roll_back(self) -> list[str]:
+        """Return what is left."""
+        step, remains = self._step, []
         if self._was_playing:
-            changes["unreverted"] = ["anything, because the game was started"]
-            return
+            return ["anything, because the game was started"]
+        has_edits = (step.edits or step.titles) and world.level() == step.level
+        left = snapshot.take(step.detail).actors if has_edits else None
         try:
             if not self._broken:
-                self._steps.undo_transactions(step.titles)
+                self._steps.undo_transactions(step, has_just_run=True)
         except InTheWay as obstacle:
-            # Nothing comes after a run of one stretch, so its transaction changed nothing.
-            self._broken = str(obstacle) if self._stretches > 1 else None
+            self._broken = str(obstacle)
         if self._broken:
-            left.append(f"the edits that are not tracked, because {self._broken}")
-        if world.level() == step.level:
-            left += self._steps.finish_reverting(step, False, spared=bool(self._broken))
-        packages = changes["packages"] = self.packages.report(False)
-        left += [f"the saving of {name}" for name in packages["saved"]]
+            remains.append(f"the edits that are not tracked, because {self._broken}")
+        if left is not None:
+            remains += finish_reverting(step, left, mark_unsaved=False)
+        packages = self.packages.report(None)
+        remains += [f"the saving of {name}" for name in packages["saved"]]
         assets = [name for name in packages["dirtied"] if name != step.level]
-        left += [f"an edit in {name}" for name in assets if "/__External" not in name]
-        changes["unreverted"] = left
+        return remains + [f"an edit in {name}" for name in assets if "/__External" not in name]
 
-    def _notes(self, changes: UnrealChanges) -> list[str]:
+    def _notes(self, undoable: bool, packages: PackageReport) -> list[str]:
         step, notes = self._step, []
-        if self._broken and not self._run.rollback:
+        if self._broken and self._was_tracked and not self._run.rollback:
             notes.append(f"This cannot be undone: {self._broken}.")
         if others := [path for path in self._unlisted if not _is_within(path, step.edits)]:
             notes.append(f"Edited in ways that are not listed: {listed(others)}.")
         if self._is_unsure:
             notes.append("Whether anything else was edited is unknown. If so, Ctrl+Z undoes it.")
-        if changes["undoable"] and not self._run.rollback:
+        if undoable and not self._run.rollback:
             if len(step.titles) > 1:
                 notes.append(
                     f"Ctrl+Z takes {len(step.titles)} presses, one a frame. Undo takes one."
@@ -220,9 +241,9 @@ class Tracker:
                     "The editor does not record attaching: Ctrl+Z leaves it, undo does not."
                 )
         for key, sentence in _PACKAGE_NOTES.items():
-            if names := changes["packages"][key]:  # type: ignore[literal-required]
+            if names := packages[key]:  # type: ignore[literal-required]
                 notes.append(sentence.format(listed(names)))
-        return [*notes, _TRACKED[step.detail]] if self._was_tracked else notes
+        return notes if step.detail is None else [*notes, _TRACKED[step.detail]]
 
 
 def _is_within(path: str, edits: Edits) -> bool:

@@ -1,14 +1,17 @@
 """The editor's undo buffer, which Python can add to but not look into. Its log tells the rest."""
 
 import re
+from typing import Any
 
 import unreal
 
 from ..editor.engine_log import EngineLog, Line
-from ..editor.features import optional
+from ..editor.features import optional, turn_off
 
 FEATURE = "Undo"
+_LISTING = "Finding edits that the change report does not list"
 _DUMP = "TransBuffer.DumpObjectMap"
+_DUMPED_TITLE = re.compile(r"=+ DumpObjectMap (.*) =+ ?$")
 _DUMPED_OBJECT = re.compile(r"\d+\t: (.*)")
 # The editor makes an undo step of each change of selection. Its titles are translated.
 _SELECTING = (
@@ -49,6 +52,14 @@ def open_count() -> int:
     return max(count, 0)
 
 
+@optional("Making sure of each undo step")
+def keep() -> Any:
+    """Edit a scratch object, which is returned, so that the open transaction is not dropped."""
+    scratch = unreal.new_object(unreal.AssetImportTask)
+    scratch.set_editor_property("filename", "Code Exec")
+    return scratch
+
+
 class Listing:
     """Has the editor log the objects that a transaction recorded, as the transaction ends."""
 
@@ -62,6 +73,8 @@ class Listing:
         end()
         lines = [line.text for line in self._log.read()]
         if not any("EndDumpObjectMap" in line for line in lines):
+            if self._log.works and not open_count():
+                turn_off(_LISTING, f"the editor does not answer to {_DUMP}")
             return None
         return [match[1] for line in lines if (match := _DUMPED_OBJECT.match(line))]
 
@@ -71,11 +84,17 @@ class Listing:
             self._turned_on = False
             _console(f"{_DUMP} 0")
 
-    @optional("Finding edits that the change report does not list")
+    @optional(_LISTING)
     def _turn_on(self) -> None:
         if self._log.works and not unreal.SystemLibrary.get_console_variable_bool_value(_DUMP):
             _console(f"{_DUMP} 1")
             self._turned_on = True
+
+
+def listed_title(line: Line) -> str | None:
+    """The title of the transaction whose listing starts with this line."""
+    match = _DUMPED_TITLE.match(line.text)
+    return match[1] if match else None
 
 
 def undo(log: EngineLog) -> str | None:

@@ -8,11 +8,12 @@ from code_exec.contract import Refusal
 from ..editor import world
 from ..editor.engine_log import EngineLog, Line
 from . import restore, snapshot, transactions
-from .edits import Edits, Field, differences, name_of
-from .snapshot import Detail
+from .edits import Edits, differences, name_of
+from .snapshot import Detail, State
 
 MAX_STEPS = 200
 MAX_NAMED = 10
+MAX_PASSES = 5  # Putting a parent back takes along children that were in place.
 
 
 @dataclass
@@ -21,21 +22,22 @@ class Step:
 
     run_id: str
     level: str | None
-    detail: Detail = Detail.FULL
+    detail: Detail | None = None  # None until the first snapshot
     edits: Edits = field(default_factory=Edits)
     titles: list[str] = field(default_factory=list)
+    # The oldest title that has to be found. Older ones may have been dropped as changing nothing.
+    needed: str | None = None
     undone: set[str] = field(default_factory=set)  # titles
 
 
 class InTheWay(Exception):
     """The run's transactions could not be reached. The editor is as it was."""
 
-    def __init__(self, title: str | None) -> None:
-        super().__init__(
-            f"a later edit is in the way ({title})"
-            if title
-            else "its step is no longer in the editor's undo history"
-        )
+    def __init__(self, title: str | None, may_be_empty: bool = False) -> None:
+        reason = "its step is no longer in the editor's undo history"
+        if title:
+            reason = f"a later edit is in the way ({title})"
+        super().__init__(f"{reason}, or it changed nothing after all" if may_be_empty else reason)
 
 
 class UndoSteps:
@@ -45,7 +47,7 @@ class UndoSteps:
         """Titles of our own transactions that only selected things."""
         self._log, self._report_undone = log, report_undone
         self._steps: dict[str, Step] = {}
-        log.on_line = self._hear
+        log.listeners.append(self._hear)
 
     def add(self, step: Step) -> None:
         self._steps[step.run_id], self.any = step, True
@@ -55,62 +57,40 @@ class UndoSteps:
     def undo(self, run_id: str) -> list[str]:
         self._log.catch_up()
         try:
-            step = self._check(run_id)
-            self.undo_transactions(step.titles)
+            step, left = self._check(run_id)
+            self.undo_transactions(step)
         except InTheWay as obstacle:
             raise _refusal(str(obstacle)) from None
         step.undone = set(step.titles)
-        if not step.titles:  # Without a transaction it cannot be redone either.
-            del self._steps[run_id]
-        left = self.finish_reverting(step, mark_unsaved=True)
-        return [f"Not undone: {listed(left)}."] if left else []
+        remains = finish_reverting(step, left, mark_unsaved=True)
+        return [f"Not undone: {listed(remains)}."] if remains else []
 
-    def undo_transactions(self, titles: list[str]) -> None:
-        """Undo down to the oldest of these, through changes of selection and nothing else.
+    def undo_transactions(self, step: Step, has_just_run: bool = False) -> None:
+        """Undo down to the step's oldest, through changes of selection and nothing else.
 
-        The editor names a step only as it undoes it. So on meeting any other, everything is
-        redone at once, within the same frame.
+        The editor names a transaction only as it undoes it. So any other that we meet is redone at
+        once, within the same frame.
         """
-        if not titles:
+        if not step.titles:
             return
         selected = [item["path"] for item in world.selection() or ()]
-        passable = self.harmless | transactions.selection_titles() | set(titles)
+        passable = self.harmless | transactions.selection_titles() | set(step.titles)
         transactions.make_undo_audible()
-        count, title = 0, None
-        while title != titles[0]:
+        passed: list[str] = []
+        while step.titles[0] not in passed:
             title = transactions.undo(self._log)
-            count += title is not None
+            passed += [title] if title is not None else []
             if title not in passable:
-                transactions.redo(self._log, count)
-                raise InTheWay(title)
+                depth = max((n for n, its in enumerate(passed, 1) if its in step.titles), default=0)
+                is_whole = step.needed in passed if step.needed else depth or has_just_run
+                transactions.redo(self._log, len(passed) - (depth if is_whole else 0))
+                if not is_whole:
+                    raise InTheWay(title, may_be_empty=not step.needed)
+                break
         world.select(selected)
 
-    def finish_reverting(self, step: Step, mark_unsaved: bool, spared: bool = False) -> list[str]:
-        """Restore what the engine did not record, and name what is still not as it was.
-
-        With `spared`, fields that somebody has changed since the run stay as they are.
-        """
-        edits = step.edits
-        remaining = _unreverted(step)
-        wanted = {
-            key: edits.changed[key][0]
-            for key, is_as_left in remaining.items()
-            if is_as_left or not spared
-        }
-        for written in restore.put(wanted):
-            if mark_unsaved:
-                written.modify()
-        names = {
-            path: name_of(path, state) for path, state in (edits.removed | edits.after).items()
-        }
-        return [
-            *(f"the adding of {names[path]}" for path in edits.added if world.find_actor(path)),
-            *(f"the removal of {names[p]}" for p in edits.removed if not world.find_actor(p)),
-            *(f"the {key} of {names[key.path]}" for key in _unreverted(step)),
-        ]
-
-    def _check(self, run_id: str) -> Step:
-        """What can be known before anything is touched."""
+    def _check(self, run_id: str) -> tuple[Step, dict[str, State]]:
+        """Refuse on what can be known before anything is touched, or return the level's state."""
         step = self._steps.get(run_id)
         if step is None:
             raise InTheWay(None)
@@ -126,15 +106,15 @@ class UndoSteps:
             raise _refusal("the editor's own undo has taken it back, in part or in full")
         steps = list(self._steps.values())
         for later in steps[[each.run_id for each in steps].index(run_id) + 1 :]:
-            if later.edits and later.titles and later.titles[0] not in later.undone:
-                raise InTheWay(later.titles[0])
-        now = snapshot.states_of(step.edits.after, step.detail)
+            if later.needed and not later.undone:
+                raise InTheWay(later.needed)
+        now = snapshot.take(step.detail).actors
         for path, left in step.edits.after.items():
             if path not in now:
                 raise InTheWay(f"{name_of(path, left)} was removed")
             for key, _ in differences(path, left, now[path]):
                 raise InTheWay(f"the {key} of {name_of(path, left)} has changed since")
-        return step
+        return step, now
 
     def _hear(self, line: Line) -> None:
         if passed := transactions.passed_over(line):
@@ -142,7 +122,7 @@ class UndoSteps:
             for step in self._steps.values():
                 if title in step.titles:
                     (step.undone.add if is_undone else step.undone.discard)(title)
-                    if title == step.titles[0]:
+                    if title == (step.needed or step.titles[0]):
                         self._report_undone(step.run_id, is_undone)
 
 
@@ -151,9 +131,27 @@ def listed(names: list[str]) -> str:
     return ", ".join(names[:MAX_NAMED]) + more
 
 
-def _unreverted(step: Step) -> dict[Field, bool]:
-    now = snapshot.states_of({key.path for key in step.edits.changed}, step.detail)
-    return step.edits.unreverted(now)
+def finish_reverting(step: Step, left: dict[str, State], mark_unsaved: bool) -> list[str]:
+    """Restore what the engine did not record, and name what is still not as it was.
+
+    `left` is the level before any of the run was reverted. Hand edits in it stay.
+    """
+    edits = step.edits
+    spared = edits.overwritten(left)
+    for passes_left in reversed(range(MAX_PASSES)):
+        now = snapshot.take(step.detail).actors
+        astray = edits.astray(left, now)
+        wanted = {key: value for key, value in astray.items() if key not in spared}
+        if not (passes_left and (written := restore.put(wanted))):
+            break
+        for thing in written if mark_unsaved else ():
+            thing.modify()
+    name = {path: name_of(path, state) for path, state in (edits.removed | now).items()}
+    return [
+        *(f"the adding of {name[path]}" for path in edits.added if path in now),
+        *(f"the removal of {name[path]}" for path in edits.removed if path not in now),
+        *(f"the {key} of {name[key.path]}" for key in astray),
+    ]
 
 
 def _refusal(reason: str) -> Refusal:
