@@ -27,15 +27,26 @@ class _Handler:
 
     number: int
     active = True
+    _deaf_until = 0.0
 
     def __init__(self, on_signal: Callable[[FrameType], None]) -> None:
         self._on_signal = on_signal
         self._previous = _signal.signal(self.number, self)
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        if self.active and frame is not None:
+        if not self.active or frame is None:
+            return
+        # A signal that came while the last one was handled finds the thread where that one did,
+        # and would make it look stuck.
+        if monotonic() < self._deaf_until:
             self._repeat()
+            return
+        self._deaf_until = math.inf
+        try:
             self._on_signal(frame)
+        finally:
+            self._deaf_until = monotonic() + _SOON / 2
+            self._repeat()
 
     def _repeat(self) -> None:
         """Make sure that another signal follows."""

@@ -83,8 +83,9 @@ class Guard:
             self.tripped_at = monotonic()
             self.reason = reason
             main = self.main
-            if main in self.seats and (frame := _thread_frames().get(main.thread)):
-                self.note_place(frame)
+            if main in self.seats:
+                # In no variable: that would hold the snippet's objects after the lock is gone.
+                self.note_place(_thread_frames().get(main.thread))
             for seat in self.seats:
                 if seat.inner:
                     seat.inner.guard.trip("Cancelled" if reason == "Ended" else reason)

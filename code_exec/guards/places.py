@@ -16,7 +16,7 @@ _LOOPING = {
 }
 # Nothing happens without one of these first, and every handler around them is in force. That is
 # not so for the instructions that begin a `try` or lead from a `with` block to its `__exit__`.
-_LOADS = "NAME", "GLOBAL", "DEREF", "FAST", "FAST_CHECK", "FAST_LOAD_FAST"
+_LOADS = "NAME", "GLOBAL", "DEREF", "FAST", "FAST_CHECK", "FAST_LOAD_FAST", "FAST_BORROW"
 _BEGINNING = {opmap.get(f"LOAD_{kind}") for kind in _LOADS} | {opmap["IMPORT_NAME"]}
 
 

@@ -50,7 +50,7 @@ class LoggerStates:
                 level, logger.handlers, logger.filters, logger.propagate, logger.disabled = state
                 logger.setLevel(level)
                 for handler in added:
-                    with suppress(Exception):
+                    with suppress(Exception, Stop):
                         handler.close()
 
 

@@ -12,7 +12,7 @@ from threading import RLock
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from . import streams
+from . import host_loop, streams
 from .guard import Guard
 from .patching import Patches
 from .seat import Seat
@@ -29,7 +29,7 @@ _entered: list[Surroundings] = []
 class Surroundings:
     _hosts: _State
     _own: _State | None = None
-    _hosts_loop: tuple[Any, dict[str, Any]] = None, {}
+    _hosts_loop = host_loop.NO_LOOP
     _sliced = False
     _lingering = False
 
@@ -61,9 +61,8 @@ class Surroundings:
             else:
                 sys.modules["__main__"] = self._module  # type: ignore[assignment]
                 streams.route()
-        events = sys.modules.get("asyncio.events")
-        if events and hasattr(events, "_get_running_loop"):  # Another thread may be importing it.
-            self._hosts_loop = _hide_loop(events)
+        if "asyncio" in sys.modules:
+            self._hosts_loop = host_loop.hide()
 
     def forget_snippet(self) -> None:
         """Drop our references to the snippet's module, so that it can be released."""
@@ -77,9 +76,8 @@ class Surroundings:
 
     def leave(self, over: bool) -> None:
         guard = self._guard
-        events = sys.modules.get("asyncio.events")
-        if events and hasattr(events, "_get_running_loop"):
-            _restore_loop(events, *self._hosts_loop)
+        if "asyncio" in sys.modules:
+            host_loop.restore(self._hosts_loop)
         if guard.loggers:
             guard.loggers.pause()
         with _lock:
@@ -148,21 +146,3 @@ def _folder() -> str | None:
         return os.getcwd()
     except OSError:  # It has been deleted.
         return None
-
-
-def _hide_loop(events: Any) -> tuple[Any, dict[str, Any]]:
-    """Keep the host's event loop out of the way of the snippet's `asyncio.run`."""
-    running = events._get_running_loop()
-    events._set_running_loop(None)
-    return running, _loop_settings(events).copy()
-
-
-def _restore_loop(events: Any, running: Any, settings: dict[str, Any]) -> None:
-    events._set_running_loop(running)
-    current = _loop_settings(events)  # `asyncio.run` leaves the thread without a current loop.
-    current.clear()
-    current.update(settings)
-
-
-def _loop_settings(events: Any) -> dict[str, Any]:
-    return getattr(getattr(events._event_loop_policy, "_local", None), "__dict__", {})

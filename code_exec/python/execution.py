@@ -17,7 +17,6 @@ from ..guards.surroundings import Surroundings
 from ..logs import LogBuffer
 from ..values import NO_VALUE, Converter, convert_value
 from .faults import traceback_frames
-from .release import release
 from .scope import Scope
 
 if TYPE_CHECKING:
@@ -94,7 +93,7 @@ class Run:
                 self._begin()
             if self._seat.call(self._stretch, to_the_end):
                 self._end()
-        except (Exception, KeyboardInterrupt) as error:
+        except (Exception, KeyboardInterrupt, Stop) as error:
             # Ctrl+C can land in our own code, and a snippet can break what that code relies on.
             self._kind, self._value = "Runtime", NO_VALUE
             self._error = format_error(Fault(type(error).__name__, str(error)))
@@ -146,7 +145,7 @@ class Run:
                 if over:
                     self._surroundings.forget_snippet()
                     self._seat.forget_frames()
-                    release(scope.close())
+                    scope.close()
             finally:
                 self._surroundings.leave(over)
         return over

@@ -11,6 +11,7 @@ import gc
 import sys
 import weakref
 from collections import Counter
+from collections.abc import Container
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -19,7 +20,9 @@ from .free_names import code_tree
 Namespace = dict[str, Any]
 
 _ANCHOR = "<anchor>"
-_EMPTY_MODULE = len(vars(ModuleType(""))) + 2  # With `__builtins__` and `__file__`.
+_MODULE_NAMES = {*vars(ModuleType("")), "__builtins__", "__file__"}
+_NUDGE_EVERY = 32
+_MOST_ALLOCATIONS = 100_000
 _MAX_OBJECTS = 20_000
 _DYNAMIC_LOOKUPS = {"eval", "exec", "globals", "get_type_hints"}
 
@@ -31,21 +34,41 @@ class _Anchor:
         self.namespace = namespace
 
 
-def release(namespaces: list[Namespace]) -> None:
-    """Empty the list, which must hold the run's last references to the namespaces."""
+def release(namespaces: list[Namespace], given: Container[str]) -> None:
+    """Empty the list, which must hold the run's last references to the namespaces.
+
+    `given` are the names that the run started with.
+    """
     if len(namespaces) == 1 and sys.getrefcount(namespaces[0]) == 2:
         # No function or frame refers to it. Only data of the author's can still form a cycle.
-        if len(namespaces.pop()) > _EMPTY_MODULE:
-            gc.collect(1)
+        if _may_hold_cycles(namespaces.pop(), given):
+            _collect_young()
         return
     anchors = [weakref.ref(space.setdefault(_ANCHOR, _Anchor(space))) for space in namespaces]
     namespaces.clear()
-    gc.collect(1)  # The young generations only.
+    _collect_young()
     # What is left has either grown old during a long run, or is held by the host.
     namespaces += (anchor.namespace for anchor in [weak() for weak in anchors] if anchor)
     if namespaces:
         _drop_unneeded(namespaces)
         namespaces.clear()
+
+
+def _may_hold_cycles(namespace: Namespace, given: Container[str]) -> bool:
+    for name in namespace.keys() - _MODULE_NAMES:
+        value = namespace[name]
+        if name not in given and gc.is_tracked(value) and type(value) is not ModuleType:
+            return True
+    return False
+
+
+def _collect_young() -> None:
+    gc.collect(1)
+    # That reset the count of allocations which starts automatic collections. With one run after
+    # another there would never be one, and only those can decide that a full one is due. So now
+    # and then, allocate enough to start one.
+    if gc.isenabled() and gc.get_count()[2] % _NUDGE_EVERY == _NUDGE_EVERY - 1:
+        _ = [set[None]() for _ in range(min(gc.get_threshold()[0], _MOST_ALLOCATIONS) + 100)]
 
 
 def _drop_unneeded(namespaces: list[Namespace]) -> None:

@@ -20,6 +20,7 @@ from .compiler import SNIPPET, Unit, compile_unit
 from .faults import describe
 from .hints import module_hint
 from .importer import Importer
+from .release import release
 from .rewrite import RESULT
 
 if TYPE_CHECKING:
@@ -128,11 +129,11 @@ class Scope:
         for code in unit.codes:
             exec(code, namespace)
 
-    def close(self) -> list[dict[str, Any]]:
-        """Let go of everything, and hand over the namespaces."""
-        namespaces, guard = self.namespaces, self._guard
+    def close(self) -> None:
+        """Let go of everything that the run made."""
+        namespaces, given, guard = self.namespaces, self._given, self._guard
         if self.importer:
             vars(self.importer).clear()  # Modules that a host keeps refer to it as their loader.
         vars(self).clear()
         self._guard = guard  # A `__del__` or a task can still fail, and be described.
-        return namespaces
+        release(namespaces, given)

@@ -6,6 +6,7 @@ Those interpreters have no pytest. There this file is the program, and it import
 import faulthandler
 import importlib
 import os
+import re
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -53,7 +54,9 @@ def _run_everywhere(*arguments):
             finally:
                 process.kill()
             os.set_blocking(process.stdout.fileno(), False)  # Wine's services keep the pipe open.
-            return process, (process.stdout.read() or b"").decode(errors="replace")
+            text = (process.stdout.read() or b"").decode(errors="replace")
+            # Those services also write to it, when one of them crashes as Wine starts.
+            return process, re.sub(r"(?m)^wine: .*\n", "", text)
 
     with ThreadPoolExecutor(len(interpreters.NAMES)) as pool:
         outcomes = dict(zip(interpreters.NAMES, pool.map(attempt, interpreters.NAMES), strict=True))

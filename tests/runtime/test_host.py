@@ -237,3 +237,14 @@ def test_a_snippet_that_breaks_its_surroundings_still_gets_a_response():
         assert "code_exec" not in str(response), response
         assert host_state() == before, code
     assert run("6 * 7")["value"] == "42"
+
+
+@isolated(threads=["main"])
+def test_the_hosts_own_garbage_is_still_collected():
+    first = None
+    for _ in range(2_000):
+        level = Level()
+        level.ring = [level, *([] for _ in range(100))]
+        first = first or weakref.ref(level)
+        run("def f(): pass")
+    assert first() is None

@@ -63,6 +63,14 @@ def test_a_wait_in_a_library_is_stopped():
     timed_out("import library\nlibrary.hang()  # here")
 
 
+@isolated()
+def test_a_librarys_wait_for_its_child_is_stopped():
+    source = "import subprocess, sys\ndef hang():\n"
+    source += " subprocess.check_output([sys.executable, '-c', 'import time; time.sleep(600)'])"
+    host_module("library", source)
+    timed_out("import library\nlibrary.hang()  # here")
+
+
 @isolated(threads=["main"])
 def test_a_signal_breaks_any_system_call():
     if not WINDOWS:
