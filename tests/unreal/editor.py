@@ -21,6 +21,9 @@ from tests.provision import pythons
 from tests.support import CODE_EXEC, PATIENCE_SECONDS, HostProcess, cli
 
 MAIN = Path(__file__).with_name("stand_in") / "main.py"
+# For the hand.
+PLUGIN = "sys.modules['code_exec_unreal.editor.startup'].current.plugin"
+PANEL = f"{PLUGIN}.panel"
 WITH_ACTORS = (
     "actors = get_editor_subsystem(EditorActorSubsystem); cubes = actors.get_all_level_actors()\n"
 )
@@ -61,10 +64,14 @@ def offline():
 def install(project, packages_from=None, command=CODE_EXEC):
     """Without the panel's and the MCP server's packages, unless another project lends its own."""
     if packages_from:
-        shutil.copytree(plugin_of(packages_from), plugin_of(project), copy_function=_link_or_copy)
+        lend_plugin(packages_from, project)
     done = cli("install", project, env=offline(), command=command)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def lend_plugin(lender, project):
+    shutil.copytree(plugin_of(lender), plugin_of(project), copy_function=_link_or_copy)
 
 
 def _link_or_copy(source, target):

@@ -11,6 +11,7 @@ from code_exec_service.client import EditorExited
 from code_exec_service.discovery import running_editors
 from tests.support import wait_for
 from tests.unreal.editor import (
+    PLUGIN,
     WITH_ACTORS,
     Hand,
     add_plugin,
@@ -21,7 +22,6 @@ from tests.unreal.editor import (
 )
 
 IS_THROTTLED = "PERFORMANCE['bThrottleCPUWhenNotForeground']"
-PLUGIN = "sys.modules['code_exec_unreal.editor.startup'].current.plugin"
 RENAME = "cubes[0].set_actor_label('Renamed')"
 
 

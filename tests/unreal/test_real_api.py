@@ -3,6 +3,7 @@
 import ast
 import collections
 import concurrent.futures
+import contextlib
 import ctypes
 import importlib
 import inspect
@@ -37,7 +38,13 @@ IN_THE_EDITOR = sorted(
 OTHERS = [
     *(str, bytes, list, dict, set, type, types.ModuleType, collections.deque, collections.Counter),
     *(Path, os.stat_result, io.BufferedReader, re.Pattern, re.Match, random.Random, ctypes.c_ulong),
-    *(threading.Thread, threading.Event, concurrent.futures.Future, subprocess.Popen),
+    *(
+        contextlib.ExitStack,
+        threading.Thread,
+        threading.Event,
+        concurrent.futures.Future,
+        subprocess.Popen,
+    ),
     *(
         typing.ParamSpec,
         ModuleSpec("", None),

@@ -98,6 +98,21 @@ def test_engine_messages_keep_their_place_among_prints(editor):
     assert "LogPython: Warning: b" in editor.hand("engine.lines")
 
 
+def test_the_engines_line_after_the_last_print_is_kept(editor):
+    record = editor.execute("print('a')\nload_asset('/Game/No').get_name()")
+    assert [level for level, _ in logged(record)] == ["info", "warning"]
+
+
+def test_what_the_engine_logs_while_a_run_awaits_is_the_runs(editor):
+    code = "print('a')\nwhile not load_object(None, '/Game/Late.Late'):\n    await next_frame()"
+    answer = editor.agent.request("execute", code=code)
+    wait_for(lambda: editor.agent.status()["activity"]["state"] == "awaiting")
+    editor.hand(
+        "engine.log('LogLoad', 'slow', 'Warning')\nbool(add_asset('Material', '/Game/Late'))"
+    )
+    assert logged(answer.result()) == [("info", "a"), ("warning", "LogLoad: slow")]
+
+
 def test_a_log_function_that_a_studio_module_imported_earlier_is_heard_once(editor):
     editor.hand("""
         studio = sys.modules["studio"] = type(sys)("studio")

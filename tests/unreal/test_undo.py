@@ -1,6 +1,7 @@
 """Undo and rollback take back a whole run, and nothing of the designer's."""
 
 import random
+import re
 
 import pytest
 
@@ -54,8 +55,11 @@ def test_any_mix_of_edits_is_undone_and_rolled_back_exactly(editor, seed):
         assert record["changes"]["undoable"] or editor.hand("level_state()") == before, code
         history.append((record, before, code))
     for record, before, code in reversed(history):
-        if record["changes"]["undoable"]:
-            assert editor.agent.call("undo", index=record["index"])["notes"] == []
+        undo = editor.agent.request("undo", index=record["index"])
+        if undo.exception():
+            assert re.search("left no changes|changed nothing after all", str(undo.exception()))
+        else:
+            assert undo.result()["notes"] == []
         assert editor.hand("level_state()") == before, code
 
 

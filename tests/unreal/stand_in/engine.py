@@ -14,6 +14,7 @@ class Engine:
     def __init__(self):
         self.calls = 0  # into the API
         self.frame = 0
+        self.start_up_seconds = self.longest_tick = 0.0
         self.command_line = ""
         self.project = self.binaries = self.python = None
         self.console = {"__name__": "__main__"}  # shared by start-up scripts and commands
@@ -69,6 +70,7 @@ class Engine:
         if not (self.in_command or self.saving):
             for callback in [*self.pre_tick.values(), *self.post_tick.values()]:
                 self.guarded(callback, delta)
+            self.longest_tick = max(self.longest_tick, time.monotonic() - now)
 
     def hold_dialog(self, seconds):
         """A modal dialog or a slow task: Slate ticks, and the engine does not."""

@@ -74,7 +74,6 @@ def parent_external_window_to_slate(
     external_window_handle, parent_search_method=SlateParentWindowSearchMethod.ACTIVE_WINDOW
 ):
     engine.owned_windows.append([int.__int__(external_window_handle), parent_search_method.name])
-    engine.set_owner(external_window_handle)
 
 
 def _register(callbacks, callback):

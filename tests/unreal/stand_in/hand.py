@@ -10,7 +10,7 @@ from queue import SimpleQueue
 
 from .engine import engine
 from .functions import translations  # noqa: F401
-from .levels import START, editor
+from .levels import START, add_asset, editor  # noqa: F401
 from .objects import wrap
 from .things import PERFORMANCE, SELECTION, things, undo_buffer  # noqa: F401
 

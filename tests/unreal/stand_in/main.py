@@ -65,12 +65,10 @@ def _log_file(project, switches):
 
 def _open_window(engine):
     if sys.platform != "win32":
-        engine.set_owner = lambda window: None
         return lambda: None
     from stand_in import windows
 
     engine.main_window = windows.open_main_window()
-    engine.set_owner = lambda window: windows.set_owner(window, engine.main_window)
     return windows.pump_messages
 
 

@@ -5,7 +5,7 @@ from ctypes import wintypes
 
 _user = ctypes.WinDLL("user32")
 _user.CreateWindowExW.restype = wintypes.HWND
-_OWNER, _REMOVE, _VISIBLE_WINDOW = -8, 1, 0x10CF0000
+_REMOVE, _VISIBLE_WINDOW = 1, 0x10CF0000
 
 
 def open_main_window():
@@ -14,10 +14,6 @@ def open_main_window():
     )
     _user.SetForegroundWindow(wintypes.HWND(window))
     return window
-
-
-def set_owner(window, owner):
-    _user.SetWindowLongPtrW(wintypes.HWND(window), _OWNER, wintypes.HWND(owner))
 
 
 def pump_messages():

@@ -1,9 +1,11 @@
 """Opening the panel: in the editor's process where that is safe, and else in one of its own."""
 
+import contextlib
 import importlib.util
 import os
 import sys
 from pathlib import Path
+from subprocess import Popen, TimeoutExpired
 from typing import TYPE_CHECKING
 
 from code_exec_service.active_run import ActiveRun
@@ -13,13 +15,13 @@ from ..layout import LIBRARIES, PLATFORM
 from .dialogs import REINSTALL, tell
 from .features import failures, optional
 from .importing import PackageFinder
+from .launcher import command_line, python, start_process
 
 if TYPE_CHECKING:
-    from subprocess import Popen
-
     from .window import Window
 
 FEATURE = "The panel in the editor's process"
+CLOSE_SECONDS = 2
 _QT_PACKAGES = ["PySide6", "shiboken6", "pyqtgraph", "qtawesome", "qtpy"]
 _PACKAGES = [*_QT_PACKAGES, "colorama", "numpy", "packaging", "pygments"]
 _OTHER_QT = ["PySide2", "PyQt5", "PyQt6"]
@@ -63,13 +65,12 @@ class Panel:
             return f"the editor's Python has a {foreign} of its own"
         return failures.get(FEATURE)
 
-    def start_trial(self) -> "Popen[bytes]":
-        from .launcher import python, start_process
-
+    def start_trial(self) -> Popen[bytes]:
         return start_process([*python(), "-B", "-c", _TRY_QT, str(self._libraries)], self._errors)
 
     def last_error(self) -> str:
-        return self._errors.read_text("utf-8", errors="replace").strip()[-600:]
+        said = self._errors.read_text("utf-8", errors="replace").strip()
+        return said[-600:] or "Its process ended without a message."
 
     def tick(self) -> None:
         if self._trial and self._trial.poll() is not None:
@@ -92,8 +93,11 @@ class Panel:
     def close(self) -> None:
         for process in filter(None, (self._trial, self._process)):
             process.terminate()
-            process.wait()
-        self._errors.unlink(missing_ok=True)
+            with contextlib.suppress(TimeoutExpired):
+                process.wait(CLOSE_SECONDS)
+            process.kill()
+        with contextlib.suppress(OSError):
+            self._errors.unlink()
         window, self.window = self.window, None
         if window:
             window.close()
@@ -112,8 +116,6 @@ class Panel:
         return bool(self.window and self.window.pump())
 
     def _open_separately(self) -> None:
-        from .launcher import command_line, start_process
-
         command = command_line(self._plugin, "panel", "--editor", self._choice)
         self._process = start_process(command, self._errors)
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from time import monotonic
 
@@ -57,12 +58,11 @@ class Plugin:
 
     @shielded
     def close(self) -> None:
-        try:
+        with ExitStack() as closing:  # Each part closes, whichever fails.
+            closing.callback(self.throttle.put_back)
+            closing.callback(self.host.escape.close)
+            closing.callback(self.service.close)
             self.panel.close()
-            self.service.close()
-        finally:
-            self.host.escape.close()
-            self.throttle.put_back()
 
     def remove_menus(self) -> None:
         menus.remove()

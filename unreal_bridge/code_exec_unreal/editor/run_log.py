@@ -8,7 +8,7 @@ from time import monotonic
 import unreal
 
 from code_exec import shielded
-from code_exec.contract import LogLevel
+from code_exec.contract import LogEntry, LogLevel
 from code_exec.limits import Limits
 from code_exec.logs import LogBuffer
 
@@ -53,6 +53,12 @@ class RunLog(LogBuffer):
         self._engine.listeners.remove(self._add_if_warning)
         for name, original in self._originals.items():
             setattr(unreal, name, original)
+
+    @shielded
+    def finish(self) -> list[LogEntry]:
+        if get_ident() == self._thread:  # The response is made before the stretch ends.
+            self._take_engine_lines()
+        return super().finish()
 
     def write(self, level: LogLevel, text: str) -> int:
         self._keep_order()

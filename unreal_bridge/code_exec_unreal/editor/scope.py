@@ -21,24 +21,27 @@ class UnrealScope(RunScope):
         self._tracker = Tracker(run, log, steps)
         self.packages = self._tracker.packages
         self._log = run.logs = RunLog(run.request.limits, log, self.packages.hear)
-        self._is_parked = False
+        self._is_parked = self._is_tracking = False
 
     def begin_stretch(self) -> None:
         self._log.begin_stretch()
-        self._tracker.begin_stretch(may_edit=not (self.only_reads or self._is_parked))
+        self._is_tracking = not self._is_parked
+        if self._is_tracking:
+            self._tracker.begin_stretch(may_edit=not self.only_reads)
         self._escape.stop = self._run.stop
 
     def end_stretch(self) -> None:
         self._escape.stop = None
         self._log.end_stretch()
-        self._tracker.end_stretch()
+        if self._is_tracking:
+            self._tracker.end_stretch()
 
     def close(self) -> Changes | None:
         self._log.close()
         return self._tracker.close()
 
     async def wait_until(self, condition: Callable[[], bool]) -> None:
-        """Let frames pass. While none of the author's code can run, they need no snapshots."""
+        """Let frames pass. While none of the author's code can run, they need no tracking."""
         import asyncio
 
         self._is_parked = len(asyncio.all_tasks()) == 1

@@ -167,7 +167,7 @@ class _Checks:
             self.host.steps.undo_transactions(Step("", None, titles=[title]))
         except InTheWay as obstacle:
             raise RuntimeError(f"an edit was not undone: {obstacle}") from None
-        _require(not scratch.get_editor_property("filename"), "undo changed nothing")
+        _require(scratch and not scratch.get_editor_property("filename"), "undo changed nothing")
         _require(recorded, "it works, but edits that the report does not list go unnoticed")
         return "an edit of a scratch object was recorded, named and undone"
 

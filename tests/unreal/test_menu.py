@@ -1,0 +1,174 @@
+"""The menu's entries: the panel, the MCP server and the self-test."""
+
+import json
+import os
+
+import psutil
+import pytest
+
+from tests.agent import connect_agent
+from tests.support import cli_json, virtual_screen, wait_for
+from tests.unreal.editor import PANEL, add_plugin, files_of, install, plugin_of
+
+WIDGET = f"{PANEL}.window.widget"
+
+
+@pytest.fixture(scope="module")
+def on_screen():
+    with virtual_screen() as display:
+        yield os.environ | {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb"}
+
+
+@pytest.fixture
+def start_on_screen(start_editor, on_screen, home):
+    return lambda project: start_editor(project, env=on_screen | {"CODE_EXEC_HOME": str(home)})
+
+
+def dialog(editor, label):
+    editor.hand(f"engine.dialogs.clear()\nclick({label!r})")
+    return wait_for(lambda: editor.hand("engine.dialogs"))[0]
+
+
+def errors(editor):
+    return [line for line in editor.hand("engine.lines") if "Error" in line or "is off" in line]
+
+
+def open_panel(editor, kind="MENU_ENTRY"):
+    editor.hand(f"click('Code Exec', {kind!r})")
+    wait_for(lambda: editor.hand(f"{PANEL}.window and {WIDGET}.isVisible()") or errors(editor))
+    assert errors(editor) == []
+
+
+def test_the_panel_opens_closes_reloads_and_quits_cleanly(packaged_project, start_on_screen):
+    before = files_of(packaged_project)
+    editor = start_on_screen(packaged_project)
+    open_panel(editor, "TOOL_BAR_BUTTON")
+    assert editor.hand("engine.owned_windows") == [
+        [editor.hand(f"{WIDGET}.winId()"), "MAIN_WINDOW"]
+    ]
+    assert str(plugin_of(packaged_project)) in editor.hand("sys.modules['PySide6'].__file__")
+    editor.hand(f"""
+        from PySide6.QtWidgets import QApplication, QMainWindow, QPlainTextEdit
+        application = QApplication.instance()
+        def code_editor():
+            return next(e for e in {WIDGET}.findChildren(QPlainTextEdit) if not e.isReadOnly())
+        def panels():
+            return [w for w in application.topLevelWidgets() if isinstance(w, QMainWindow)]
+        None""")
+    wait_for(lambda: editor.hand(f"{PANEL}._service._timeline.panels and True or False"))
+    editor.hand(f"code_editor().setPlainText('draft = 1')\n{WIDGET}.resize(901, 602)")
+    editor.succeed("gc.collect()")
+    editor.hand(f"{WIDGET}.close()")
+    wait_for(lambda: not editor.hand(f"{PANEL}.needs_ticks"))
+    open_panel(editor)
+
+    script = plugin_of(packaged_project) / "Content" / "Python" / "init_unreal.py"
+    editor.hand(f"engine.run_command({script.read_text()!r}, {str(script)!r})")
+    wait_for(lambda: editor.hand("len(menu_entries())"))
+    open_panel(editor)
+    wait_for(lambda: editor.hand("code_editor().toPlainText()") == "draft = 1")
+    assert editor.hand(f"{WIDGET}.width(), {WIDGET}.height()") == [901, 602]
+    counts = "QApplication.instance() is application, len(panels()), len(engine.post_tick)"
+    assert editor.hand(counts) == [True, 1, 1]
+    assert errors(editor) == []
+
+    editor.hand.close()
+    assert editor.process.wait(60) == 0
+    after = files_of(packaged_project)
+    assert {name: after[name] for name in after if not name.startswith("Saved/")} == before
+
+
+def test_the_panel_paints_before_a_run_and_a_slots_error_harms_nothing(
+    packaged_project, start_on_screen
+):
+    editor = start_on_screen(packaged_project)
+    open_panel(editor)
+    editor.hand(f"""
+        from PySide6.QtCore import QTimer
+        shown, show_running = [], {WIDGET}.show_running
+        {WIDGET}.show_running = lambda *run: (show_running(*run), shown.append(run[1]))
+        sys.modules["shown"] = shown
+        QTimer.singleShot(0, lambda: 1 / 0)""")
+    wait_for(lambda: any("ZeroDivisionError" in line for line in errors(editor)))
+    assert editor.execute("sys.modules['shown']", purpose="Look")["result"] == ["Look"]
+    assert editor.hand(f"{WIDGET}.isVisible()")
+    assert not any("is off" in line for line in errors(editor))
+
+
+@pytest.mark.parametrize("cause", ["PySide6", "numpy", "setting"])
+def test_beside_a_studios_packages_the_panel_gets_its_own_process(
+    packaged_project, start_on_screen, cause
+):
+    if cause == "setting":
+        (packaged_project / ".code-exec" / "settings.toml").write_text("separate_panel = true")
+    else:
+        add_plugin(packaged_project, "Studio", {f"{cause}/__init__.py": "OWNER = 'studio'"})
+    editor = start_on_screen(packaged_project)
+    editor.hand("click('Code Exec')")
+    [panel] = psutil.Process(editor.process.pid).children()
+    wait_for(
+        lambda: any(
+            each.raddr and each.raddr.port == editor.editor.port for each in panel.net_connections()
+        )
+    )
+    assert "open already" in dialog(editor, "Code Exec")
+    assert not editor.hand("[name for name in sys.modules if name.startswith(('PySide', 'numpy'))]")
+    if cause != "setting":
+        assert editor.execute(f"import {cause}\n{cause}.OWNER")["result"] == "studio"
+    editor.close()
+    assert not panel.is_running()
+
+
+def test_a_qt_that_would_abort_the_editor_is_never_loaded(packaged_project, start_editor):
+    editor = start_editor(packaged_project, env=os.environ | {"QT_QPA_PLATFORM": "absent"})
+    assert "platform plugin" in dialog(editor, "Code Exec")
+    assert editor.execute("'PySide6' in sys.modules")["result"] is False
+
+
+def test_without_the_packages_agents_work_and_the_menu_says_what_to_do(project, start_editor):
+    install(project)
+    editor = start_editor(project)
+    for label in ("Code Exec", "Connect an agent"):
+        assert "code-exec install PROJECT" in dialog(editor, label)
+    failed = [
+        line for line in dialog(editor, "Self-test").splitlines() if not line.startswith("pass")
+    ]
+    assert [line.partition(":")[0] for line in failed] == [
+        "FAIL  Editor's panel",
+        "FAIL  Editor's MCP server",
+    ]
+    assert editor.execute("6 * 7")["result"] == 42
+
+
+def test_the_entry_that_connect_an_agent_shows_runs_our_server(packaged_project, start_editor):
+    editor, before = start_editor(packaged_project), files_of(plugin_of(packaged_project))
+    said = dialog(editor, "Connect an agent")
+    entry = json.loads(said[said.index("{") :])["mcpServers"]["code-exec"]
+    assert entry["command"] == editor.hand("engine.python")
+    with connect_agent(command=[entry["command"], *entry["args"]]) as agent:
+        reply = agent.call(code="print('바위🌲')\nVector(1, 2, 3)")
+        assert reply["data"]["result"] == {"x": 1, "y": 2, "z": 3}
+        assert "changes" not in reply["data"]
+        assert "바위🌲" in json.dumps(reply["data"]["logs"], ensure_ascii=False)
+    assert files_of(plugin_of(packaged_project)) == before
+
+
+def test_doctor_runs_the_self_test_which_changes_nothing_and_can_fail(
+    packaged_project, start_editor
+):
+    editor = start_editor(packaged_project)
+    editor.hand("move('Cube0', 5)\nselect('Cube1')")
+    state = "level_state(), undo_titles(), selected(), engine.variables"
+    before = editor.hand(state)
+    report = cli_json("doctor", cwd=packaged_project)
+    assert [check for check in report["checks"] if not check["passed"]] == []
+    assert {"Undo", "Screenshot", "Engine log"} <= {check["name"] for check in report["checks"]}
+    assert editor.hand(state) == before
+
+    editor.hand("engine.broken.add('export_text')\nsetattr(undo_buffer, 'undo', lambda: None)")
+    failed = [line for line in dialog(editor, "Self-test").splitlines() if line.startswith("FAIL")]
+    assert [line.partition(":")[0] for line in failed] == [
+        "FAIL  Change report",
+        "FAIL  Undo",
+        "FAIL  Features turned off",
+    ]
