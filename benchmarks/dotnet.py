@@ -41,6 +41,7 @@ def measure():
         folder = Path(name)
         with contextlib.closing(hosts.start_console(folder)) as host:
             yield from _round_trips(host, folder)
+        with contextlib.closing(hosts.start_console(folder)) as host:
             yield _memory(host)
         for runtime in hosts.RUNTIMES:
             yield from _guards(runtime, folder)
@@ -73,6 +74,7 @@ def _csc_ms(code, folder):
 
 
 def _memory(host):
+    hosts.value(host, _new(SMALL))
     process = psutil.Process(host.process.pid)
     before = process.memory_info().rss
     for _ in range(SNIPPETS_FOR_MEMORY):

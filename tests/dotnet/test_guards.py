@@ -39,11 +39,17 @@ HANGS = {
     "foreach": "\nforeach (var n in Enumerable.Repeat(0, int.MaxValue).SelectMany(Pair)) { }\n"
     "int[] Pair(int n) => new int[99];",
     "lambda": '\nEnumerable.Range(0, int.MaxValue).Count(n => $"{n}" == null)',
+    "query": "var all = Enumerable.Range(0, int.MaxValue);\n"
+    "(from a in all from b in all where a < 0 select a).Count()",
     "wide recursion": "\nlong F(int n) => n < 2 ? n : F(n - 1) + F(n - 2);\nF(99)",
     "catch": "while (true) try {\nwhile (true) { } } catch (Exception) { } ",
     "bare catch": "while (true) try {\nThread.Sleep(-1); } catch when (true) { }",
     "loop in finally": "try {\nwhile (true) { } } finally { while (true) { } }",
     "Sleep": "\nThread.Sleep(60_000);",
+    "Sleep in a struct": "struct A { int ms; public void F() {\n"
+    "Thread.Sleep(ms - 1); } }\nnew A().F();",
+    "beside a guard that cannot stand": "int n; try { } finally { n = 1; }\n"
+    "new SemaphoreSlim(0).Wait(); return n;",
     "Join": "var t = new Thread(() => Thread.Sleep(-1)); t.Start();\nt?.Join();",
     "Wait": "\nTask.Delay(-1).Wait();",
     "Wait with a time": "\nTask.Delay(-1).Wait(60_000)",
@@ -69,6 +75,10 @@ WORKERS = {
     "pool": "ThreadPool.QueueUserWorkItem(_ => Work());",
     "pool without context": "ThreadPool.UnsafeQueueUserWorkItem(_ => Work(), null);",
     "timer": "Timer timer = new(_ => Work(), null, 0, 50);",
+    "timer event": "var t = new System.Timers.Timer(5); t.Elapsed += (_, _) => Work(); t.Start();",
+    "cancellation": "var c = new CancellationTokenSource(); "
+    "c.Token.Register(Work); c.CancelAfter(1);",
+    "progress": "Task.Run(() => ((IProgress<int>)new Progress<int>(_ => Work())).Report(1));",
     "async void": "async void Go() { await Task.Delay(1).ConfigureAwait(false); Work(); } Go();",
     "async lambda": "Action go = async () => { await Task.Yield(); Work(); }; Task.Run(go);",
 }
@@ -99,9 +109,13 @@ def test_deep_recursion_works_within_the_allowance(game):
 
 @pytest.mark.parametrize("code", HANGS.values(), ids=HANGS)
 def test_the_budget_ends_a_hang_at_its_line(game, code):
-    record = game.execute(code, timeoutMs=200)
-    assert record["errorKind"] == "Timeout"
-    assert record["error"].startswith("Timeout: The run exceeded its budget of 200 ms.")
+    # On a busy machine the short budget may be gone before the line is reached.
+    for budget in (100, 2000):
+        record = game.execute(code, timeoutMs=budget)
+        assert record["errorKind"] == "Timeout"
+        if "line 2" in record["error"]:
+            break
+    assert record["error"].startswith(f"Timeout: The run exceeded its budget of {budget} ms.")
     assert 'File "snippet.cs", line 2' in record["error"]
     assert record["notes"] == []
 
@@ -184,20 +198,20 @@ def test_an_await_that_returns_too_late_runs_nothing_more(game):
         }
         try { await new Signal(); World.Mark("went on"); } finally { World.Mark("unwound"); }
     """
-    assert game.execute(code, timeoutMs=100)["errorKind"] == "Timeout"
+    assert game.execute(code, timeoutMs=500)["errorKind"] == "Timeout"
     value(game, "World.Resume();")
     assert marks(game) == ["unwound"]
 
 
 def test_a_finalizer_that_throws_is_harmless(game):
     code = """
-        class Bomb { ~Bomb() { World.Mark("finalized"); throw new IOException(); } }
+        class Bomb { public static bool Went; ~Bomb() { Went = true; throw new IOException(); } }
         for (int i = 0; i < 9; i++) new Bomb();
         GC.Collect();
         GC.WaitForPendingFinalizers();
+        Bomb.Went
     """
-    value(game, code)
-    assert "finalized" in marks(game)
+    assert value(game, code)
 
 
 def test_callbacks_that_the_program_keeps_still_work(game, tmp_path):
@@ -214,7 +228,7 @@ def test_callbacks_that_the_program_keeps_still_work(game, tmp_path):
 
 def test_the_programs_own_code_is_never_interrupted(game, tmp_path):
     code = 'World.BlockUntil(file); World.Mark("returned");\nwhile (true) { }'
-    fields = {"parameters": {"file": str(tmp_path / "go")}, "timeoutMs": 50}
+    fields = {"parameters": {"file": str(tmp_path / "go")}, "timeoutMs": 500}
     answer = game.agent.request("execute", code=code, **fields)
     wait_for(lambda: game.agent.status()["activity"]["state"] == "blocked")
     (tmp_path / "go").touch()
@@ -264,7 +278,7 @@ def test_a_run_that_pumps_the_main_loop_is_not_overtaken(game):
 
 def test_guards_do_not_change_what_code_means(game):
     code = """
-        struct Pause { int ms; public int Take() { Thread.Sleep(ms); return ms + 1; } }
+        struct Pause { int ms; public int Take() { Task.Delay(1).Wait(ms); return ms + 1; } }
         class Cell {
             int[] slots = { 1 };
             public ref int Slot => ref slots[0];

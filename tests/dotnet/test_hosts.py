@@ -15,6 +15,7 @@ import pytest
 
 from code_exec_service.client import EditorExited
 from code_exec_service.discovery import running_editors
+from tests.agent import connect_agent
 from tests.dotnet import hosts
 from tests.dotnet.hosts import messages, value
 from tests.provision import CHECKOUT
@@ -51,12 +52,11 @@ def test_serve_is_an_editor_like_any_other(project, tmp_path, home, capfd):
         assert "바위🌲" in done.stderr
         assert cli_json("replay", 0, cwd=project)["cacheHit"]
 
-        def tool(code):
-            return json.loads(cli("raw", "execute_code", json.dumps({"code": code})).stdout)
-
-        assert tool("return 1 + 1;")["data"].items() >= {"result": 2, "compiler": "roslyn"}.items()
-        assert tool("\nnope")["data"]["errors"][0].startswith("Line 2: ")
-        assert tool('int.Parse("x")')["data"]["exceptionType"] == "FormatException"
+        with connect_agent(project) as agent:
+            data = agent.call(code="return 1 + 1;")["data"]
+            assert (data["result"], data["compiler"]) == (2, "roslyn")
+            assert agent.call(code="\nnope")["data"]["errors"][0].startswith("Line 2: ")
+            assert agent.call(code='int.Parse("x")')["data"]["exceptionType"] == "FormatException"
         assert cli("doctor", cwd=project).returncode == 0
 
         os.killpg(host.process.pid, signal.SIGINT)  # as Ctrl+C does
@@ -97,10 +97,10 @@ def test_a_python_that_is_not_there_is_named(project):
 
 
 def test_slow_frames_and_stalls_cost_no_budget(project, tmp_path):
-    variables = {"GAME_FRAME_MS": "400", "GAME_GUARDS": "0"}
+    variables = {"GAME_FRAME_MS": "300", "GAME_GUARDS": "0"}
     with contextlib.closing(hosts.start_game("coreclr", project, **variables)) as game:
         # Without guards, nothing cuts a sleep short.
-        unguarded = game.execute("Thread.Sleep(150); 1", timeoutMs=50)
+        unguarded = game.execute("Thread.Sleep(800); 1", timeoutMs=500)
         assert (unguarded["result"], unguarded["errorKind"]) == (1, "None")
 
         value(game, "World.StallNextFrame(file);", parameters={"file": str(tmp_path / "go")})

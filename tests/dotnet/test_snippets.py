@@ -99,10 +99,14 @@ def test_wide_characters_cross_the_link_whole(game):
     assert value(game, f'var text = "{text}";\n(text.Length, text)') == [12_000, text]
 
 
-def test_code_that_nests_too_deep_is_a_compile_error(game):
-    for code in ("(" * 20_000 + "1" + ")" * 20_000, "{" * 20_000 + "}" * 20_000):
-        assert game.execute(code)["errorKind"] == "Compile"
+@pytest.mark.parametrize("opening", ["(", "a<", "if (a) ", '$"{', "a."])
+def test_code_that_nests_too_deep_is_a_compile_error(game, opening):
+    assert "CS8078" in game.execute(opening * 7_000 + "a;")["error"]
+
+
+def test_long_flat_code_compiles(game):
     assert value(game, "+".join(["1"] * 3_000)) == 3_000
+    assert value(game, f"var n = 0; {'n++; ' * 3_000} n") == 3_000
 
 
 @pytest.mark.parametrize(

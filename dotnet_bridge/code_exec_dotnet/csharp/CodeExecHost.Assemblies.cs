@@ -26,7 +26,8 @@ namespace CodeExec
             AppDomain.CurrentDomain.GetAssemblies().Where(IsReference);
 
         private static Assembly FindLoaded(AssemblyName name) =>
-            References().LastOrDefault(assembly => assembly.FullName.StartsWith(name.Name + ",", StringComparison.Ordinal));
+            References().LastOrDefault(
+                assembly => assembly.FullName.StartsWith(name.Name + ",", StringComparison.Ordinal));
 
         private static string ModuleId(Assembly assembly) => assembly.ManifestModule.ModuleVersionId.ToString("N");
 
@@ -92,7 +93,8 @@ namespace CodeExec
             code.Emit(OpCodes.Ldarg_0);
             code.Emit(OpCodes.Ldarg_1);
             code.Emit(OpCodes.Ldarg_2);
-            code.Emit(OpCodes.Call, typeof(System.Reflection.Metadata.AssemblyExtensions).GetMethod("TryGetRawMetadata"));
+            Type extensions = typeof(System.Reflection.Metadata.AssemblyExtensions);
+            code.Emit(OpCodes.Call, extensions.GetMethod("TryGetRawMetadata"));
             code.Emit(OpCodes.Ret);
             getter.CreateDelegate<RawMetadataGetter>()(assembly, out IntPtr start, out int length);
             return (start, length);
@@ -122,8 +124,8 @@ namespace CodeExec
 
         private readonly Dictionary<string, Assembly> shared = new Dictionary<string, Assembly>();
 
-        private static IEnumerable<string> LoadablePaths() =>
-            Directory.GetFiles(Path.GetDirectoryName(typeof(object).Assembly.Location), "*.dll", SearchOption.AllDirectories);
+        private static IEnumerable<string> LoadablePaths() => Directory.GetFiles(
+            Path.GetDirectoryName(typeof(object).Assembly.Location), "*.dll", SearchOption.AllDirectories);
 
         [DllImport("__Internal", EntryPoint = "mono_image_rva_map")]
         private static extern IntPtr MapAddress(IntPtr image, int relativeAddress);
@@ -132,7 +134,8 @@ namespace CodeExec
         private static (IntPtr, int) LocateMetadata(Assembly assembly)
         {
             Module module = assembly.ManifestModule;
-            var image = (IntPtr)module.GetType().GetField("_impl", BindingFlags.Instance | BindingFlags.NonPublic).GetValue(module);
+            FieldInfo handle = module.GetType().GetField("_impl", BindingFlags.Instance | BindingFlags.NonPublic);
+            var image = (IntPtr)handle.GetValue(module);
             IntPtr header = new[] { 0x2008, 0x2000 }
                 .Select(address => MapAddress(image, address))
                 .First(start => start != IntPtr.Zero && Marshal.ReadInt32(start) == CliHeaderSize);

@@ -89,6 +89,10 @@ namespace CodeExec
                 return result;
             }
 
+            public static void Sleep(int millisecondsTimeout) => Wait(() => Thread.Sleep(millisecondsTimeout), false);
+
+            public static void Sleep(TimeSpan timeout) => Wait(() => Thread.Sleep(timeout), false);
+
             public static IEnumerable<T> Consume<T>(IEnumerable<T> queue)
             {
                 using (IEnumerator<T> items = queue.GetEnumerator())
@@ -122,27 +126,26 @@ namespace CodeExec
 
             public static void WaitAll(IEnumerable<Task> tasks) => Finished(Task.WhenAll(tasks)).Wait();
 
-            public static Task Heed(Task task) => task.IsCompleted ? task : UnlessStopped(task).Unwrap();
+            public static Task Heed(Task task) => task?.IsCompleted != false ? task : UnlessStopped(task).Unwrap();
 
-            public static Task<T> Heed<T>(Task<T> task) => task.IsCompleted ? task : UnlessStopped(task).Unwrap();
+            public static Task<T> Heed<T>(Task<T> task) =>
+                task?.IsCompleted != false ? task : UnlessStopped(task).Unwrap();
 
             /// <summary>Ties the callback of a thread, a timer or the pool to the run.</summary>
-            public static Action Shield(Action callback)
-            {
-                Run run = Run.Current;
-                return () => RunShielded(run, callback);
-            }
+            public static Action Shield(Action callback) =>
+                Run.Current is Run run ? () => run.Shelter(callback) : callback;
 
-            public static Action<T> Shield<T>(Action<T> callback)
-            {
-                Run run = Run.Current;
-                return state => RunShielded(run, () => callback(state));
-            }
+            public static Action<T> Shield<T>(Action<T> callback) =>
+                Run.Current is Run run ? state => run.Shelter(() => callback(state)) : callback;
 
-            public static Action<T, U> Shield<T, U>(Action<T, U> callback)
+            public static Action<T, U> Shield<T, U>(Action<T, U> callback) =>
+                Run.Current is Run run ? (first, second) => run.Shelter(() => callback(first, second)) : callback;
+
+            /// <summary>A thread that is stuck must not keep the program from exiting.</summary>
+            public static Thread Background(Thread thread)
             {
-                Run run = Run.Current;
-                return (state, flag) => RunShielded(run, () => callback(state, flag));
+                thread.IsBackground = true;
+                return thread;
             }
 
             public static T NoInput<T>() =>
@@ -162,22 +165,14 @@ namespace CodeExec
 
             private static int Allowance => Run.Current?.Host.StackAllowance ?? DefaultStack;
 
-            private static void RunShielded(Run run, Action callback)
-            {
-                Thread.CurrentThread.IsBackground = true; // a stuck one must not keep the program alive
-                if (run == null)
-                    callback();
-                else
-                    run.Shelter(callback);
-            }
-
             // Addresses are compared because Mono's own check does not notice a full stack.
             private static Exception Overflow(long here)
             {
                 Run.NoteWork();
                 stackTop = Math.Max(stackTop, here);
                 long room = Allowance - (stackTop - here);
-                if (room + (InCleanup.Value ? CleanupStack : 0) > 0 && RuntimeHelpers.TryEnsureSufficientExecutionStack())
+                long spare = InCleanup.Value ? CleanupStack : 0;
+                if (room + spare > 0 && RuntimeHelpers.TryEnsureSufficientExecutionStack())
                 {
                     stackChecked = here - Math.Min(room, StackStep);
                     return null;
@@ -206,7 +201,8 @@ namespace CodeExec
                 Action stop = () => run.Spawn(() => outcome.TrySetException(new StopException()));
                 run?.Waits.TryAdd(stop, InCleanup.Value);
                 task.ContinueWith(_ => outcome.TrySetResult(task), TaskContinuationOptions.ExecuteSynchronously);
-                outcome.Task.ContinueWith(_ => run?.Waits.TryRemove(stop, out bool _), TaskContinuationOptions.ExecuteSynchronously);
+                outcome.Task.ContinueWith(
+                    _ => run?.Waits.TryRemove(stop, out bool _), TaskContinuationOptions.ExecuteSynchronously);
                 return outcome.Task;
             }
 

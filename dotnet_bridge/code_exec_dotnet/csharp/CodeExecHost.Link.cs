@@ -150,7 +150,8 @@ namespace CodeExec
         // The companion sends only words, integers and base64, so punctuation alone splits a call.
         private static Dictionary<string, string> ParseCall(string line)
         {
-            string[] words = line.Replace("\"params\":", "").Split("{},:".ToCharArray(), StringSplitOptions.RemoveEmptyEntries);
+            string[] words = line.Replace("\"params\":", "")
+                .Split("{},:".ToCharArray(), StringSplitOptions.RemoveEmptyEntries);
             var call = new Dictionary<string, string>();
             for (int i = 0; i + 1 < words.Length; i += 2)
                 call[words[i].Trim('"')] = words[i + 1].Trim('"');
@@ -177,7 +178,10 @@ namespace CodeExec
                 default:
                     json.Append('{');
                     foreach (var property in value.GetType().GetProperties())
-                        AppendJson(AppendJsonString(json, property.Name).Append(':'), property.GetValue(value)).Append(',');
+                    {
+                        AppendJsonString(json, property.Name).Append(':');
+                        AppendJson(json, property.GetValue(value)).Append(',');
+                    }
                     return CloseJson(json, '}');
             }
         }

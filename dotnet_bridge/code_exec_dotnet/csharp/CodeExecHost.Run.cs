@@ -145,6 +145,7 @@ namespace CodeExec
                 stopLanded |= !body.IsCompleted;
                 if (body.IsCompleted)
                 {
+                    var flattener = new Flattener(host.ValueConverter, Number("valueRoom"));
                     Drive(() =>
                     {
                         try
@@ -152,7 +153,7 @@ namespace CodeExec
                             if (body.Exception != null)
                                 faults = DescribeFaults(body.Exception.InnerException, assembly);
                             else
-                                value = new Flattener(host.ValueConverter, Number("valueRoom")).Describe(body.GetAwaiter().GetResult());
+                                value = flattener.Describe(body.GetAwaiter().GetResult());
                         }
                         catch (Exception error)
                         {
@@ -235,7 +236,8 @@ namespace CodeExec
 
             public static Task next_frame() => NextFrame();
 
-            public static void progress(double done, double total, string message = "") => Progress(done, total, message);
+            public static void progress(double done, double total, string message = "") =>
+                Progress(done, total, message);
 
             public static Task<string> screenshot() => Screenshot();
         }

@@ -205,7 +205,8 @@ namespace CodeExec
                         child.Kill();
 #endif
                 }
-                catch (Exception error) when (error is InvalidOperationException || error is Win32Exception || error is AggregateException)
+                catch (Exception error)
+                    when (error is InvalidOperationException || error is Win32Exception || error is AggregateException)
                 {
                     // The child has exited already.
                 }

@@ -32,13 +32,15 @@ namespace CodeExec
             private long room;
             private long size;
 
-            public Flattener(Func<object, object> converter, int room) => (this.converter, this.room) = (converter, room);
+            public Flattener(Func<object, object> converter, int room) =>
+                (this.converter, this.room) = (converter, room);
 
             // `size` is the length of a text, or the number of items.
             public object Describe(object value) => new { data = Copy(value), cut = room < 0, size };
 
             private static bool IsNumber(object value) =>
-                !(value is Enum) && Convert.GetTypeCode(value) >= TypeCode.SByte && Convert.GetTypeCode(value) <= TypeCode.Decimal;
+                !(value is Enum) && Convert.GetTypeCode(value) is var code
+                && code >= TypeCode.SByte && code <= TypeCode.Decimal;
 
             private static bool IsGeneric(Type type, Type definition) =>
                 type.IsGenericType && type.GetGenericTypeDefinition() == definition;
@@ -46,7 +48,8 @@ namespace CodeExec
             private static Type CollectionInterface(Type type) => type.GetInterfaces().FirstOrDefault(
                 face => IsGeneric(face, typeof(ICollection<>)) || IsGeneric(face, typeof(IReadOnlyCollection<>)));
 
-            private static object Property(object owner, string name) => owner.GetType().GetProperty(name).GetValue(owner);
+            private static object Property(object owner, string name) =>
+                owner.GetType().GetProperty(name).GetValue(owner);
 
             private object Copy(object original)
             {
@@ -82,17 +85,33 @@ namespace CodeExec
                     var members = type.GetProperties().Select(member => (member.Name, member.GetValue(value))).ToList();
                     return new { pairs = CopyItems(members, members.Count) };
                 }
+                if (value is Array grid && grid.Rank > 1)
+                    return CopyGrid(grid, new int[0]);
                 Type generic = value is IEnumerable ? CollectionInterface(type) : null;
                 if (generic != null || value is ICollection)
                 {
                     int count = (value as ICollection)?.Count ?? (int)generic.GetProperty("Count").GetValue(value);
                     List<object> items = CopyItems((IEnumerable)value, count);
                     bool isMap = value is IDictionary || type.GetInterfaces().Any(
-                        face => IsGeneric(face, typeof(IDictionary<,>)) || IsGeneric(face, typeof(IReadOnlyDictionary<,>)));
+                        face => IsGeneric(face, typeof(IDictionary<,>))
+                            || IsGeneric(face, typeof(IReadOnlyDictionary<,>)));
                     return isMap ? new { pairs = items } : (object)items;
                 }
                 string text = TextOf(value, () => Convert.ToString(value, CultureInfo.InvariantCulture));
-                return Fit(value is IEnumerable && text == type.ToString() ? "<lazy sequence; add .ToList() to see its items>" : text);
+                bool isLazy = value is IEnumerable && text == type.ToString();
+                return Fit(isLazy ? "<lazy sequence; add .ToList() to see its items>" : text);
+            }
+
+            private object CopyGrid(Array grid, int[] place)
+            {
+                if (place.Length == grid.Rank)
+                    return Copy(grid.GetValue(place));
+                var rows = Enumerable.Range(grid.GetLowerBound(place.Length), grid.GetLength(place.Length));
+                var copy = rows.TakeWhile(_ => room >= 0)
+                    .Select(row => CopyGrid(grid, place.Append(row).ToArray()))
+                    .ToList();
+                size = grid.Length;
+                return copy;
             }
 
             private List<object> CopyItems(IEnumerable items, int count)

@@ -13,8 +13,10 @@ from code_exec_service.records import ApiEntry, Completions
 from ..documentation import Documentation
 from ..sdk import Sdk
 from . import roslyn
+from .depth import parse_within_depth
 from .references import HELPERS, Library, PublicType, References, member_names
 from .roslyn import NEVER, Model, Node, Symbol, kind
+from .source import SNIPPET_FILE
 
 MAX_OVERLOADS = 8
 _CURSOR = "__cursor"
@@ -56,7 +58,8 @@ class Api:
         head = clean_source(before[:start])
         rest = re.sub(r"^\w*", "", code[offset:])
         # The semicolon keeps the next line from being read as the rest of this one.
-        tree = roslyn.parse(f"{head}{_CURSOR}{re.sub(r'$', ';', rest, count=1, flags=re.M)}")
+        rest = re.sub(r"$", ";", rest, count=1, flags=re.MULTILINE)
+        tree = parse_within_depth(SNIPPET_FILE, f"{head}{_CURSOR}{rest}")
         position = roslyn.units(head)
         token = tree.GetRoot(NEVER).FindToken(position, False)
         if token.Text != _CURSOR:  # in a string, a number or a comment

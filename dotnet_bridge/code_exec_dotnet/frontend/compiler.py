@@ -9,7 +9,8 @@ import json
 import re
 import threading
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from Microsoft.CodeAnalysis.Emit import DebugInformationFormat, EmitOptions
@@ -31,10 +32,13 @@ from .references import ASSEMBLY_NAME, Library, References
 from .rewrite import Rewriter
 from .roslyn import NEVER, Compilation, Tree
 from .safety import Rules
-from .source import Source
+from .source import SNIPPET_FILE, Source
 
-SNIPPET_FILE = "snippet.cs"
+_Errors = list[tuple[Edits, Any]]  # each with the edits of the tree that it is in
+
 CACHED_PROGRAMS = 256
+MAX_SUSPECTS = 100
+MAX_ERRORS_TO_IMPORT_FOR = 200
 _USING = re.compile(r"(static\s+|\w+\s*=\s*)?[\w.<>, ]+")
 _EMIT = EmitOptions().WithDebugInformationFormat(DebugInformationFormat.PortablePdb)
 _WARM_UPS = (
@@ -108,8 +112,8 @@ class _Build:
             plain = self._library.with_trees([layout.body, *layout.declarations, *usings])
             rewriter = Rewriter(rules, guarded)
             edits = self._edit(plain, layout, rewriter)
-            outcome = self._emit(edits, usings, rewriter)
-            if isinstance(outcome, Compiled):
+            emit = partial(self._emit, edits, usings, rewriter)
+            if isinstance(outcome := emit(), Compiled):
                 return outcome
             errors = [
                 error
@@ -117,7 +121,7 @@ class _Build:
                 if (error.Id, error.Location.SourceSpan.Start) not in rewriter.excused
             ]
             if not errors:
-                return self._emit_with_fewer_guards(edits, usings, rewriter)
+                return self._emit_with_fewer_guards(emit, outcome)
             if not self._import_for(plain, errors):
                 raise self._refusal(plain, errors)
 
@@ -154,8 +158,7 @@ class _Build:
 
     def _emit(
         self, edits: list[Edits], usings: list[Tree], rewriter: Rewriter
-    ) -> Compiled | list[tuple[Edits | None, Any]]:
-        """The program, or else each error with the edits of the tree that it is in."""
+    ) -> Compiled | _Errors:
         trees = [each.apply() for each in edits]
         image, symbols = MemoryStream(), MemoryStream()
         options = _EMIT.WithOutputNameOverride(self._name)
@@ -165,7 +168,8 @@ class _Build:
         if not result.Success:
             owners = dict(zip(trees, edits, strict=True))
             return [
-                (owners.get(e.Location.SourceTree), e) for e in roslyn.errors(result.Diagnostics)
+                (owners.get(e.Location.SourceTree, edits[0]), e)
+                for e in roslyn.errors(result.Diagnostics)
             ]
         data = image.ToArray()
         return Compiled(
@@ -177,21 +181,26 @@ class _Build:
         )
 
     def _emit_with_fewer_guards(
-        self, edits: list[Edits], usings: list[Tree], rewriter: Rewriter
+        self, emit: Callable[[], Compiled | _Errors], errors: _Errors
     ) -> Compiled:
-        while not isinstance(outcome := self._emit(edits, usings, rewriter), Compiled):
-            dropped = [
-                owner.drop_guard_at(error.Location.GetLineSpan().StartLinePosition.Line)
-                for owner, error in outcome[:1]
-                if owner
-            ]
-            if not any(dropped):
-                raise compile_refusal([self._diagnostic(error) for _, error in outcome])
-        return outcome
+        """Leave out the guards that C# forbids where they stand, and no others."""
+        while True:
+            edits, first = errors[0]
+            line = first.Location.GetLineSpan().StartLinePosition.Line
+            for suspect in edits.suspects(line)[:MAX_SUSPECTS]:
+                edits.left_out.add(suspect)
+                if isinstance(outcome := emit(), Compiled):
+                    return outcome
+                if len(outcome) < len(errors):
+                    errors = outcome
+                    break
+                edits.left_out.remove(suspect)
+            else:
+                raise compile_refusal([self._diagnostic(error) for _, error in errors])
 
     def _import_for(self, plain: Compilation, errors: list[Any]) -> bool:
         count = len(self._imported)
-        for error in errors:
+        for error in errors[:MAX_ERRORS_TO_IMPORT_FOR]:
             unknown = UnknownName.of(self._library, plain, error)
             found = unknown.namespaces() if unknown else []
             if len(found) == 1 and found[0] not in (*self._imported, *self._library.usings):

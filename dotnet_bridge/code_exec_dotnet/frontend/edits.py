@@ -1,5 +1,6 @@
 """Text put around and in place of nodes. No edit adds or removes a line."""
 
+import bisect
 from dataclasses import dataclass
 
 from . import roslyn
@@ -20,6 +21,7 @@ class Edit:
 class Edits:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
+        self.left_out: set[Edit] = set()
         self._edits: list[Edit] = []
 
     def wrap(self, node: Node, before: str, after: str, optional: bool = False) -> None:
@@ -40,28 +42,26 @@ class Edits:
     def append(self, node: Node, text: str) -> None:
         self.wrap(node, "", text)
 
-    def drop_guard_at(self, line: int) -> bool:
-        """Drop the optional edit that most likely caused an error, and say whether there was one.
-
-        That is the smallest on the error's line, or else the last before it.
-        """
+    def suspects(self, line: int) -> list[Edit]:
+        """The optional edits that could cause an error in a line, the nearest first."""
         line_of = self.tree.GetText(roslyn.NEVER).Lines.IndexOf
-        earlier = [edit for edit in self._edits if edit.optional and line_of(edit.start) <= line]
-        around = [edit for edit in earlier if line <= line_of(edit.end)]
-        suspects = sorted(around, key=lambda edit: edit.start - edit.end) or earlier
-        if suspects:
-            self._edits.remove(suspects[-1])
-        return bool(suspects)
+        kept = (edit for edit in reversed(self._edits) if edit not in self.left_out)
+        return [edit for edit in kept if edit.optional and line_of(edit.start) <= line]
 
     def apply(self) -> Tree:
-        replaced = [edit for edit in self._edits if edit.replaces]
-        starts = {position for edit in replaced for position in range(edit.start, edit.end)}
+        replaced: list[tuple[int, int]] = []
+        for edit in sorted(self._edits, key=lambda edit: (edit.start, -edit.end)):
+            if edit.replaces and not _is_inside(edit, replaced):
+                replaced.append((edit.start, edit.end))
+        outermost = set(replaced)
         # At one position: inner wraps close, outer ones close, outer ones open, inner ones open.
         changes: list[tuple[tuple[int, int, int, int], int, str]] = []
         for order, edit in enumerate(self._edits):
             if edit.replaces:
+                if (edit.start, edit.end) not in outermost:
+                    continue
                 changes.append(((edit.start, 2, 0, 0), edit.end, edit.before))
-            elif not (edit.start in starts and _is_inside(edit, replaced)):
+            elif edit not in self.left_out and not _is_inside(edit, replaced):
                 changes.append(((edit.start, 1, -edit.end, order), edit.start, edit.before))
                 changes.append(((edit.end, 0, -edit.start, -order), edit.end, edit.after))
         ordered = (
@@ -70,5 +70,6 @@ class Edits:
         return roslyn.changed(self.tree, ordered)
 
 
-def _is_inside(edit: Edit, replaced: list[Edit]) -> bool:
-    return any(outer.start <= edit.start and edit.end <= outer.end for outer in replaced)
+def _is_inside(edit: Edit, ranges: list[tuple[int, int]]) -> bool:
+    before = bisect.bisect(ranges, (edit.start + 1, 0))
+    return before > 0 and edit.end <= ranges[before - 1][1]

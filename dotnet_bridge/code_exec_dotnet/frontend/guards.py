@@ -35,6 +35,9 @@ class Guards:
             "ObjectCreationExpression": self._creation,
             "ImplicitObjectCreationExpression": self._creation,
             "GotoStatement": lambda node: edits.wrap(node, f"{{ {_CHECK} ", " }"),
+            "QueryExpression": self._query,
+            "WhereClause": lambda node: self._enter_before(node.Condition),
+            "SelectClause": lambda node: self._enter_before(node.Expression),
             "RecordDeclaration": self._record,
             "CatchClause": self._catch,
             "FinallyClause": self._finally,
@@ -93,9 +96,15 @@ class Guards:
         else:
             is_void = method.ReturnsVoid or (is_async and "<" not in method.ReturnType.ToString())
             body = node.ExpressionBody
-            # Inside a query, a lambda may be part of an expression tree without its type saying so.
-            in_query = any(kind(outer) == "QueryExpression" for outer in node.Ancestors(True))
-            self._edits.wrap(body, before + _keyword(body, is_void), f";{after}", in_query)
+            self._edits.wrap(body, before + _keyword(body, is_void), f";{after}")
+
+    def _query(self, node: Node) -> None:
+        found = roslyn.type_info(self._model, node).Type
+        if found and found.Name.endswith("Queryable"):
+            self.untouchable_until = node.Span.End
+
+    def _enter_before(self, expression: Node) -> None:
+        self._edits.wrap(expression, f" ({GUARD}.Enter() ? ", " : throw null)", optional=True)
 
     def _creation(self, node: Node) -> None:
         """An initializer runs before its constructor's body, and so before the guard there."""
@@ -104,7 +113,7 @@ class Guards:
             if name in _LAMBDAS or name in ("Block", "ArrowExpressionClause"):
                 return
             if name in _INITIALIZERS or name == "PropertyDeclaration":
-                self._edits.wrap(node, f"({GUARD}.Enter() ? ", " : throw null)", optional=True)
+                self._enter_before(node)
                 return
 
     def _catch(self, node: Node) -> None:

@@ -37,7 +37,7 @@ def lay_out(sources: Sequence[Source], prologue: str, epilogue: str, is_async: b
     """The statements of all sources run in order in one method. The snippet is the last."""
     runnable = [source for source in sources if source.statements or source.result]
     usings = {
-        source.placed(*using).rpartition("\n")[2].strip(): source.placed(*using)
+        source.placed(using).rpartition("\n")[2].strip(): source.placed(using)
         for source in sources
         for using in source.usings
         if source in runnable or source is sources[-1]
@@ -48,14 +48,14 @@ def lay_out(sources: Sequence[Source], prologue: str, epilogue: str, is_async: b
     text += f"{_GENERATED}static class {CLASS} {{ public static {returns} {METHOD}() {{{prologue}"
     last_expressions = []
     for source in runnable:
-        text += "".join(f"{source.placed(*bounds(node))};" for node in source.statements)
+        text += source.placed(*map(bounds, source.statements))
         if source.result:
             text += source.directive(source.result[0])
             is_result, position = source is sources[-1], roslyn.units(text)
             last_expressions.append(
                 LastExpression(position, is_result, source.result_has_semicolon)
             )
-            text += f"({source.placed(*source.result)});"
+            text += f"({source.placed(source.result)});"
     text += f"{_GENERATED}{epilogue} return null; }} }}"
     return Layout(roslyn.parse(text), declaration_trees(sources), last_expressions)
 
@@ -65,11 +65,10 @@ def declaration_trees(sources: Iterable[Source]) -> list[Tree]:
     for number, source in enumerate(sources):
         if not (source.declarations or source.extensions):
             continue
-        parts = (source.placed(*part) for part in (*source.usings, *source.declarations))
-        text = "".join(parts)
+        text = source.placed(*source.usings, *source.declarations)
         for node in source.extensions:
             static = "" if "static" in roslyn.modifiers(node) else "static"
             text += f"{_GENERATED}static partial class __Extensions{number} {{ public {static}"
-            text += f"{source.placed(*bounds(node))} }}"
-        trees.append(roslyn.parse(text))
+            text += f"{source.placed(bounds(node))} }}"
+        trees.append(roslyn.parse(text, f"{number}.cs"))
     return trees

@@ -37,8 +37,9 @@ OPTIONS = CSharpParseOptions(LanguageVersion.Latest, getattr(DocumentationMode, 
 _UTF8 = UTF8Encoding(False)
 
 
-def parse(text: str) -> Tree:
-    return _parse(SourceText.From(encodable(text), _UTF8))
+def parse(text: str, path: str = "") -> Tree:
+    source = SourceText.From(encodable(text), _UTF8)
+    return CSharpSyntaxTree.ParseText(source, OPTIONS, path, NEVER)
 
 
 def changed(tree: Tree, changes: Iterable[tuple[int, int, str]]) -> Tree:
@@ -47,7 +48,7 @@ def changed(tree: Tree, changes: Iterable[tuple[int, int, str]]) -> Tree:
     if not edits:
         return tree
     text = tree.GetText(NEVER).WithChanges(Array[TextChange](edits))
-    return _parse(SourceText.From(text.ToString(), _UTF8))
+    return parse(text.ToString(), tree.FilePath)
 
 
 def text_between(tree: Tree, start: int, end: int) -> str:
@@ -122,7 +123,3 @@ def dotted_name(symbol: Symbol) -> str:
         parts.append(symbol.Name)
         symbol = symbol.ContainingSymbol
     return ".".join(part for part in reversed(parts) if part)
-
-
-def _parse(text: Any) -> Tree:
-    return CSharpSyntaxTree.ParseText(text, OPTIONS, "", NEVER)

@@ -5,15 +5,13 @@ from typing import Any
 
 from Microsoft.CodeAnalysis.CSharp import SyntaxFactory
 
-from code_exec.contract import Diagnostic
-from code_exec.errors import compile_refusal
-
 from . import roslyn
+from .depth import parse_within_depth
 from .roslyn import NEVER, Node, bounds, kind
 
 Range = tuple[int, int]
 
-MAX_DEPTH = 500
+SNIPPET_FILE = "snippet.cs"
 DECLARATIONS = {
     *("ClassDeclaration", "StructDeclaration", "RecordDeclaration", "InterfaceDeclaration"),
     *("EnumDeclaration", "DelegateDeclaration"),
@@ -40,7 +38,7 @@ class Source:
     def __init__(self, name: str, text: str, functions_only: bool = False) -> None:
         """A file from an included folder offers its types and functions, and is not run."""
         self.name = name
-        self._original = self._tree = roslyn.parse(text)
+        self._original = self._tree = parse_within_depth(name, text)
         self.errors: list[Any] = []
         self.usings: list[Range] = []
         self.declarations: list[Range] = []
@@ -48,8 +46,7 @@ class Source:
         self.statements: list[Node] = []
         self.result: Range | None = None
         self.result_has_semicolon = False
-        if len(text) > 2 * MAX_DEPTH:
-            self._check_depth()
+        self._unterminated = -1  # the end of a last statement that lacks its semicolon
         self._tidy()
         self._sort()
         self._find_result()
@@ -72,10 +69,21 @@ class Source:
             nodes.append(SyntaxFactory.ParseStatement(function).Body)
         return any(map(_awaits, nodes))
 
-    def placed(self, start: int, end: int) -> str:
-        """A part of the text, behind a directive that keeps its file, line and column."""
-        column = self._original.GetText(NEVER).Lines.GetLinePosition(start).Character
-        return f"{self.directive(start)}{' ' * column}{self._text(start, end)}"
+    def placed(self, *parts: Range) -> str:
+        """Parts of the text, with the directives and spaces that keep their lines and columns."""
+        lines = self._original.GetText(NEVER).Lines
+        pieces, reached = [], -1
+        for start, end in parts:
+            line_start = lines.GetLineFromPosition(start).Start
+            if not line_start <= reached <= start:
+                pieces.append(self.directive(start))
+                reached = line_start
+            pieces += " " * (start - reached), self._text(start, end)
+            reached = end
+            if end == self._unterminated:
+                pieces.append(";")
+                reached = -1
+        return "".join(pieces)
 
     def directive(self, position: int) -> str:
         line = self._original.GetText(NEVER).Lines.IndexOf(position) + 1
@@ -85,35 +93,16 @@ class Source:
         tree = self._original if (start, end) in self.usings else self._tree
         return roslyn.text_between(tree, start, end)
 
-    def _check_depth(self) -> None:
-        """Roslyn's binder would overflow its stack, and take this process with it."""
-        ends: list[int] = []
-        for node in self._tree.GetRoot(NEVER).DescendantNodes(None, False):
-            if kind(node) != "BinaryExpression":  # it handles a long sum without recursion
-                start, end = bounds(node)
-                while ends and ends[-1] <= start:
-                    ends.pop()
-                ends.append(end)
-                if len(ends) > MAX_DEPTH:
-                    line = self._tree.GetText(NEVER).Lines.IndexOf(start) + 1
-                    message = f"The code nests more than {MAX_DEPTH} levels deep."
-                    fault: Diagnostic = {
-                        "file": self.name,
-                        "line": line,
-                        "column": 0,
-                        "id": "CS8078",
-                        "severity": "error",
-                        "message": message,
-                    }
-                    raise compile_refusal([fault])
-
     def _tidy(self) -> None:
         """Blank what cannot stay once the parts are moved. Every position stays as it was."""
         root = self._tree.GetRoot(NEVER)
         blanks = self._directives(root) if root.ContainsDirectives else []
         for member in root.Members:
             node = member.Statement if kind(member) == "GlobalStatement" else member
-            if unwanted := _MEMBER_MODIFIERS.get(kind(node)):
+            unwanted = _MEMBER_MODIFIERS.get(kind(node))
+            if kind(node) in DECLARATIONS and self.name == SNIPPET_FILE:
+                unwanted = {"file"}  # its statements will stand in another tree
+            if unwanted:
                 blanks += (bounds(word) for word in node.Modifiers if word.Text in unwanted)
         self.usings = [bounds(using) for using in root.Usings]
         if root.ContainsDiagnostics:
@@ -177,11 +166,11 @@ class Source:
                 faults = [f for f in faults if not start <= f.Location.SourceSpan.Start <= end]
                 break
         last_end = runnable[-1].Span.End if runnable else -1
-        self.errors += (
-            fault
-            for fault in faults
-            if not (fault.Id == _NO_SEMICOLON and fault.Location.SourceSpan.Start == last_end)
-        )
+        for fault in faults:
+            if fault.Id == _NO_SEMICOLON and fault.Location.SourceSpan.Start == last_end:
+                self._unterminated = last_end
+            else:
+                self.errors.append(fault)
 
     def _end_of(self, last: Node) -> int:
         """Where the next part begins. Tokens that the parser skipped lie beyond the node's span."""
@@ -191,9 +180,7 @@ class Source:
 
     def _read_result(self, first: Node, last: Node, end: int) -> bool:
         start = first.SpanStart
-        if not first.ContainsDiagnostics and first.GetLastToken(
-            False, False, False, False
-        ).Text in (";", "}"):
+        if not first.ContainsDiagnostics and first.ToString().endswith((";", "}")):
             is_product = (
                 kind(first) == "LocalDeclarationStatement"
                 and kind(first.Declaration.Type) == "PointerType"

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from . import roslyn
 from .edits import Edits
 from .roslyn import GUARD, Model, Node, Symbol, kind
+from .source import FUNCTIONS
 
 _TASK = "System.Threading.Tasks.Task"
+_THREAD = "System.Threading.Thread"
 _PROCESS = "System.Diagnostics.Process"
 _QUEUE = "System.Collections.Concurrent.BlockingCollection"
 
@@ -31,9 +33,13 @@ _WAITS = {
 }
 _POOL_CALLS = _members(
     "ThreadPool.QueueUserWorkItem ThreadPool.UnsafeQueueUserWorkItem "
-    "ThreadPool.RegisterWaitForSingleObject ThreadPool.UnsafeRegisterWaitForSingleObject"
+    "ThreadPool.RegisterWaitForSingleObject ThreadPool.UnsafeRegisterWaitForSingleObject "
+    "CancellationToken.Register CancellationToken.UnsafeRegister"
 )
-_TIMERS = {"System.Threading.Timer", "System.Timers.Timer"}
+_OWNED = {"System.Threading.Timer", "System.Timers.Timer", "System.IO.FileSystemWatcher"}
+# These call back on threads where nothing catches an exception.
+_CALLING_BACK = {*_OWNED, _THREAD, _PROCESS, "System.Progress"}
+_CREATED_NAMES = {name.rpartition(".")[2] for name in _CALLING_BACK}
 _CALLED_NAMES = {
     *(name.rpartition(".")[2] for name in _WAITS | _POOL_CALLS),
     *("GetResult", "GetConsumingEnumerable", "Start", "ReadLine", "Read", "ReadKey"),
@@ -48,6 +54,7 @@ class Waits:
             "MemberAccessExpression": self._result,
             "ObjectCreationExpression": self._creation,
             "ImplicitObjectCreationExpression": self._creation,
+            "AssignmentExpression": self._subscription,
             "LockStatement": self._lock,
         }
 
@@ -64,6 +71,8 @@ class Waits:
             self._finish(receiver)
         elif called == f"{_TASK}.WaitAll" and method.Parameters.Length == 1:
             edits.replace(callee, f"{GUARD}.WaitAll")
+        elif called == f"{_THREAD}.Sleep":
+            edits.replace(callee, f"{GUARD}.Sleep")
         elif called in _WAITS:
             takes_lock = str(called in _LOCKS).lower()
             edits.wrap(_whole(node), f"{GUARD}.Wait(() => ", f", {takes_lock})", optional=True)
@@ -74,7 +83,8 @@ class Waits:
         elif called == f"{_PROCESS}.Start" and (child := node if method.IsStatic else receiver):
             edits.wrap(child, f"{GUARD}.Own(", ")", optional=True)
         elif called in _POOL_CALLS:
-            self._shield_callbacks(node)
+            for argument in node.ArgumentList.Arguments:
+                self._shield(argument.Expression)
         elif called.startswith("System.Console.Read"):
             edits.replace(node, f"{GUARD}.NoInput<{roslyn.code_name(method.ReturnType)}>()")
 
@@ -100,27 +110,36 @@ class Waits:
 
     def _creation(self, node: Node) -> None:
         created = roslyn.type_info(self._model, node).Type
-        if created is None or created.Name not in ("Thread", "Timer"):
+        if created is None or created.Name not in _CREATED_NAMES:
             return
         name = roslyn.dotted_name(created)
-        if name in _TIMERS:
+        arguments = node.ArgumentList.Arguments if node.ArgumentList else ()
+        if name in _OWNED:
             self._edits.wrap(node, f"{GUARD}.Own<global::{name}>(", ")")
-        if name.startswith("System.Threading.") and node.ArgumentList:
-            self._shield_callbacks(node)
-        if name == "System.Threading.Thread" and node.ArgumentList:
-            for argument in node.ArgumentList.Arguments:
+        elif name == _THREAD:
+            self._edits.wrap(node, f"{GUARD}.Background(", ")")
+            for argument in arguments:
                 if self._converted_type(argument.Expression).Name == "Int32":
                     self._edits.wrap(argument.Expression, f"{GUARD}.StackSize(", ")")
+        if name in _CALLING_BACK:
+            for argument in arguments:
+                self._shield(argument.Expression)
 
-    def _shield_callbacks(self, call: Node) -> None:
-        for argument in call.ArgumentList.Arguments:
-            delegate = self._converted_type(argument.Expression)
-            if invoke := getattr(delegate, "DelegateInvokeMethod", None):
-                own = roslyn.code_name(delegate)
-                types = ", ".join(roslyn.code_name(given.Type) for given in invoke.Parameters)
-                action = f"global::System.Action<{types}>" if types else "global::System.Action"
-                before = f"new {own}({GUARD}.Shield(new {action}(({own})("
-                self._edits.wrap(argument.Expression, before, "))))", optional=True)
+    def _subscription(self, node: Node) -> None:
+        """Only a lambda is shielded, since `-=` would not find a method that was."""
+        if node.OperatorToken.Text == "+=" and kind(node.Right) in FUNCTIONS:
+            event = roslyn.symbol_of(self._model, node.Left)
+            if event and roslyn.dotted_name(event.ContainingType) in _CALLING_BACK:
+                self._shield(node.Right)
+
+    def _shield(self, callback: Node) -> None:
+        delegate = self._converted_type(callback)
+        if invoke := getattr(delegate, "DelegateInvokeMethod", None):
+            own = roslyn.code_name(delegate)
+            types = ", ".join(roslyn.code_name(given.Type) for given in invoke.Parameters)
+            action = f"global::System.Action<{types}>" if types else "global::System.Action"
+            before = f"new {own}({GUARD}.Shield(new {action}(({own})("
+            self._edits.wrap(callback, before, "))))", optional=True)
 
     def _converted_type(self, node: Node) -> Symbol:
         found = roslyn.type_info(self._model, node).ConvertedType
