@@ -38,7 +38,7 @@ if score_{block}(items_{block}) > 10:
     label = f"block {block}: {{len(items_{block})}}"
 """
 # The names vary, because their luck in the globals' hash table is worth 10% either way.
-LOOP = "total{0} = 0\nfor i{0} in range(200_000):\n    total{0} += i{0} * i{0}"
+LOOP = "total{0} = 0\nfor i{0} in range(1_000_000):\n    total{0} += i{0} * i{0}"
 
 
 def measure():
@@ -54,7 +54,7 @@ def measure():
     yield compare(
         "`list(range(1_000_000))` as the result", lambda: "list(range(1_000_000))", 1.5, 21
     )
-    yield compare("a CPU-bound loop", lambda: LOOP.format(next(numbers)), 1.05, 101)
+    yield compare("a CPU-bound loop", lambda: LOOP.format(next(numbers)), 1.05, 61)
     yield after_idleness()
     yield Row("lateness of a stop, main thread", lateness(), at_most=8)
     with ThreadPoolExecutor() as pool:

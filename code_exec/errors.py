@@ -39,6 +39,13 @@ def format_error(fault: Fault, causes: Sequence[Fault] = ()) -> str:
     return "\n".join(parts)
 
 
+def stop_fault(kind: ErrorKind, budget_ms: int, frames: Sequence[Frame] = ()) -> Fault:
+    """Describe a `Timeout` or a `Cancelled` run. `frames` say where the snippet stood."""
+    if kind == "Timeout":
+        return Fault(kind, f"The run exceeded its budget of {budget_ms} ms.", frames)
+    return Fault(kind, "The run was stopped.", frames)
+
+
 def cap_diagnostics(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
     """Keep the first 20, then one that counts the rest."""
     kept = [item.copy() for item in diagnostics[: MAX_DIAGNOSTICS + 1]]

@@ -16,9 +16,9 @@ from .limits import clip, mark_cut
 Converter = Callable[[object], object]
 
 MAX_NESTING = 50
-_HINT = "return less or raise maxValueChars"
+VALUE_HINT = "return less or raise maxValueChars"
 _MORE = "... [truncated]"
-_COUNTED_EXCESS = 20_000  # A value this much over its limit still gets its exact length told.
+COUNTED_EXCESS = 20_000  # A value this much over its limit still gets its exact length told.
 _JSON_INT_BITS = 14_000  # Python reads and writes no integer of more than 4,300 digits.
 _PRINTED_INT_BITS = 400_000  # Printing takes quadratic time, and nothing can interrupt it.
 _SORTED_SET_ITEMS = 10_000
@@ -54,7 +54,7 @@ def convert_value(value: object, limit: int, convert: Converter | None = None) -
     type_name = type(value).__name__
     if convert is None and type(value) is int and value.bit_length() < 64 <= limit:
         return Value(str(value), type_name, False, value, limit)
-    walk = _Walk(limit and limit + _COUNTED_EXCESS, convert)
+    walk = _Walk(limit and limit + COUNTED_EXCESS, convert)
     shown = walk.converted(value)
     if shown is None:
         return Value(None, type_name, False, None, limit)
@@ -63,11 +63,11 @@ def convert_value(value: object, limit: int, convert: Converter | None = None) -
         text = _encode(data)
         if walk.room < 0:
             extent = f"characters shown of a {type_name} with {len(shown)} items"
-            return Value(mark_cut(text[:limit], extent, _HINT), type_name, True, data, limit)
+            return Value(mark_cut(text[:limit], extent, VALUE_HINT), type_name, True, data, limit)
     else:
         data = walk.scalar(shown)
         text = str(float(shown)) if _is_number(shown, float) else str(data)  # type: ignore[arg-type]
-    clipped = clip(text, limit, _HINT)
+    clipped = clip(text, limit, VALUE_HINT)
     if clipped is not text and isinstance(data, str):
         data = clipped
     return Value(clipped, type_name, walk.lossy or clipped is not text, data, limit)
@@ -158,7 +158,7 @@ class _Walk:
         return name if name not in taken else f"{name} (item {len(taken) + 1})"
 
     def _fitted(self, text: str) -> str:
-        fitted = clip(text, max(self.room, 80), _HINT)
+        fitted = clip(text, max(self.room, 80), VALUE_HINT)
         self.room -= len(text) + 2
         return fitted
 

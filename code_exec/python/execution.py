@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import settings, values
 from ..contract import ErrorKind, Refusal, Response
-from ..errors import Fault, Frame, build_response, format_error
+from ..errors import Fault, Frame, build_response, format_error, stop_fault
 from ..guards.guard import Guard, Stop
 from ..guards.seat import Seat
 from ..guards.surroundings import Surroundings
@@ -218,9 +218,6 @@ class Run:
             frames = guard.locate(
                 (frame, frame.f_lasti) for frame in guard.tasks.suspended_frames()
             )
-        if guard.reason == "Cancelled":
-            self._kind, message = "Cancelled", "The run was stopped."
-        else:
-            self._kind, message = "Timeout", f"The run exceeded its budget of {guard.budget_ms} ms."
+        self._kind = "Timeout" if guard.reason == "Timeout" else "Cancelled"
         self._value = NO_VALUE
-        self._error = format_error(Fault(self._kind, message, frames))
+        self._error = format_error(stop_fault(self._kind, guard.budget_ms, frames))

@@ -19,10 +19,8 @@ from code_exec.sources import read_includes
 
 
 @pytest.fixture(autouse=True)
-def default_settings():
+def no_converter():
     yield
-    code_exec.set_default_timeout_ms(120_000)
-    code_exec.set_max_timeout_ms(0)
     code_exec.set_value_converter(None)
 
 
@@ -72,16 +70,6 @@ def test_a_bad_argument_is_an_invalid_request(options):
 def test_a_setter_refuses_a_bad_value(name, value):
     with pytest.raises(ValueError, match="Expected"):
         getattr(code_exec, name)(value)
-
-
-@pytest.mark.parametrize(
-    ("default", "cap", "asked", "budget"),
-    [(30, 0, 0, 30), (0, 20, 0, 20), (30, 20, 900, 20), (900, 900, 10, 10)],
-)
-def test_the_budget_follows_the_settings(default, cap, asked, budget):
-    code_exec.set_default_timeout_ms(default)
-    code_exec.set_max_timeout_ms(cap)
-    assert f"budget of {budget} ms" in code_exec.run("while True: pass", timeout_ms=asked)["error"]
 
 
 def test_a_huge_budget_is_no_error():

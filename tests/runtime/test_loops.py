@@ -158,3 +158,17 @@ def test_without_signals_the_handlers_stay_the_hosts():
     assert run(code)["value"] == f"[{signal.SIGINT.value}]"
     timed_out("while True: pass  # here")
     timed_out("import time\ntime.sleep(600)  # here")
+
+
+@isolated(threads=["main"])
+def test_the_budget_follows_the_settings():
+    for default, cap, asked, budget in (
+        (30, 0, 0, 30),
+        (0, 20, 0, 20),
+        (30, 20, 900, 20),
+        (900, 900, 10, 10),
+    ):
+        code_exec.set_default_timeout_ms(default)
+        code_exec.set_max_timeout_ms(cap)
+        error = code_exec.run("while True: pass", timeout_ms=asked)["error"]
+        assert f"budget of {budget} ms" in error
