@@ -225,6 +225,8 @@ def language():
             "unreal.EditorActorSubsystem.spawn_actor_from_class",
             "actor_class",
         ),
+        ("spawn actor", "unreal.EditorActorSubsystem.spawn_actor_from_class", "location"),
+        ("save level", "unreal.LevelEditorSubsystem.save_current_level", "-> bool"),
         ("SetActorLocation", "unreal.Actor.set_actor_location", "new_location, sweep, teleport"),
         ("StaticMeshActor.get_actor_label", "unreal.StaticMeshActor.get_actor_label", "-> str"),
         ("EditorActorSubsystem", "unreal.EditorActorSubsystem", ""),

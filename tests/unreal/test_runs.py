@@ -2,6 +2,7 @@
 
 import base64
 
+import psutil
 import pytest
 
 from tests.support import cli, wait_for
@@ -96,6 +97,18 @@ def test_engine_messages_keep_their_place_among_prints(editor):
         ("info", "바위🌲"),
     ]
     assert "LogPython: Warning: b" in editor.hand("engine.lines")
+
+
+def test_a_message_that_looks_like_an_error_is_logged_once(editor):
+    assert logged(editor.execute("log('Error: none')")) == [("info", "Error: none")]
+
+
+def test_a_child_process_does_not_outlive_the_timeout(editor):
+    sleeper = "[get_interpreter_executable_path(), '-c', 'import time; time.sleep(60)']"
+    record = editor.execute(f"\nsubprocess.run({sleeper})", timeoutMs=500, safetyChecks=False)
+    assert record["errorKind"] == "Timeout"
+    assert "line 2" in record["error"]
+    assert psutil.Process(editor.process.pid).children() == []
 
 
 def test_the_engines_line_after_the_last_print_is_kept(editor):

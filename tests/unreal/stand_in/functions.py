@@ -21,8 +21,8 @@ def log_error(arg):
 
 
 def _log(arg, verbosity):
-    for line in filter(None, str(arg).splitlines()):
-        engine.log("LogPython", line, verbosity)
+    if text := str(arg):
+        engine.log("LogPython", text, verbosity)
 
 
 def log_flush():

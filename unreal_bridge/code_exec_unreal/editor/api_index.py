@@ -11,20 +11,53 @@ from code_exec_service.records import ApiEntry, Completions
 
 from .values import EDITOR_PROPERTY
 
+CANDIDATES = 500
+_EVERYDAY = re.compile(
+    r"(Editor(Actor|Asset)|(Level|Unreal|StaticMesh|Asset)Editor)Subsystem|Actor|StaticMesh"
+    r"|(System|Math|EditorUtility|MaterialEditing)Library|EditorLoadingAndSavingUtils"
+    r"|(Scene|Primitive|Mesh|StaticMesh|Light)Component(Base)?|GameplayStatics|Asset(Tools|Registry)"
+)
 _IN_PROPERTY_NAME = re.compile(r"""\.[gs]et_editor_property\(\s*["'](\w*)$""")
 _MEMBER = re.compile(r"(\w+|\))\.(\w*)$")
 _LAST_CALL = re.compile(r"(\w+)\(((?:[^()]|\([^()]*\))*)\)(?:\[[^\]]*\])?\W*$")
 _RETURNS = re.compile(r"[^\n]*\) -> (?:Array\[)?([A-Z]\w+)")
 
 
-def with_editor_properties(query: str, entries: list[ApiEntry], limit: int) -> list[ApiEntry]:
-    """Rank the editor properties in among the other entries."""
+def most_useful(query: str, entries: list[ApiEntry], limit: int) -> list[ApiEntry]:
+    """The best of these entries and of the editor properties.
+
+    Among 8,500 classes the shortest match is seldom the wanted one, so everyday classes go first.
+    """
+    asked = _plain(query.removeprefix("unreal."))
+
+    def tier(entry: ApiEntry) -> int:
+        name = entry["name"].removeprefix("unreal.")
+        owner = name.partition(".")[0]
+        if asked in (_plain(name), _plain(owner)):
+            return int(asked != _plain(name))
+        if entry["kind"] == "value" or "deprecated:" in entry["doc"] or _is_delegate(owner):
+            return 4
+        return 2 if _EVERYDAY.fullmatch(owner) else 3
+
+    return sorted(_with_editor_properties(query, entries), key=tier)[:limit]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_]", "", name).lower()
+
+
+def _is_delegate(name: str) -> bool:
+    bases = getattr(vars(unreal).get(name), "__mro__", ())
+    return any(base.__name__.endswith("DelegateBase") for base in bases)
+
+
+def _with_editor_properties(query: str, entries: list[ApiEntry]) -> list[ApiEntry]:
     properties = _properties()
     found = {entry["name"]: entry for entry in entries}
     named = query.removeprefix("unreal.").partition(".")[0]
     if isinstance(owner := vars(unreal).get(named), type):  # with those that it inherits
         properties = properties | {f"unreal.{named}.{n}": rest for n, rest in _of(owner).items()}
-    names = best_matches(query, found.keys() | properties.keys(), limit)
+    names = best_matches(query, found.keys() | properties.keys(), CANDIDATES)
     return [found.get(name) or _entry(name, *properties[name]) for name in names]
 
 

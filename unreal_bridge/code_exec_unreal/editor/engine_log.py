@@ -19,9 +19,8 @@ FEATURE = "Reading the engine's log"
 MAX_READ_BYTES = 2 << 20
 MAX_ERRORS = 20
 
-_LINE = re.compile(
-    r"(?:\[([^\]]*)\]\[ *\d+\])?(?:(\w+): )?(?:(Fatal|Error|Warning|Display): )?(.*)", re.DOTALL
-)
+_VERBOSITY = "(?:(Fatal|Error|Warning|Display): )?"
+_LINE = re.compile(rf"(?:\[([^\]]*)\]\[ *\d+\])?(?:(\w+): )?{_VERBOSITY}(.*)", re.DOTALL)
 _LEVELS: dict[str | None, LogLevel] = {"Fatal": "error", "Error": "error", "Warning": "warning"}
 _NAMED_LOG = re.compile(r'-(?:ABS)?LOG(?:FileName)?=(?:"([^"]+)"|(\S+))', re.IGNORECASE)
 
@@ -92,6 +91,12 @@ class EngineLog:
                     self.path, self._offset = file, lines.tell()
                     return file
         raise FileNotFoundError(f"this editor writes no log in {folder}")
+
+
+def as_read_back(message: str, level: LogLevel) -> list[str]:
+    """The texts of its lines. In the file, a plain `Error: x` looks just like the error `x`."""
+    text = re.sub(f"^{_VERBOSITY}", "", message) if level == "info" else message
+    return text.splitlines() or [""]
 
 
 def _parse(text: str) -> Iterator[Line]:

@@ -12,7 +12,7 @@ from code_exec_service.records import ApiEntry, Completions
 from ..reads import only_reads
 from ..rules import UNREAL_RULES
 from . import values
-from .api_index import as_member_of_class, complete_property_name, with_editor_properties
+from .api_index import CANDIDATES, as_member_of_class, complete_property_name, most_useful
 from .scope import UnrealScope
 from .screenshot import take_screenshot
 
@@ -40,7 +40,7 @@ class UnrealPython(PythonLanguage):
         return _UnrealProgram(program, reads, self._current_scope)
 
     def lookup(self, query: str, limit: int) -> list[ApiEntry]:
-        return with_editor_properties(query, super().lookup(query, limit), limit)
+        return most_useful(query, super().lookup(query, CANDIDATES), limit)
 
     def complete(self, code: str, offset: int) -> Completions:
         found = complete_property_name(code, offset) or super().complete(code, offset)

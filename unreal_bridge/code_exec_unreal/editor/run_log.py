@@ -12,7 +12,7 @@ from code_exec.contract import LogEntry, LogLevel
 from code_exec.limits import Limits
 from code_exec.logs import LogBuffer
 
-from .engine_log import EngineLog, Line
+from .engine_log import EngineLog, Line, as_read_back
 
 # Finding a print's place among the engine's lines costs a flush to disk. That is done for this
 # many seconds, and from then on for this share of the run's time.
@@ -80,7 +80,7 @@ class RunLog(LogBuffer):
                 arg = text = str(arg)
                 self._keep_order()
                 self.add(level, text)
-                self._echoes.update(text.splitlines() or [""])
+                self._echoes.update(as_read_back(text, level))
             original(arg)
 
         log.__doc__ = original.__doc__

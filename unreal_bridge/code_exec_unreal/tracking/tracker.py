@@ -176,7 +176,8 @@ class Tracker:
         """End those that the snippet left open, and say whether ours still is."""
         if self._outer is None or self._outer < 0:
             return False
-        count = (transactions.open_count() or 0) - self._outer
+        opened = transactions.open_count()
+        count = 1 if opened is None else opened - self._outer
         transactions.end(count - 1)
         if self._outer and count > 0:
             self._broken = "its edits became a part of another edit that was under way"

@@ -35,7 +35,6 @@ def begin(title: str) -> int:
     return int(unreal.SystemLibrary.begin_transaction("CodeExec", title, None))
 
 
-@optional(FEATURE)
 def end(count: int = 1) -> None:
     """The editor drops a transaction in which nothing changed, and keeps what could be redone."""
     for _ in range(count):
