@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from code_exec.contract import ErrorKind, Response
-from code_exec.errors import Fault, build_response, format_error
+from code_exec.errors import Fault, build_response, format_error, stop_fault
 from code_exec.values import NO_VALUE, Value
 from code_exec_service.active_run import ActiveRun
 from code_exec_service.companion import EngineLink
@@ -137,11 +137,8 @@ class CSharpExecution:
     def _failure(self, report: Params) -> tuple[ErrorKind, str | None]:
         fault, causes = self._faults(report["faults"]) if report["faults"] else (None, [])
         frames = fault.frames if fault else ()
-        if report["stop"] == "Timeout":
-            message = f"The run exceeded its budget of {self._run.request.timeout_ms} ms."
-            return "Timeout", format_error(Fault("Timeout", message, frames))
-        if report["stop"] == "Cancelled":
-            return "Cancelled", format_error(Fault("Cancelled", "The run was stopped.", frames))
+        if (stop := report["stop"]) in ("Timeout", "Cancelled"):
+            return stop, format_error(stop_fault(stop, self._run.request.timeout_ms, frames))
         return ("Runtime", format_error(fault, causes)) if fault else ("None", None)
 
     def _faults(self, chain: list[Params]) -> tuple[Fault, list[Fault]]:

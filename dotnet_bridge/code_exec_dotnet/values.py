@@ -4,10 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from code_exec.limits import mark_cut
-from code_exec.values import Value, convert_value
-
-HINT = "return less or raise maxValueChars"
-COUNTED_EXCESS = 20_000  # a value this much over its limit is copied whole, and so can be measured
+from code_exec.values import COUNTED_EXCESS, VALUE_HINT, Value, convert_value
 
 
 class _Key:
@@ -32,10 +29,10 @@ def read_value(copy: dict[str, Any], static_type: str | None, limit: int) -> Val
     if not copy["cut"] or value.text is None:
         return value
     if isinstance(data, str):
-        text = mark_cut(value.text[:limit], f"of {copy['size']} characters shown", HINT)
+        text = mark_cut(value.text[:limit], f"of {copy['size']} characters shown", VALUE_HINT)
         return value._replace(text=text, data=text, truncated=True)
     extent = f"characters shown of a {static_type or 'value'} with {copy['size']} items"
-    return value._replace(text=mark_cut(value.text[:limit], extent, HINT), truncated=True)
+    return value._replace(text=mark_cut(value.text[:limit], extent, VALUE_HINT), truncated=True)
 
 
 def _plain(data: Any) -> Any:

@@ -21,7 +21,8 @@ namespace CodeExec
             private const int DefaultStack = 512 * 1024;
 
             /// <summary>Not zero while some thread has to stop. Reading it is all that a loop pays.</summary>
-            public static volatile int Alarm;
+            /// <remarks>Not volatile, which is slow on Mono: a loop that holds a call cannot hoist it.</remarks>
+            public static int Alarm;
 
             private static readonly AsyncLocal<bool> InCleanup = new AsyncLocal<bool>();
             private static readonly Func<int, long> StackAddress = EmitStackAddress();
