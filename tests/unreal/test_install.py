@@ -83,7 +83,7 @@ def test_read_only_files_are_listed_before_anything_changes(project):
         file.write_text("old")
         file.chmod(0o444)
     (plugin / "Python" / "code_exec_unreal" / "rules.py").unlink()
-    assert refused("install", project).splitlines()[1:] == [f"  {file}" for file in outdated]
+    assert refused("install", project).splitlines()[2:] == [f"  {file}" for file in outdated]
     assert str(script) in refused("uninstall", project)
 
 

@@ -55,7 +55,7 @@ def test_the_panel_opens_closes_reloads_and_quits_cleanly(packaged_project, star
         def panels():
             return [w for w in application.topLevelWidgets() if isinstance(w, QMainWindow)]
         None""")
-    wait_for(lambda: editor.hand(f"{PANEL}._service._timeline.panels and True or False"))
+    wait_for(lambda: editor.hand(f"bool({WIDGET}.context.workspace.current)"))
     editor.hand(f"code_editor().setPlainText('draft = 1')\n{WIDGET}.resize(901, 602)")
     editor.succeed("gc.collect()")
     editor.hand(f"{WIDGET}.close()")
@@ -93,6 +93,25 @@ def test_the_panel_paints_before_a_run_and_a_slots_error_harms_nothing(
     assert editor.execute("sys.modules['shown']", purpose="Look")["result"] == ["Look"]
     assert editor.hand(f"{WIDGET}.isVisible()")
     assert not any("is off" in line for line in errors(editor))
+
+
+def test_picking_a_changed_actor_in_the_panel_selects_it(packaged_project, start_on_screen):
+    editor = start_on_screen(packaged_project)
+    open_panel(editor)
+    wait_for(lambda: editor.hand(f"bool({WIDGET}.context.workspace.current)"))
+    editor.succeed("cubes[3].set_actor_location(Vector(1), False, False)")
+    editor.hand(f"""
+        from PySide6.QtCore import Qt
+        from PySide6.QtTest import QTest
+        from PySide6.QtWidgets import QTreeView
+        def pick(text):
+            for tree in {WIDGET}.result.findChildren(QTreeView):
+                model, role = tree.model(), Qt.DisplayRole
+                for index in model.match(model.index(0, 0), role, text, 1, Qt.MatchRecursive):
+                    tree.setCurrentIndex(index)
+                    QTest.keyClick(tree, Qt.Key_Return)
+        None""")
+    wait_for(lambda: editor.hand("pick('Cube3')\nselected()") == ["Cube3"])
 
 
 @pytest.mark.parametrize("cause", ["PySide6", "numpy", "setting"])

@@ -51,6 +51,7 @@ def requirements() -> list[str]:
 def fetch(platform: str, scratch: Path) -> dict[str, Path]:
     """Fill an empty folder, and return its files by their path in the plugin."""
     wanted = requirements()
+    print(f"Fetching Qt and the MCP server's packages for {platform}...", file=sys.stderr)
     while wanted:
         _pip_install(wanted, platform, scratch)
         # pip reads conditions such as `sys_platform == "win32"` as of the Python that runs it.

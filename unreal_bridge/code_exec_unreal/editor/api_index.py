@@ -36,8 +36,10 @@ def most_useful(query: str, entries: list[ApiEntry], limit: int) -> list[ApiEntr
         if asked in (_plain(name), _plain(owner)):
             return int(asked != _plain(name))
         if entry["kind"] == "value" or "deprecated:" in entry["doc"] or _is_delegate(owner):
-            return 4
-        return 2 if _EVERYDAY.fullmatch(owner) else 3
+            return 5
+        if _EVERYDAY.fullmatch(owner):
+            return 2
+        return 3 if entry["kind"] == "function" else 4
 
     return sorted(_with_editor_properties(query, entries), key=tier)[:limit]
 
