@@ -1,0 +1,35 @@
+"""Opening the panel: in a process of its own, or in a host's."""
+
+import signal
+
+from PySide6.QtWidgets import QApplication
+
+from .slots import timer
+from .window import PanelWindow
+
+
+def create_application() -> QApplication:
+    """One that exists is used as it is: its style, palette and quitting are its owner's."""
+    existing = QApplication.instance()
+    if isinstance(existing, QApplication):
+        return existing
+    application = QApplication(["code-exec"])
+    application.setStyle("Fusion")
+    return application
+
+
+def create_panel(choice: str | None) -> PanelWindow:
+    """Not yet shown. `choice` names an editor as for `find_editor`; the panel waits for it."""
+    create_application()
+    return PanelWindow(choice)
+
+
+def run(choice: str | None) -> int:
+    application, window = create_application(), create_panel(choice)
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, frame: signals.append(received))
+    # Python handles a signal only while it runs, and then in the middle of anything.
+    timer(window, 200, lambda: signals and window.close(), repeat=True).start()
+    window.show()
+    return application.exec()

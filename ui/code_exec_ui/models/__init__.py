@@ -1,0 +1,1 @@
+"""Models and controllers. None of them holds a widget."""

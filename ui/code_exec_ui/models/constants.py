@@ -1,0 +1,94 @@
+"""A snippet's typed top-level constants, which the panel shows as a form.
+
+They are read by pattern, because code that is being typed seldom parses.
+"""
+
+import ast
+import json
+import math
+import re
+from functools import cache
+from typing import Any, NamedTuple
+
+from code_exec.sources import margin
+
+from .languages import SYNTAX
+
+NUMBER = r"(?:0[xXbB][\da-fA-F_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d+)?[fFdDmMlL]?)"
+_KINDS: dict[str, type] = {
+    **dict.fromkeys(("int", "long"), int),
+    **dict.fromkeys(("float", "double", "decimal"), float),
+    **dict.fromkeys(("str", "String", "string"), str),
+    "bool": bool,
+}
+_UNKNOWN_ESCAPE = re.compile(r"""\\(?:([\\'"abfnrtv0xuU\n])|)""")
+
+
+class Constant(NamedTuple):
+    name: str
+    value: Any
+    note: str = ""  # the comment on its line
+    span: tuple[int, int] = (0, 0)  # of the value in the code
+
+
+def find_constants(code: str, language: str) -> list[Constant]:
+    found: dict[str, Constant] = {}
+    for match in _pattern(language, margin(code)).finditer(code):
+        if match["name"] and match["name"] not in found:
+            value = read_literal(match["value"], language)
+            inferred = match["type"] in ("", "var")
+            kind = type(value) if inferred else _KINDS.get(match["type"])
+            if kind is float and type(value) is int and abs(value) < 2**63:
+                value = float(value)
+            if value is not None and type(value) is kind:
+                note = (match["note"] or "").strip("#/ ")
+                found[match["name"]] = Constant(match["name"], value, note, match.span("value"))
+    return list(found.values())
+
+
+def read_literal(text: str, language: str) -> int | float | str | bool | None:
+    """None for anything but a plain number, string or truth value."""
+    if text in (booleans := SYNTAX[language].booleans):
+        return text == booleans[True]
+    try:
+        if text[0] == '"' or (text[0] == "'" and language != "csharp"):
+            # Python would warn of an escape that it does not know, and then keep the backslash.
+            known = _UNKNOWN_ESCAPE.sub(lambda escape: escape[0] if escape[1] else r"\\", text)
+            return str(ast.literal_eval(known))
+        if re.fullmatch(r"-?(0[xXbB]\w+|[\d_]+[lL]?)", text):
+            return int(text.rstrip("lL"), 0)
+        number = float(text.rstrip("fFdDmM"))
+    except (ValueError, SyntaxError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def write_literal(value: object, language: str) -> str:
+    if isinstance(value, bool):
+        return SYNTAX[language].booleans[value]
+    return json.dumps(value, ensure_ascii=False)
+
+
+def parameters_of(request: dict[str, Any]) -> dict[str, Any]:
+    given = request.get("parameters") or {}
+    return dict(given) if isinstance(given, dict) else {p["name"]: p.get("value") for p in given}
+
+
+def with_values(constants: list[Constant], parameters: dict[str, Any]) -> list[Constant]:
+    """The fields of a form: the constants at these values, and then the other parameters."""
+    fields = {constant.name: constant for constant in constants}
+    for name, value in parameters.items():
+        field = fields.get(name, Constant(name, value))
+        is_whole_float = type(field.value) is float and type(value) is int and abs(value) < 2**63
+        fields[name] = field._replace(value=float(value) if is_whole_float else value)
+    return list(fields.values())
+
+
+@cache
+def _pattern(language: str, indent: str) -> re.Pattern[str]:
+    """Strings and comments are matched too, so that nothing is found inside one."""
+    syntax = SYNTAX[language]
+    value = rf"(?P<value>-?{NUMBER}|\w+|(?>{syntax.strings}))"
+    end = rf"[ \t]*;?[ \t]*(?P<note>{syntax.comment}[^\n]*)?$"
+    constant = rf"^{indent}{syntax.constant} *{value}{end}"
+    return re.compile(f"{constant}|{syntax.comments}|{syntax.strings}", re.MULTILINE | re.DOTALL)

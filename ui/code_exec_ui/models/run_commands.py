@@ -1,0 +1,127 @@
+"""What the designer can do with runs."""
+
+import json
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from code_exec_service.client import new_id
+from code_exec_service.records import Page, Record, Summary
+
+from .files import write_bytes
+from .link import Link
+from .messages import Choice
+from .outcomes import counted
+from .shown_run import ShownRun
+
+_SCAN_PAGE = 200
+
+
+class RunCommands:
+    def __init__(self, link: Link, shown: ShownRun) -> None:
+        self._link, self._shown, self._messages = link, shown, link.messages
+
+    def execute(self, request: Mapping[str, Any], then: Callable[[Record], object]) -> None:
+        self._start("execute", request, then)
+
+    def replay(self, index: int, parameters: Mapping[str, Any] | None = None) -> None:
+        send = partial(self._start, "replay", {"index": index, "parameters": parameters or {}})
+
+        def weigh(risks: list[str]) -> None:
+            if risks:
+                self._messages.ask(f"Replay run {index}?", "\n".join(risks), Choice("Replay", send))
+            else:
+                send()
+
+        self._link.call("replayRisks", weigh, index=index)
+
+    def stop(self, run_id: str) -> None:
+        self._link.call("stop", target=run_id)
+
+    def pin(self, index: int, pinned: bool) -> None:
+        self._link.call("pin", index=index, pinned=pinned)
+
+    def select(self, paths: list[str]) -> None:
+        self._link.call("select", paths=paths)
+
+    def undo(self, index: int) -> None:
+        self._undo_each([index], [], [])
+
+    def undo_back_to(self, index: int) -> None:
+        """That run and every later one, newest first."""
+        indexes: list[int] = []
+
+        def scan(page: Page) -> None:
+            runs: list[Summary] = page["entries"][::-1]
+            numbered = [(run["index"] or 0, run) for run in runs]
+            indexes.extend(n for n, run in numbered if n >= index and run["undoable"])
+            if numbered and numbered[-1][0] > index:
+                self._link.call("history", scan, limit=_SCAN_PAGE, before=numbered[-1][0])
+            elif not indexes:
+                self._messages.tell("Nothing is left to undo.")
+            else:
+                count = counted(len(indexes), "run")
+                listed = ", ".join(map(str, indexes[:20])) + (", ..." if indexes[20:] else "")
+                self._messages.ask(
+                    f"Undo back to run {index}?",
+                    f"This takes back {count}, newest first: {listed}.",
+                    Choice(f"Undo {count}", partial(self._undo_each, indexes, [], [])),
+                )
+
+        self._link.call("history", scan, limit=_SCAN_PAGE)
+
+    def erase(self, index: int | None) -> None:
+        """That run, or every one that is not pinned."""
+
+        def tell(answer: dict[str, int]) -> None:
+            self._messages.tell(f"Erased {counted(answer['erased'], 'run')}.")
+
+        send = partial(self._link.call, "erase", tell, index=index, all=index is None)
+        self._messages.ask(
+            "Erase every run that is not pinned?" if index is None else f"Erase run {index}?",
+            "Code, results and logs are removed from the disk for good. Edits to the level stay, "
+            "and can no longer be undone from here.",
+            Choice("Erase", send, destructive=True),
+        )
+
+    def export(self, record: Record, path: Path) -> None:
+        self.write(path, lambda: f"{json.dumps(record, indent=2, ensure_ascii=False)}\n".encode())
+
+    def write(self, path: Path, content: Callable[[], bytes]) -> None:
+        self._link.background.run(
+            "disk",
+            lambda: write_bytes(path, content()),
+            lambda _: self._messages.tell(f"Saved {path}."),
+            self._messages.warn,
+        )
+
+    def _start(
+        self,
+        method: str,
+        params: Mapping[str, Any],
+        then: Callable[[Record], object] = lambda record: None,
+    ) -> None:
+        def ended(record: Record) -> None:
+            self._shown.offer(record)
+            then(record)
+
+        run_id = new_id()
+        if self._link.status:
+            self._shown.expect(run_id)
+        self._link.call(method, ended, id=run_id, **params)
+
+    def _undo_each(self, left: list[int], done: list[int], notes: list[str]) -> None:
+        def went(answer: dict[str, Any]) -> None:
+            self._undo_each(left[1:], [*done, left[0]], notes + answer["notes"])
+
+        def refused(error: BaseException) -> None:
+            so_far = f"Undid {counted(len(done), 'run')}, then stopped at run {left[0]}. "
+            self._messages.warn(f"{so_far if done else ''}{error}")
+
+        if left:
+            self._link.call("undo", went, refused, index=left[0])
+        else:
+            what = f"run {done[0]}" if len(done) == 1 else counted(len(done), "run")
+            say = self._messages.warn if notes else self._messages.tell
+            say(" ".join([f"Undid {what}.", *notes]))

@@ -1,0 +1,186 @@
+"""The open drafts and files of one project, and the include root as it is on the disk."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from code_exec_service.folders import user_folder
+
+from ..slots import Throttle, on
+from . import files
+from .drafts import Draft, Shelf, stored_fields
+from .languages import SYNTAX, language_of
+from .link import Link
+from .tools import read_header
+
+T = TypeVar("T")
+
+MAX_EXAMPLES = 8
+
+
+class Workspace(QObject):
+    """What is typed before any editor has been found waits in the per-user folder."""
+
+    opened = Signal(object)
+    closed = Signal(object)
+    changed = Signal(object)
+    current_changed = Signal()
+    layout_loaded = Signal(object)
+
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        self.drafts: list[Draft] = []
+        self.current: Draft | None = None
+        self._link = link
+        self._shelf = self._waiting_room = Shelf(user_folder() / "panel")
+        self._has_started = False
+        self._unsaved: set[Draft] = set()
+        self._save_soon = Throttle(self, 300, self.flush)
+        on(link.project_changed, self._enter_project)
+
+    def start(self) -> None:
+        if not self._has_started:
+            self._has_started = True
+            self.new()
+            self._on_disk(self._waiting_room.load, self._restore)
+
+    def new(self) -> Draft:
+        titles = {draft.title for draft in self.drafts}
+        title = next(t for n in range(1, len(titles) + 2) if (t := f"Draft {n}") not in titles)
+        return self.add(Draft(title, next(iter(self._link.languages))))
+
+    def add(self, draft: Draft) -> Draft:
+        draft.place = time.time()
+        self._open(draft)
+        self.touch(draft)
+        self.set_current(draft)
+        return draft
+
+    def set_current(self, draft: Draft | None) -> None:
+        if draft is not self.current:
+            self.current = draft
+            self.current_changed.emit()
+
+    def touch(self, draft: Draft) -> None:
+        """Say that a draft has been changed."""
+        self._unsaved.add(draft)
+        self._save_soon.poke()
+        self.changed.emit(draft)
+
+    def reorder(self, drafts: list[Draft]) -> None:
+        for draft, place in zip(drafts, sorted(draft.place for draft in drafts), strict=True):
+            draft.place = place
+            self.touch(draft)
+
+    def set_field(self, draft: Draft, name: str, value: object) -> None:
+        """Of the request that runs the draft. None takes it out."""
+        if draft.request.get(name) != value:
+            fields = draft.request | {name: value}
+            draft.request = {key: value for key, value in fields.items() if value is not None}
+            self.touch(draft)
+
+    def discard(self, draft: Draft) -> None:
+        self._on_disk(partial(self._shelf.discard, draft))
+        self._close(draft)
+        if not self.drafts:
+            self.new()
+
+    def flush(self) -> None:
+        while self._unsaved:
+            draft = self._unsaved.pop()
+            if draft.code.strip() or draft.file:
+                self._on_disk(partial(self._shelf.save, draft, stored_fields(draft)))
+            else:
+                self._on_disk(partial(self._shelf.discard, draft))
+
+    def save_layout(self, layout: dict[str, Any]) -> None:
+        if self._shelf is not self._waiting_room:
+            self._on_disk(partial(self._shelf.save_layout, layout))
+
+    def open_examples(self) -> None:
+        if folder := self._link.known and self._link.known["examples"]:
+            self._on_disk(partial(_read_examples, Path(folder)), self._take_examples)
+
+    def _take_examples(self, examples: list[Draft]) -> None:
+        codes = {draft.code for draft in self.drafts}
+        usable = [e for e in examples if e.language in self._link.languages and e.code not in codes]
+        default_first = sorted(usable, key=lambda e: [*self._link.languages].index(e.language))
+        for number, example in enumerate(default_first[:MAX_EXAMPLES]):
+            example.place = time.time() + number / 1000
+        self._restore(default_first[:MAX_EXAMPLES], is_new=True)
+
+    def _enter_project(self) -> None:
+        assert self._link.known is not None
+        shelf = Shelf(Path(self._link.known["localFolder"]) / "panel")
+        # Through the disk's thread and back, so that what is being loaded has arrived.
+        self._on_disk(lambda: shelf, self._move_to)
+
+    def _move_to(self, shelf: Shelf) -> None:
+        self.flush()
+        old, self._shelf = self._shelf, shelf
+        self._on_disk(lambda: (shelf.load(), shelf.load_layout()), partial(self._take_shelf, shelf))
+        for draft in self.drafts.copy():
+            if old is not self._waiting_room or not draft.code.strip():
+                self._close(draft)
+                continue
+            if draft.language not in self._link.languages:
+                draft.language = next(iter(self._link.languages))
+            self._on_disk(partial(shelf.take_over, old, draft, stored_fields(draft)))
+            self.changed.emit(draft)
+        if not self.drafts:
+            self.new()
+
+    def _take_shelf(self, shelf: Shelf, loaded: tuple[list[Draft], dict[str, Any] | None]) -> None:
+        drafts, layout = loaded
+        if shelf is self._shelf:
+            self._restore(drafts, current=(layout or {}).get("current"))
+            self.layout_loaded.emit(layout or {})
+            if layout is None and not drafts:
+                self.open_examples()
+
+    def _restore(self, drafts: list[Draft], current: object = None, is_new: bool = False) -> None:
+        """They take the place of a blank tab, and leave one in front that has been typed in."""
+        drafts = [draft for draft in drafts if draft.language in SYNTAX]
+        blanks = [draft for draft in self.drafts if not draft.code and not draft.file]
+        in_front = self.current
+        for draft in drafts:
+            self._open(draft)
+            if is_new:
+                self.touch(draft)
+        if drafts:
+            if in_front is None or in_front in blanks:
+                in_front = next((draft for draft in drafts if draft.place == current), drafts[0])
+            self.set_current(in_front)
+            for draft in blanks:
+                self.discard(draft)
+
+    def _open(self, draft: Draft) -> None:
+        self.drafts.append(draft)
+        self.opened.emit(draft)
+
+    def _close(self, draft: Draft) -> None:
+        place = self.drafts.index(draft)
+        self.drafts.remove(draft)
+        self._unsaved.discard(draft)
+        if draft is self.current:
+            self.set_current(self.drafts[max(place - 1, 0)] if self.drafts else None)
+        self.closed.emit(draft)
+
+    def _on_disk(self, job: Callable[[], T], then: Callable[[T], object] = lambda _: None) -> None:
+        def failed(error: BaseException) -> None:
+            self._link.messages.warn(f"Drafts cannot be kept on the disk: {error}")
+
+        self._link.background.run("disk", job, then, failed)
+
+
+def _read_examples(folder: Path) -> list[Draft]:
+    examples = []
+    for path in sorted(folder.iterdir()):
+        if language := language_of(path.name):
+            code = files.read(path).text
+            examples.append(Draft(path.stem.replace("_", " "), language, code, read_header(code)))
+    return examples

@@ -1,0 +1,66 @@
+"""One tab of the editor: code, under the form of its constants."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QWidget
+
+from ..models.background import Background
+from ..models.constants import Constant, find_constants, with_values
+from ..slots import timer
+from .code_view import CodeView
+from .later import Later
+from .parts import Button, Line, column, row
+
+if TYPE_CHECKING:
+    from .graphs import Form
+
+MAX_FIELDS = 40
+_ROW_HEIGHT = 26
+_MAX_ROWS_IN_SIGHT = 5
+
+
+class CodePage(QWidget):
+    def __init__(
+        self, background: Background, view: CodeView, verb: str, run: Callable[[], object]
+    ) -> None:
+        super().__init__()
+        self.view = view
+        self.parameters: dict[str, Any] = {}
+        self.constants: list[Constant] = []
+        self.form: Later[Form] = Later(background, lambda graphs: graphs.Form(), self._fill)
+        self.run_button = Button(verb, run, glyph="play")
+        caption = Line("muted")
+        caption.put("Values")
+        self._heading = row(caption, self.run_button, grow=caption)
+        column(self, self._heading, self.form, view, grow=view)
+        self.read_soon = timer(self, 300, self.read_constants)
+        self.setFocusProxy(view)
+        self._show_form()
+
+    def read_constants(self) -> None:
+        found = with_values(find_constants(self.view.code, self.view.language), self.parameters)
+        constants = [constant._replace(span=(0, 0)) for constant in found[:MAX_FIELDS]]
+        if repr(constants) != repr(self.constants):  # 1, 1.0 and True are equal, but not alike
+            self.constants = constants
+            self._show_form()
+            self._fill()
+
+    def reset_form(self) -> None:
+        self.constants = []
+        self._show_form()
+        self._fill()
+        self.read_constants()
+
+    def changed_values(self) -> dict[str, Any]:
+        self.read_constants()
+        return self.form.view.changed_values() if self.form.view else {}
+
+    def _show_form(self) -> None:
+        self.form.setFixedHeight(_ROW_HEIGHT * min(len(self.constants), _MAX_ROWS_IN_SIGHT) + 6)
+        for part in (self._heading, self.form):
+            part.setVisible(bool(self.constants))
+
+    def _fill(self) -> None:
+        if self.form.view:
+            self.form.view.show_constants(self.constants)

@@ -1,0 +1,42 @@
+"""The views that need pyqtgraph, which takes longer to load than all the rest of the panel."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from ..models.background import Background
+from ..slots import guarded
+from .parts import column
+
+W = TypeVar("W", bound=QWidget)
+
+
+def _load() -> Any:
+    from . import graphs
+
+    return graphs
+
+
+class Later(QWidget, Generic[W]):
+    """Holds a view's place. At its first paint pyqtgraph is loaded, off the GUI thread."""
+
+    def __init__(
+        self, background: Background, make: Callable[[Any], W], ready: Callable[[], object]
+    ) -> None:
+        """`make` is given the `graphs` package."""
+        super().__init__()
+        self.view: W | None = None
+        self._background, self._make, self._ready = background, make, ready
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.view is None:
+            self._background.run("load", _load, self._build)
+
+    def _build(self, graphs: object) -> None:
+        if self.view is None:
+            self.view = self._make(graphs)
+            column(self, self.view)
+            self._ready()

@@ -1,0 +1,90 @@
+"""The commands for the run on show, which the history, the result and the editor all offer."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from code_exec_service.records import FINAL_STATES, Record, title
+
+from ..models.constants import parameters_of
+from ..models.context import Context
+from ..models.drafts import Draft
+from ..models.outcomes import run_name
+from ..slots import on
+from .parts import action
+from .sheet import ask_where_to_save
+from .tool_sheet import ask_for_tool
+
+
+class RunActions(QObject):
+    code_wanted = Signal()
+    draft_wanted = Signal()
+
+    def __init__(self, context: Context, window: QWidget) -> None:
+        super().__init__(window)
+        self._context, self._window, runs = context, window, context.runs
+        make = partial(action, window)
+        self.replay = make("Replay", lambda: runs.replay(self._index), "debug-rerun", "Ctrl+R")
+        self.replay.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
+        self.values = make("Replay with other values", self.code_wanted.emit, "symbol-parameter")
+        self.copy = make("Edit a copy", self._edit_copy, "edit")
+        self.tool = make("Save as tool...", self._save_as_tool, "tools")
+        self.undo = make("Undo", lambda: runs.undo(self._index), "discard")
+        self.rewind = make(
+            "Undo back to here...", lambda: runs.undo_back_to(self._index), "history"
+        )
+        self.pin = make("Pin", lambda: runs.pin(self._index, not self._record["pinned"]), "pin")
+        self.export = make("Export to JSON...", self._export, "export")
+        self.erase = make("Erase...", lambda: runs.erase(self._index), "trash")
+        self.menu: list[QAction | None] = [
+            *(self.replay, self.values, self.copy, self.tool, None),
+            *(self.undo, self.rewind, None, self.pin, self.export, self.erase),
+        ]
+        for signal in (context.shown.changed, context.shown.aimed, context.link.changed):
+            on(signal, self._enable)
+        self._enable()
+
+    @property
+    def _record(self) -> Record:
+        assert self._context.shown.record is not None
+        return self._context.shown.record
+
+    @property
+    def _index(self) -> int:
+        assert self._record["index"] is not None
+        return self._record["index"]
+
+    def _enable(self) -> None:
+        shown = self._context.shown
+        # While the picked run is on its way, a command would go to the one before.
+        record = shown.record if shown.is_current else None
+        is_stored = bool(record and record["index"] is not None and self._context.link.status)
+        changes = record["changes"] if record else None
+        for item in (self.copy, self.tool, self.export):
+            item.setEnabled(record is not None)
+        for item in (self.replay, self.values, self.pin):
+            item.setEnabled(is_stored)
+        for item in (self.undo, self.rewind):
+            item.setEnabled(is_stored and bool(changes and changes["undoable"]))
+        self.erase.setEnabled(is_stored and self._record["state"] in FINAL_STATES)
+        self.pin.setText("Unpin" if record and record["pinned"] else "Pin")
+
+    def _edit_copy(self) -> None:
+        record = self._record
+        request = record["request"] | {"parameters": parameters_of(record["request"])}
+        kept = {k: v for k, v in request.items() if v and k not in ("safetyChecks", "language")}
+        name = f"Copy of {run_name(record['index']).lower()}"
+        draft = Draft(name, record["language"], record["code"].lstrip("\n"), kept)
+        self._context.workspace.add(draft)
+        self.draft_wanted.emit()
+
+    def _save_as_tool(self) -> None:
+        record = self._record
+        ask_for_tool(self._window, self._context, record, title(record["purpose"], ""))
+
+    def _export(self) -> None:
+        name = f"{run_name(self._record['index']).lower().replace(' ', '-')}.json"
+        export = partial(self._context.runs.export, self._record)
+        ask_where_to_save(self._window, self._context.messages, name, export)

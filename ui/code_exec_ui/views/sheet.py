@@ -1,0 +1,125 @@
+"""Questions, asked inside the window: a dialog would need a loop, or a window manager."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QFrame, QHBoxLayout, QWidget
+
+from ..models.files import FileProblem
+from ..models.messages import Choice, Messages
+from ..models.tools import ToolProblem
+from ..slots import guarded, on
+from .parts import STRETCH, Button, column, field, label, row
+
+
+class Sheet(QFrame):
+    """It covers the window until it is answered. A choice that raises a problem leaves it open."""
+
+    def __init__(
+        self,
+        asker: QWidget,
+        title: str,
+        text: str,
+        choices: Sequence[Choice],
+        body: Sequence[QWidget] = (),
+    ) -> None:
+        while above := asker.parentWidget():  # past a floating dock too
+            asker = above
+        super().__init__(asker)
+        self.setObjectName("veil")
+        self._focus = QApplication.focusWidget()
+        self.text, self.problem = label(text), label(role="warning")
+        self.problem.hide()
+        self.buttons = [Button("Cancel" if choices else "Close", self.dismiss)]
+        for choice in choices:
+            role = "danger" if choice.destructive else "primary"
+            self.buttons.append(Button(choice.label, partial(self._choose, choice), role))
+        safe = [b for b, c in zip(self.buttons[1:], choices, strict=True) if not c.destructive]
+        self._default = (safe or self.buttons)[0]
+        card = QFrame()
+        card.setObjectName("card")
+        card.setMaximumWidth(640 if len(body) > 1 or not choices else 440)
+        buttons = row(STRETCH, *self.buttons, margin=0)
+        column(card, label(title, "title"), self.text, *body, self.problem, buttons, gap=14)
+        layout = QHBoxLayout(self)
+        layout.addStretch(1)
+        layout.addWidget(card, 1_000, Qt.AlignmentFlag.AlignVCenter)
+        layout.addStretch(1)
+        self.setGeometry(asker.rect())
+        self.show()
+        if self._focus and self._focus.window() is not asker:
+            asker.activateWindow()
+        (body[0] if body else self._default).setFocus()
+
+    def dismiss(self) -> None:
+        self.hide()
+        self.deleteLater()
+        if self._focus in QApplication.allWidgets() and self._focus:
+            self._focus.setFocus()
+
+    def _choose(self, choice: Choice) -> None:
+        try:
+            choice.act()
+        except (FileProblem, ToolProblem) as problem:
+            self.problem.setText(str(problem))
+            self.problem.show()
+        else:
+            self.dismiss()
+
+    @guarded
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.dismiss()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.isVisible():
+            self._default.click()
+
+    @guarded
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        event.accept()
+
+    @guarded
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Tab stays in the sheet."""
+        step = QWidget.nextInFocusChain if forward else QWidget.previousInFocusChain
+        widget = step(self.focusWidget() or self)
+        while widget and not (
+            self.isAncestorOf(widget)
+            and widget.isVisible()
+            and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+        ):
+            widget = step(widget)
+        (widget or self).setFocus(Qt.FocusReason.TabFocusReason)
+        return True
+
+
+def ask_name(
+    asker: QWidget, title: str, start: str, verb: str, take: Callable[[str], object]
+) -> None:
+    name = field("Name")
+    name.setText(start)
+    name.setSelection(start.rfind("/") + 1, len(Path(start).stem) * (not start.endswith("/")))
+    text = "A name under the include root. Use / for folders."
+    Sheet(asker, title, text, [Choice(verb, lambda: take(name.text()))], [name])
+
+
+def ask_where_to_save(
+    asker: QWidget, messages: Messages, name: str, take: Callable[[Path], object]
+) -> None:
+    def chosen(text: str) -> None:
+        if (path := Path(text)).exists():
+            replace = Choice("Replace", partial(take, path), destructive=True)
+            messages.ask(f"Replace {path.name}?", f"{path} exists already.", replace)
+        else:
+            take(path)
+
+    dialog = QFileDialog(asker, "Export", str(Path.home() / name))
+    # The system's dialog, and Qt's question before overwriting, each run a loop of their own.
+    dialog.setOptions(dialog.Option.DontUseNativeDialog | dialog.Option.DontConfirmOverwrite)
+    dialog.setAcceptMode(dialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(name).suffix)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    on(dialog.fileSelected, chosen)
+    dialog.open()
