@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Iterator
+from concurrent.futures import Future
 from typing import Any
 
 from code_exec.contract import Refusal
@@ -36,10 +37,9 @@ class GodotApi:
 
     def refresh(self) -> None:
         """Learn the classes again. While the editor is busy, those known before will do."""
-        self._engine.refresh_between_runs()
-        if self._names and self._engine.remote:
-            return
-        self.read_names()
+        if not (self._names and self._engine.remote):
+            self._wait(self._engine.refresh())
+            self.read_names()
 
     def read_names(self) -> dict[str, Any]:
         """The engine's `classes` and `singletons`, and the `project`'s classes."""
@@ -112,9 +112,11 @@ class GodotApi:
                 self._classes[owner] = facts["base"], members
 
     def _ask(self, method: str, **params: object) -> dict[str, Any]:
-        link = self._engine.link
+        answer: dict[str, Any] = self._wait(self._engine.link.request(method, **params))
+        return answer
+
+    def _wait(self, answer: Future[Any]) -> Any:
         try:
-            answer: dict[str, Any] = link.wait(link.request(method, **params), PATIENCE_SECONDS)
+            return self._engine.link.wait(answer, PATIENCE_SECONDS)
         except TimeoutError:
             raise Refusal("NotAvailable", "The editor is busy. Ask again in a moment.") from None
-        return answer

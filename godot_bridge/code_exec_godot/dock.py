@@ -23,6 +23,7 @@ class Dock:
         self._choice = f"{project.name}:{os.getpid()}"
         self._platform: str | None = None
         self._placement: Params = {"visible": False}
+        self._parent: int | None = None
         self._panel: subprocess.Popen[bytes] | None = None
         self._lock = threading.RLock()
         self._is_closed = False
@@ -49,10 +50,12 @@ class Dock:
     def _place(self, placement: Params) -> None:
         with self._lock:
             self._placement = placement
-            if self._panel:
-                self._tell_panel()
-            elif placement["visible"]:
+            # The panel's window ends with the one that it is in, as when a floating dock closes.
+            if placement["visible"] and placement["window"] != self._parent:
+                self._parent = placement["window"]
                 self._open()
+            else:
+                self._tell_panel()
 
     def _open(self) -> None:
         with self._lock:

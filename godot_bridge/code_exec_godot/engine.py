@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import Future
 from pathlib import Path
 
 from code_exec.contract import Refusal
@@ -24,6 +25,8 @@ class Engine:
         self.level: str | None = None
         self._files = ProjectFiles(Path(link.facts["project"]), time.time() - link.facts["uptime"])
         self._files_lock = threading.Lock()
+        self._refreshing: Future[list[str]] = link.request("refresh", files=[], assets=False)
+        self._is_playing = False
         link.handlers["events"] = self._hear
 
     def open(self, run: ActiveRun, findings: Sequence[Finding], may_edit: bool) -> RemoteRun:
@@ -34,31 +37,43 @@ class Engine:
         self.remote.open(may_edit)
         return self.remote
 
-    def refresh_between_runs(self) -> None:
-        """Any thread: have the editor read what has changed on disk, without waiting for it."""
+    def ping(self, is_idle: bool) -> None:
+        """Main thread: wait for the editor. While a run awaits, that is until its next frame."""
+        is_awaiting = self.remote is not None
+        state = self.link.call("ping", nextFrame=is_awaiting, isIdle=is_idle and not is_awaiting)
+        self.level, self._is_playing = state["level"], state["playing"]
+
+    def refresh(self) -> Future[list[str]]:
+        """Any thread: have the editor read what has changed on disk, unless a run is open.
+
+        The answer names the files that have changed on both sides.
+        """
         with self._files_lock:
             if self.remote is None:
                 sources, assets = self._files.changes()
-                self.link.notify("refresh", files=sources, assets=assets)
+                last = self._refreshing
+                if sources or assets or (last.done() and self.link.wait(last)):
+                    self._refreshing = self.link.request("refresh", files=sources, assets=assets)
+            return self._refreshing
 
     def _hear(self, params: Params) -> None:
         if remote := self.remote:
             remote.hear(params["events"])
 
     def _catch_up(self, run: ActiveRun, findings: Sequence[Finding]) -> None:
-        with self._files_lock:
-            sources, assets = self._files.changes()
-            answer = self.link.request("refresh", files=sources, assets=assets)
-        state = self.link.wait(answer)
-        if state["playing"]:
+        conflicts = self.link.wait(self.refresh())
+        if self._is_playing:
             run.notes.append("The game is playing. This ran in the editor, on the edited scene.")
         saves = {found["call"].rpartition(".")[2] for found in findings if found["kind"] == "saves"}
-        for path in state["conflicts"]:
+        for path in conflicts:
             conflict = (
                 f"{path} has changed on disk, and has unsaved edits in the editor. "
                 "Neither was overwritten. The designer must save or reload it."
             )
-            saves_it = path == self.level and not saves.isdisjoint(("save_scene", "save_scene_as"))
-            if saves_it or not saves.isdisjoint(SAVES_ALL_SCENES):
-                raise Refusal("Blocked", f"This run would save a scene in conflict. {conflict}")
+            # Saving a scene also saves every script and resource that has been edited.
+            is_saved_along = path == self.level or not path.endswith(".tscn")
+            if (is_saved_along and saves & {"save_scene", "save_scene_as"}) or not saves.isdisjoint(
+                SAVES_ALL_SCENES
+            ):
+                raise Refusal("Blocked", f"This run would save over a file. {conflict}")
             run.notes.append(conflict)

@@ -33,6 +33,7 @@ class GodotHost(CompanionHost):
         super().__init__(link, [GDScriptLanguage(engine, api), GodotPython(engine, api)])
         self.examples = Path(self.project, "addons", "code_exec", "examples")
         self._errors: deque[str] = deque(maxlen=MAX_KEPT_ERRORS)
+        self._is_wanted = False
         self._dock = Dock(link, self.project)
         link.handlers["error"] = lambda params: self._keep_error(params["text"])
         link.handlers["undone"] = lambda params: self.report_undone(params["id"], params["undone"])
@@ -48,7 +49,12 @@ class GodotHost(CompanionHost):
             self._dock.close()
 
     def before_tick(self) -> None:
-        self._engine.level = self.link.call("ping", nextFrame=self._engine.remote is not None)
+        is_wanted, self._is_wanted = self._is_wanted, False
+        self._engine.ping(is_idle=not is_wanted)
+
+    def wake(self) -> None:
+        self._is_wanted = True
+        super().wake()
 
     def warn(self, message: str) -> None:
         self.link.notify("warn", text=message)
@@ -92,11 +98,13 @@ class _Scope(RunScope):
             self._engine.remote.release()
 
     def close(self) -> Changes | None:
+        if (remote := self._engine.remote) is None:
+            return None
         try:
-            changes: Changes | None = self._engine.remote.close() if self._engine.remote else None
+            changes: Changes | None = remote.close()
         finally:
             self._engine.remote = None
-        if changes:
+        if changes and remote.may_edit:
             for change in changes["changed"]:
                 change["old"], change["new"] = plain(change["old"]), plain(change["new"])
             changes["notes"].append(NOT_TRACKED)

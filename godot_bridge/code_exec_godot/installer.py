@@ -26,7 +26,8 @@ _ONLY_OURS = re.compile(
 
 def install(project: Path) -> list[str]:
     settings = _read_settings(project)
-    _check_engine_version(settings)
+    if re.search(r"^\ufeff?config_version=[0-4]\b", settings, re.MULTILINE):
+        raise Refusal("InvalidRequest", "This is a Godot 3 project. The addon needs Godot 4.")
     files = _addon_files()
     try:
         for name, content in files.items():
@@ -45,6 +46,7 @@ def install(project: Path) -> list[str]:
     return [
         f"Installed and enabled the addon in {project / ADDON}.",
         "Open the project in Godot. If it is open, choose Project > Reload Current Project.",
+        *_version_warning(settings),
     ]
 
 
@@ -97,13 +99,15 @@ def _interpreter_record() -> Path:
     return user_folder() / "godot-python.txt"
 
 
-def _check_engine_version(settings: str) -> None:
-    version = re.search(r"^\ufeff?config_version=(\d+)", settings, re.MULTILINE)
-    if version and int(version[1]) < 5:
-        lowest = read_manifest()["hosts"]["godot"]
-        raise Refusal(
-            "InvalidRequest", f"This is a Godot 3 project. Code Exec needs Godot {lowest}."
-        )
+def _version_warning(settings: str) -> list[str]:
+    """Only a warning, because the project may be about to move to a newer Godot."""
+    lowest = read_manifest()["hosts"]["godot"]
+    saved = re.search(r'^config/features=PackedStringArray\("(\d+)\.(\d+)"', settings, re.MULTILINE)
+    if saved and [*map(int, saved.groups())] < [*map(int, lowest.split("."))]:
+        return [
+            f"The project was last saved by Godot {saved[1]}.{saved[2]}. The addon needs {lowest}."
+        ]
+    return []
 
 
 def _enabled(settings: str) -> str:

@@ -5,9 +5,11 @@ The editor looks only when it gains the focus, and only at whole seconds.
 
 import contextlib
 import os
+import time
 from pathlib import Path
 from typing import NamedTuple
 
+SETTLING_NS = 2_000_000_000
 SOURCE_SUFFIXES = (".gd", ".gdshader", ".gdshaderinc", ".tres", ".tscn")
 _NOT_ASSETS = (".import", ".uid", ".godot", ".cfg", ".tmp", ".md", ".txt", ".json", ".log")
 
@@ -63,8 +65,10 @@ class ProjectFiles:
             entries = []
         entries = [entry for entry in entries if entry.name[0] != "."]
         files = [entry.path for entry in entries if entry.is_file()]
+        # A folder that has just changed may change again within the same tick of its clock.
+        is_settled = time.time_ns() - modified > SETTLING_NS
         self._folders[path] = folder = _Folder(
-            modified,
+            modified if is_settled else 0,
             [entry.path for entry in entries if entry.is_dir()],
             [file for file in files if file.endswith(SOURCE_SUFFIXES)],
             frozenset(file for file in files if not file.endswith(SOURCE_SUFFIXES + _NOT_ASSETS)),

@@ -32,18 +32,22 @@ class RemoteRun:
         self.stopped_as: Literal["Timeout", "Cancelled"] | None = None
         self.locate: Callable[[list[EngineFrame]], list[Frame]] = lambda frames: []
         """Gives the author's frames for the engine's."""
+        self.may_edit = False
         self._link, self._run = link, run
         self._deadline = time.monotonic() + run.request.timeout_ms / 1000
         self._stopped_at = 0.0
         self._is_holding = False
 
     def open(self, may_edit: bool) -> None:
-        run = self._run
+        run, self.may_edit = self._run, may_edit
         if run.game:
             self._call("open")
             return
         facts = {"id": run.id, "title": run.title, "budgetMs": run.request.timeout_ms}
         self._link.notify("open", **facts, rollback=run.rollback, mayEdit=may_edit)
+
+    def extend_budget(self, seconds: float) -> None:
+        self._deadline += seconds
 
     def compile(self, source: str) -> list[tuple[int, str]]:
         """The errors in a script that is not to run."""
@@ -52,6 +56,8 @@ class RemoteRun:
 
     def invoke(self, source: str, arguments: list[Any], room: int) -> Report:
         """With no `room`, the value comes whole, and the editor waits for `release`."""
+        if self.stopped_as:
+            return {"fault": {"frames": []}}
         self._is_holding = not room
         report: Report = self._call("invoke", source=source, arguments=arguments, room=room)
         return report
@@ -104,8 +110,9 @@ class RemoteRun:
             except TimeoutError:
                 self._check_budget()
                 self._check_game()
-                if not self._run.game:
-                    self._notify("flush")
+                self._notify("flush")
+                if self.stopped_as:  # the first may have overtaken the run's start
+                    self._notify("stop")
 
     def _check_budget(self) -> None:
         if time.monotonic() > self._deadline:

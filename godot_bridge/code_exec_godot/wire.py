@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from code_exec.limits import mark_cut
-from code_exec.values import Value, convert_value
+from code_exec.values import VALUE_HINT, Value, convert_value
 
 FIELDS = {
     **dict.fromkeys(("Vector2", "Vector2i"), "xy"),
@@ -15,7 +15,6 @@ FIELDS = {
     **dict.fromkeys(("Vector4", "Vector4i", "Quaternion"), "xyzw"),
     "Color": "rgba",
 }
-_HINT = "return less or raise maxValueChars"
 _NOT_FINITE = {"inf": math.inf, "-inf": -math.inf, "inf_neg": -math.inf, "nan": math.nan}
 
 Tagged = dict[str, Any]
@@ -63,9 +62,11 @@ def to_value(report: dict[str, Any], limit: int) -> tuple[Value, Any]:
         value = value._replace(type_name=report["type"])
     if value.text is not None and "length" in report and not isinstance(shown, str):
         extent = f"characters shown of {report['length']} items"
-        value = value._replace(text=mark_cut(value.text[:limit], extent, _HINT), truncated=True)
+        value = value._replace(
+            text=mark_cut(value.text[:limit], extent, VALUE_HINT), truncated=True
+        )
     elif "length" in report:
-        text = mark_cut(shown[:limit], f"of {report['length']} characters shown", _HINT)
+        text = mark_cut(shown[:limit], f"of {report['length']} characters shown", VALUE_HINT)
         return value._replace(text=text, truncated=True), text
     return value, convert_value(decode(report["value"], typed), limit).result
 

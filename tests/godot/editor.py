@@ -12,6 +12,7 @@ import subprocess
 import textwrap
 from pathlib import Path
 
+import psutil
 import pytest
 
 from code_exec_service.discovery import running_editors
@@ -39,14 +40,23 @@ var bar = EditorInterface.get_base_control().find_children("*", "EditorTitleBar"
 for menu in bar.find_children("*", "PopupMenu", true, false):
 \tfor item in menu.item_count:
 \t\tif menu.get_item_shortcut(item) == shortcut: menu.id_pressed.emit(menu.get_item_id(item))"""
+# A script error in the addon's own code, or an engine error while it tracks edits.
 _ADDON_ERROR = re.compile(
-    r"^.*ERROR: .*\n.*\n.*\n\s*\[0\] .*res://addons/code_exec/(?!snippet|run/run\.gd).*",
+    r"^SCRIPT ERROR: .*\n.*res://addons/code_exec/(?!snippet|run/helpers).*"
+    r"|^ERROR: .*\n.*\n.*\n\s*\[0\] .*res://addons/code_exec/(?:undo/|read_).*",
     re.MULTILINE,
 )
 
 
 def find_godot():
     return godot.find() or pytest.skip("Godot is missing.")
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def create_project(folder, command=CODE_EXEC):

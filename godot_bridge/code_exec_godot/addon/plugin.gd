@@ -18,23 +18,27 @@ var _requests: Requests
 var _dock: Dock
 var _export := Export.new()
 var _pace := Pace.new()
+var _progress_dialogs: Array[Node]
 var _trouble := ""
 var _is_serving := false
 var _heard_usec := 0
 
 
 func _enter_tree() -> void:
-	_companion = Companion.new(_on_urgent, _stop_run)
+	_companion = Companion.new(_on_message, _on_link_lost)
 	_requests = Requests.new(_notify)
 	_dock = Dock.new()
 	_companion.lost.connect(_requests.abandon_run)
 	_companion.trouble_changed.connect(_on_trouble_changed)
 	_requests.status_shown.connect(_dock.show_status)
 	_dock.placed.connect(func(placement: Dictionary) -> void: _notify("placed", placement))
+	_dock.item_rect_changed.connect(set_process.bind(true))
+	_dock.visibility_changed.connect(set_process.bind(true))
 	_dock.window_requested.connect(_notify.bind("openPanel", {}))
 	scene_saved.connect(_requests.files.note_saved)
 	scene_changed.connect(_requests.files.note_open_scenes.unbind(1))
 	resource_saved.connect(_on_resource_saved)
+	_progress_dialogs = get_tree().root.find_children("*", "ProgressDialog", true, false)
 	add_dock(_dock)
 	add_debugger_plugin(_requests.debugger)
 	add_export_plugin(_export)
@@ -63,6 +67,8 @@ func _process(_delta: float) -> void:
 		_serve()
 	_pace.hurry(_requests.is_run_open())
 	_is_serving = false
+	# At rest it costs nothing. A message, or a change of the dock, wakes it.
+	set_process(not _companion.link.is_at_rest() or _has_work())
 
 
 func _apply_changes() -> void:
@@ -82,9 +88,17 @@ func _run_scene(scene: String, arguments: PackedStringArray) -> PackedStringArra
 	return added + arguments
 
 
-# An editor that is starting has yet to learn the project's classes and to open its scenes.
+# Frames also pass in the middle of a save or an import, behind the progress dialog. And an editor
+# that is starting has yet to learn the project's classes and to open its scenes.
 func _is_editor_ready() -> bool:
+	if _progress_dialogs.any(func(dialog: Node) -> bool: return dialog.visible):
+		return false
 	return _companion.link.is_open() or not EditorInterface.get_resource_filesystem().is_scanning()
+
+
+func _has_work() -> bool:
+	var is_awaited := _requests.files.frame_began.has_connections()
+	return is_awaited or _pace.is_active() or _dock.needs_watching()
 
 
 func _serve() -> void:
@@ -95,7 +109,8 @@ func _serve() -> void:
 		if message:
 			_answer(message)
 			_heard_usec = Time.get_ticks_usec()
-			_pace.expect_more(message.method != "ping")
+			if not message.params.get("isIdle"):
+				_pace.expect_more()
 			if not _is_listening():
 				break
 		else:
@@ -136,14 +151,19 @@ func _notify(method: String, params: Dictionary) -> void:
 	_companion.link.notify(method, params)
 
 
-func _on_urgent(message: Dictionary) -> bool:
+# On the link's thread.
+func _on_message(message: Dictionary) -> void:
 	if message.method in Runner.URGENT:
 		_requests.runner.answer(message.method, {})
-	return message.method in Runner.URGENT
+	else:
+		_companion.link.queue(message)
+		set_process.call_deferred(true)
 
 
-func _stop_run() -> void:
+# On the link's thread.
+func _on_link_lost() -> void:
 	_requests.runner.answer("stop", {})
+	set_process.call_deferred(true)
 
 
 func _on_resource_saved(resource: Resource) -> void:

@@ -4,8 +4,8 @@ import time
 from typing import Any
 
 from code_exec.contract import ErrorKind, Response
-from code_exec.errors import Fault, build_response, compile_refusal, format_error
-from code_exec.values import NO_VALUE, Value
+from code_exec.errors import Fault, build_response, compile_refusal, format_error, stop_fault
+from code_exec.values import NO_VALUE
 from code_exec_service.active_run import ActiveRun
 
 from ..api import GodotApi
@@ -95,7 +95,7 @@ class GDScriptExecution:
         if "fault" in report:
             kind, error = self._failure(report["fault"])
         else:
-            value = self._value(report)
+            value, self.result = to_value(report, limits.value)
         self.response = build_response(
             limits,
             self._run.logs,
@@ -106,19 +106,13 @@ class GDScriptExecution:
             execute_ms=elapsed_ms - self._compile_ms,
         )
 
-    def _value(self, report: Report) -> Value:
-        value, self.result = to_value(report, self._run.request.limits.value)
-        return value
-
     def _failure(self, fault: dict[str, Any]) -> tuple[ErrorKind, str]:
         frames = self._snippet.frames(self._script, fault["frames"])
         if "message" in fault:
             failure = Fault("ScriptError", self._hinted(fault["message"]), frames)
             return "Runtime", format_error(failure)
-        if self._remote.stopped_as == "Timeout":
-            budget = f"The run exceeded its budget of {self._run.request.timeout_ms} ms."
-            return "Timeout", format_error(Fault("Timeout", budget, frames))
-        return "Cancelled", format_error(Fault("Cancelled", "The run was stopped.", frames))
+        kind = self._remote.stopped_as or "Cancelled"
+        return kind, format_error(stop_fault(kind, self._run.request.timeout_ms, frames))
 
     def _hinted(self, message: str) -> str:
         return with_hint(message, self._api, "\n".join(file.code for file in self._snippet.files))

@@ -15,6 +15,8 @@ from ..remote import SCRIPT_HEADER, RemoteRun, Report
 from ..wire import Tagged, decode
 from .proxies import Handle, Proxy, Struct, named
 
+GRACE_SECONDS = 2  # Python keeps the budget itself, and `finally` blocks still need the engine
+
 
 class GodotError(Exception):
     """The engine has reported a script error."""
@@ -27,6 +29,7 @@ class Session:
         """Each handle and name that is known to be a method."""
         self._place: list[Frame] = []
         self._files = ("snippet.py", *run.request.include)
+        remote.extend_budget(GRACE_SECONDS)
         remote.locate = lambda frames: self._place
 
     def evaluate(self, expression: str, *arguments: object) -> Any:

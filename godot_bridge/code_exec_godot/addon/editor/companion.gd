@@ -20,15 +20,15 @@ const NOT_STARTING = (
 
 var link := Link.new()
 
-var _on_urgent: Callable
+var _on_message: Callable
 var _on_lost: Callable
 var _pid := 0
 var _started_msec := -RETRY_MSEC
 var _failed_starts := 0
 
 
-func _init(on_urgent: Callable, on_lost: Callable) -> void:
-	_on_urgent = on_urgent
+func _init(on_message: Callable, on_lost: Callable) -> void:
+	_on_message = on_message
 	_on_lost = on_lost
 
 
@@ -67,7 +67,7 @@ func _start() -> void:
 		trouble_changed.emit(NOT_INSTALLED)
 		return
 	link = Link.new()
-	link.on_urgent = _on_urgent
+	link.on_message = _on_message
 	link.on_lost = _on_lost
 	# In the environment, because every user of the computer can read a command line.
 	OS.set_environment("CODE_EXEC_LINK", "%d:%s" % [link.listen(), link.token])

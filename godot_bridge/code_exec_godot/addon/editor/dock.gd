@@ -5,6 +5,8 @@ extends EditorDock
 signal placed(placement: Dictionary)
 signal window_requested
 
+const SIZE = Vector2(440, 420)
+
 var _message := Label.new()
 var _button := Button.new()
 var _placement := {}
@@ -14,9 +16,9 @@ func _init() -> void:
 	title = "Code Exec"
 	layout_key = "code_exec"
 	icon_name = &"Play"
-	default_slot = DOCK_SLOT_BOTTOM
+	default_slot = DOCK_SLOT_RIGHT_UL
 	available_layouts = DOCK_LAYOUT_ALL
-	custom_minimum_size = Vector2(320, 300) * EditorInterface.get_editor_scale()
+	visibility_changed.connect(_claim_room)
 	_message.horizontal_alignment = HORIZONTAL_ALIGNMENT_CENTER
 	_message.autowrap_mode = TextServer.AUTOWRAP_WORD_SMART
 	_button.text = "Open the panel"
@@ -36,7 +38,7 @@ func show_status(text: String, offers_window := false) -> void:
 	_placement = {}
 
 
-## Call every frame. No one signal tells of all the ways in which a dock moves.
+## Call often. No one signal tells of all the ways in which a dock moves.
 func follow() -> void:
 	var placement := {"visible": is_visible_in_tree() and not _is_under_popup()}
 	if placement.visible:
@@ -49,6 +51,15 @@ func follow() -> void:
 	if placement != _placement:
 		_placement = placement
 		placed.emit(placement)
+
+
+func needs_watching() -> bool:
+	return is_visible_in_tree() and get_viewport().gui_embed_subwindows
+
+
+# Only while it shows, or it would widen the docks whose tabs are beside its own.
+func _claim_room() -> void:
+	custom_minimum_size = SIZE * EditorInterface.get_editor_scale() if visible else Vector2.ZERO
 
 
 # In single-window mode the editor draws menus and dialogs itself, where the panel would hide them.

@@ -54,9 +54,12 @@ func claim(node: Node) -> void:
 		tracker.stretch.claim(node)
 
 
-func discard(node: Node, at_once: bool) -> void:
-	if not (tracker.stretch and tracker.stretch.discard(node, at_once)):
-		super(node, at_once)
+func discard(node: Node, at_once: bool) -> String:
+	if node in EditorInterface.get_open_scene_roots():
+		return "The root of an open scene cannot be freed. Free its children, or close the scene."
+	if tracker.stretch and tracker.stretch.discard(node, at_once):
+		return ""
+	return super(node, at_once)
 
 
 func viewport() -> Viewport:
@@ -71,7 +74,8 @@ func viewport() -> Viewport:
 
 func open_scene(path: String, root_type: String) -> String:
 	path = _resource_path(path)
-	if not path.begins_with("res://") or path.get_extension() not in ["tscn", "scn"]:
+	var is_inside := path.begins_with("res://") and not path.begins_with("res://../")
+	if not is_inside or path.get_extension() not in ["tscn", "scn"]:
 		return "open_scene() takes a .tscn or .scn file inside the project, not '%s'." % path
 	if not FileAccess.file_exists(path):
 		var problem := _create_scene(path, root_type)

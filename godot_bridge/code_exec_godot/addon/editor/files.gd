@@ -28,27 +28,26 @@ func note_open_scenes() -> void:
 			note_saved(root.scene_file_path)
 
 
-## Takes the files that are new, changed or gone. Returns the scenes that changed on both sides.
-func refresh(paths: Array) -> Array:
+## Takes the files that are new, changed or gone. Returns those that changed on both sides.
+func refresh(paths: Array, has_new_assets: bool) -> Array:
 	note_open_scenes()
-	var open := EditorInterface.get_open_scenes()
-	for path: String in paths:
-		if FileAccess.file_exists(path) and FileAccess.get_md5(path) == _digests.get(path):
-			continue
-		EditorInterface.get_resource_filesystem().update_file(path)
-		if not FileAccess.file_exists(path):
-			continue
-		if path in open:
+	var changed := paths.filter(_has_changed)
+	if changed or has_new_assets:
+		await _update_index(changed, has_new_assets)
+	for path: String in changed.filter(FileAccess.file_exists):
+		if path in EditorInterface.get_open_scenes() or _has_unsaved_edits(path):
 			_conflicts[path] = true
-		elif ResourceLoader.has_cached(path):
+		else:
 			_reload(path)
 	if _conflicts:
 		await frame_began
 	for path: String in _conflicts.keys():
-		if path not in EditorInterface.get_open_scenes():
+		if path in EditorInterface.get_open_scenes():
+			if not _is_unsaved(path):
+				EditorInterface.reload_scene_from_path(path)
+		elif not _has_unsaved_edits(path):
 			_conflicts.erase(path)
-		elif not _is_unsaved(path):
-			EditorInterface.reload_scene_from_path(path)
+			_reload(path)
 	note_open_scenes()
 	return _conflicts.keys()
 
@@ -58,14 +57,66 @@ func has_unsaved_scene() -> bool:
 	return not _unsaved_titles().is_empty()
 
 
+func _has_changed(path: String) -> bool:
+	return not FileAccess.file_exists(path) or FileAccess.get_md5(path) != _digests.get(path)
+
+
+# The index holds the project's class names, and has assets imported.
+func _update_index(paths: Array, needs_scan: bool) -> void:
+	var index := EditorInterface.get_resource_filesystem()
+	while index.is_scanning():
+		await frame_began
+	for path: String in paths:
+		index.update_file(path)
+		needs_scan = needs_scan or index.get_filesystem_path(path.get_base_dir()) == null
+	if needs_scan:
+		index.scan()
+	while index.is_scanning():
+		await frame_began
+
+
 func _reload(path: String) -> void:
 	_digests.erase(path)
 	var resource := ResourceLoader.get_cached_ref(path)
-	if resource is not GDScript:
+	if resource is GDScript:
+		_reload_script(resource)
+	elif resource:
 		ResourceLoader.load(path, "", ResourceLoader.CACHE_MODE_REPLACE)
-	elif resource.source_code != FileAccess.get_file_as_string(path):
-		# For a script, this mode is the one that reads the file again into the loaded object.
-		ResourceLoader.load(path, "", ResourceLoader.CACHE_MODE_IGNORE)
+		EditorInterface.set_object_edited(resource, false)
+
+
+func _reload_script(script: GDScript) -> void:
+	var source := FileAccess.get_file_as_string(script.resource_path)
+	if script.source_code == source:
+		return
+	# For a script, this mode is the one that reads the file again into the loaded object.
+	ResourceLoader.load(script.resource_path, "", ResourceLoader.CACHE_MODE_IGNORE)
+	EditorInterface.set_object_edited(script, false)
+	# The script editor would put its old text back at the next save.
+	var buffer := _buffer_of(script)
+	if buffer:
+		var line := buffer.get_caret_line()
+		buffer.text = source
+		buffer.set_caret_line(line)
+		buffer.tag_saved_version()
+
+
+func _has_unsaved_edits(path: String) -> bool:
+	var resource := ResourceLoader.get_cached_ref(path)
+	if resource is Script:
+		var buffer := _buffer_of(resource)
+		var is_edited := buffer and buffer.get_version() != buffer.get_saved_version()
+		return is_edited and buffer.text != FileAccess.get_file_as_string(path)
+	return resource and resource is not PackedScene and EditorInterface.is_object_edited(resource)
+
+
+func _buffer_of(script: Script) -> CodeEdit:
+	var scripts := EditorInterface.get_script_editor().get_open_scripts()
+	var editors := EditorInterface.get_script_editor().get_open_script_editors().filter(
+		func(editor: ScriptEditorBase) -> bool: return editor.is_class("ScriptTextEditor")
+	)
+	var position := scripts.find(script)
+	return editors[position].get_base_editor() if position >= 0 else null
 
 
 func _is_unsaved(path: String) -> bool:

@@ -9,8 +9,8 @@ const MAX_STRANGERS = 16
 const CLOSING_MSEC = 2000
 const NEWLINE = 10
 
-## Called on the reading thread with each message. It returns whether it has dealt with it.
-var on_urgent: Callable
+## Called on the reading thread with each message. It may `queue` it.
+var on_message: Callable
 ## Called on the reading thread when the companion has gone.
 var on_lost: Callable
 var token := Crypto.new().generate_random_bytes(24).hex_encode()
@@ -18,6 +18,7 @@ var token := Crypto.new().generate_random_bytes(24).hex_encode()
 var _server := TCPServer.new()
 var _strangers: Dictionary[StreamPeerTCP, PackedByteArray] = {}
 var _peer: StreamPeerTCP
+var _is_open := false
 var _reader := Thread.new()
 var _inbox: Array[Dictionary] = []
 var _inbox_lock := Mutex.new()
@@ -32,7 +33,11 @@ func listen() -> int:
 
 
 func is_open() -> bool:
-	return _reader.is_alive()
+	return _is_open
+
+
+func is_at_rest() -> bool:
+	return _is_open and _inbox.is_empty()
 
 
 func is_lost() -> bool:
@@ -56,6 +61,12 @@ func admit() -> void:
 		if hello.get("method") is String and hello.method == "hello" and _has_token(hello):
 			_open(stranger, hello)
 			return
+
+
+func queue(message: Dictionary) -> void:
+	_inbox_lock.lock()
+	_inbox.append(message)
+	_inbox_lock.unlock()
 
 
 ## The next message for the main thread, or an empty one.
@@ -111,6 +122,7 @@ func _open(peer: StreamPeerTCP, hello: Dictionary) -> void:
 	_peer.set_no_delay(true)
 	hello.params = {}
 	_inbox.append(hello)
+	_is_open = true
 	_reader.start(_read)
 
 
@@ -122,18 +134,14 @@ func _read() -> void:
 		unread.append_array(chunk[1])
 		var end := unread.find(NEWLINE, searched)
 		while end >= 0:
-			_deliver(_parse(unread.slice(0, end)))
+			var message := _parse(unread.slice(0, end))
+			if message.has("method"):
+				on_message.call(message)
 			unread = unread.slice(end + 1)
 			end = unread.find(NEWLINE)
 		chunk = _peer.get_data(maxi(_peer.get_available_bytes(), 1))
+	_is_open = false
 	on_lost.call()
-
-
-func _deliver(message: Dictionary) -> void:
-	if message.has("method") and not on_urgent.call(message):
-		_inbox_lock.lock()
-		_inbox.append(message)
-		_inbox_lock.unlock()
 
 
 func _parse(line: PackedByteArray) -> Dictionary:

@@ -19,7 +19,7 @@ var _own_sleep_usec := 0
 
 func begin_frame() -> void:
 	_listening_until = 0
-	if Time.get_ticks_usec() < _active_until and OS.low_processor_usage_mode:
+	if is_active() and OS.low_processor_usage_mode:
 		# A little over the engine's own frame time, so that it has nothing left to sleep.
 		_listening_until = _frame_ended + int(OS.low_processor_usage_mode_sleep_usec * 1.1)
 	_lingering_until = maxi(_listening_until, Time.get_ticks_usec()) + MAX_LINGER_USEC
@@ -29,16 +29,19 @@ func end_frame() -> void:
 	_frame_ended = Time.get_ticks_usec()
 
 
+func is_active() -> bool:
+	return Time.get_ticks_usec() < _active_until
+
+
 func is_listening() -> bool:
 	return Time.get_ticks_usec() < _listening_until
 
 
 ## A run takes several messages, which should not each wait for a frame.
-func expect_more(is_work: bool) -> void:
+func expect_more() -> void:
 	var now := Time.get_ticks_usec()
 	_listening_until = mini(maxi(_listening_until, now + LINGER_USEC), _lingering_until)
-	if is_work:
-		_active_until = now + ACTIVE_USEC
+	_active_until = now + ACTIVE_USEC
 
 
 ## A run that awaits frames gets them at full speed, focused or not.

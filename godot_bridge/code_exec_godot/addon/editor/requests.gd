@@ -55,8 +55,8 @@ func on_hello(_params: Dictionary) -> Dictionary:
 	}
 
 
-func on_ping(_params: Dictionary) -> Variant:
-	return _level()
+func on_ping(_params: Dictionary) -> Dictionary:
+	return {"level": _level(), "playing": EditorInterface.is_playing_scene()}
 
 
 func on_warn(params: Dictionary) -> void:
@@ -76,9 +76,7 @@ func on_view(_params: Dictionary) -> Dictionary:
 	for node in EditorInterface.get_selection().get_selected_nodes():
 		var path := Values.describe(node, EditorInterface.get_edited_scene_root())
 		selection.append({"path": path, "type": Values.type_name(node)})
-	return {
-		"level": _level(), "selection": selection, "playing": EditorInterface.is_playing_scene()
-	}
+	return on_ping({}).merged({"selection": selection})
 
 
 func on_select(params: Dictionary) -> void:
@@ -98,11 +96,8 @@ func on_classes(params: Dictionary) -> Dictionary:
 	return ClassInfo.describe(params.names)
 
 
-func on_refresh(params: Dictionary) -> Dictionary:
-	var conflicts := await files.refresh(params.files)
-	if params.assets:
-		EditorInterface.get_resource_filesystem().scan()
-	return {"conflicts": conflicts, "playing": EditorInterface.is_playing_scene()}
+func on_refresh(params: Dictionary) -> Array:
+	return await files.refresh(params.files, params.assets)
 
 
 func on_open(params: Dictionary) -> void:

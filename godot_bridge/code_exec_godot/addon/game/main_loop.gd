@@ -3,15 +3,18 @@ extends SceneTree
 ##
 ## The editor names it on the game's command line, so no project setting or export knows of it.
 
-const GamePlace = preload("game_place.gd")
-const Runner = preload("../run/runner.gd")
+const FOLDER = "res://addons/code_exec/"
 
-var _runner := Runner.new(GamePlace.new(), _notify)
+var _runner: RefCounted
 var _questions: Array[Array] = []
 var _is_announced := false
 
 
-func _init() -> void:
+# Nothing is preloaded: a script that ran before there is a tree would make the game drop the
+# editor's first messages.
+func _initialize() -> void:
+	var place: RefCounted = load(FOLDER + "game/game_place.gd").new()
+	_runner = load(FOLDER + "run/runner.gd").new(place, _notify)
 	EngineDebugger.register_message_capture(&"code_exec", _capture)
 
 
@@ -31,7 +34,7 @@ func _finalize() -> void:
 
 # The debugger also delivers messages between the lines of a script, which lets a stop through.
 func _capture(_message: String, question: Array) -> bool:
-	if question[1] in Runner.URGENT:
+	if question[1] in _runner.URGENT:
 		_answer(question)
 	else:
 		_questions.append(question)

@@ -12,6 +12,11 @@ static var run: Run
 static var _calls := 0
 
 
+## An assignment from outside would mark this script as edited, and have it saved and reloaded.
+static func serve(open_run: Run) -> void:
+	run = open_run
+
+
 static func scene() -> Node:
 	var root := run.place.scene()
 	if root == null:
@@ -118,7 +123,7 @@ static func claim(node: Variant) -> Variant:
 ## Stands for `free()` and `queue_free()`, since undo cannot bring back a node that is freed.
 static func discard(object: Variant, method: StringName) -> void:
 	if is_instance_valid(object) and object is Node:
-		run.place.discard(object, method == &"free")
+		_check(run, run.place.discard(object, method == &"free"))
 	else:
 		bind(object, method).call()
 

@@ -2,7 +2,7 @@
 extends RefCounted
 ## Where snippets run: the editor or the game. A helper that fails returns the reason as text.
 
-var tree: SceneTree = Engine.get_main_loop()
+var tree := Engine.get_main_loop() as SceneTree
 
 
 func scene() -> Node:
@@ -28,11 +28,12 @@ func claim(_node: Node) -> void:
 	pass
 
 
-func discard(node: Node, at_once: bool) -> void:
+func discard(node: Node, at_once: bool) -> String:
 	if at_once:
 		node.free()
 	else:
 		node.queue_free()
+	return ""
 
 
 func viewport() -> Viewport:

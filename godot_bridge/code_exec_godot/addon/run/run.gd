@@ -12,7 +12,8 @@ const Values = preload("values.gd")
 # No file is there. The folder exempts scripts from warnings as errors, and paths come round again
 # because the engine never forgets one.
 const SCRIPT_PATH = "res://addons/code_exec/snippet_%d.gd"
-const RETIRED_PATH = "res://addons/code_exec/snippet.gd"
+# Not in the project, or the editor would save the script there.
+const RETIRED_PATH = "code-exec://retired.gd"
 const PATHS = 100
 const BATCH_EVENTS = 256
 const UNLIMITED = 1 << 30
@@ -124,7 +125,8 @@ func watch(instance: Object) -> bool:
 func fail(message: String, frames: Array = []) -> void:
 	_lock.lock()
 	if _fault.is_empty() and not is_stopped:
-		_fault = {"message": message, "frames": _own(frames if frames else _stack())}
+		var own := _own(frames if frames else _stack())
+		_fault = {"message": message, "frames": own if own else _awaiting_at}
 		if _flags:
 			stop()
 	_lock.unlock()

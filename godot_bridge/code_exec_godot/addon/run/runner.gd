@@ -57,7 +57,7 @@ func answer(method: String, params: Dictionary) -> Variant:
 
 func _set_run(run: Run) -> void:
 	_log_hook.run = run
-	Helpers.run = run
+	Helpers.serve(run)
 
 
 func _send_events(events: Array[Array]) -> void:

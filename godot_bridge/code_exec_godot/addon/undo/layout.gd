@@ -50,6 +50,8 @@ var holders := PackedInt32Array()
 ## Whether a value may be a collection that the object goes on using.
 var has_collections := false
 var is_dynamic: bool
+## Whether the class saves nothing but `names`, metadata and a script's variables.
+var is_plain: bool
 ## Takes an object, and returns its values in the order of `names`.
 var read: Callable
 
@@ -63,6 +65,7 @@ func _init(sample: Object) -> void:
 	else:
 		is_dynamic = not STATIC_RESOURCES.any(sample.is_class)
 	is_dynamic = is_dynamic or ClassDB.class_get_api_type(type) != ClassDB.API_CORE
+	is_plain = not (is_dynamic or sample is CanvasItem or sample is GeometryInstance3D)
 	var reads := PackedStringArray()
 	for property in _saved_properties(sample):
 		if property.type in MAY_HOLD_RESOURCES:

@@ -18,6 +18,7 @@ const BULKY: Array[StringName] = [
 	&"PackedScene",
 	&"PortableCompressedTexture2D",
 ]
+const NO_EXTRAS: Dictionary = {}
 const VARIABLE_USAGE = PROPERTY_USAGE_STORAGE | PROPERTY_USAGE_SCRIPT_VARIABLE
 
 ## By instance id, as are the holders.
@@ -27,6 +28,7 @@ var holders: Dictionary[int, Array] = {}
 var bulky: Array[Resource] = []
 
 var _root: Node
+var _layouts := {}
 var _variables: Dictionary[Script, Array] = {}
 var _unread: Array[Resource] = []
 
@@ -45,7 +47,10 @@ func read_scene() -> void:
 
 
 func read(object: Object) -> Array:
-	var layout: Layout = Layout.of(object)
+	var layout: Layout = _layouts.get(object.get_class())
+	if layout == null:
+		layout = Layout.of(object)
+		_layouts[object.get_class()] = layout
 	var values: Array = layout.read.call(object)
 	if layout.has_collections:
 		values = values.duplicate(true)
@@ -53,7 +58,8 @@ func read(object: Object) -> Array:
 		if values[position]:
 			_find_resources(values[position], object, layout.names[position])
 	var script: Script = object.get_script()
-	var extras := _read_extras(object, layout, script)
+	var has_extras := script or not layout.is_plain or object.get_meta_list()
+	var extras := _read_extras(object, layout, script) if has_extras else NO_EXTRAS
 	var node := object as Node
 	if node == null:
 		return [values, extras, script]

@@ -8,6 +8,7 @@ const Snapshot = preload("snapshot.gd")
 var root: Node
 var notes: Array[String] = []
 var lost: Array[String] = []
+var is_root_replaced := false
 
 var _before: Snapshot
 var _claimed: Dictionary[int, bool] = {}
@@ -22,6 +23,7 @@ func _init(scene: Node) -> void:
 	_before = Snapshot.new(scene)
 	_before.read_scene()
 	scene.get_tree().node_added.connect(_on_node_added)
+	scene.replacing_by.connect(_on_root_replaced)
 	for resource in _before.bulky:
 		resource.changed.connect(_on_bulky_changed.bind(resource.get_instance_id()))
 
@@ -32,7 +34,7 @@ func claim(node: Node) -> void:
 
 ## Takes a node out of the scene in place of freeing it. Says whether it was the scene's.
 func discard(node: Node, at_once: bool) -> bool:
-	if not ([node] + node.find_children("*", "", true, false)).any(_is_known):
+	if is_root_replaced or not ([node] + node.find_children("*", "", true, false)).any(_is_known):
 		return false
 	if not at_once:
 		_doomed.append(node.get_instance_id())
@@ -100,6 +102,8 @@ func _addition(node: Node, after: Snapshot) -> Edit:
 		old[":parent"] = null
 		new[":parent"] = node.get_parent()
 	edit.compare(old, new)
+	if node.get_script() is GDScript and node.get_script().source_code.is_empty():
+		notes.append("%s has an inner class for its script, which cannot be saved." % edit.path)
 	_make_lasting(node, {}, after.state_of(node) if _has_links(after, node) else {})
 	return edit
 
@@ -227,6 +231,10 @@ func _is_known(node: Node) -> bool:
 
 func _is_tool(node: Node) -> bool:
 	return node.get_script() != null and node.get_script().is_tool()
+
+
+func _on_root_replaced(_successor: Node) -> void:
+	is_root_replaced = true
 
 
 func _on_bulky_changed(id: int) -> void:

@@ -1,0 +1,192 @@
+"""Files that agents write, what the editor tells about itself, and the examples."""
+
+from pathlib import Path
+
+import pytest
+
+import code_exec_godot
+from tests.godot.editor import SCENE
+from tests.support import wait_for
+
+EXAMPLES = sorted(Path(code_exec_godot.__file__).parent.glob("addon/examples/*.gd"))
+CHILD = '\n[node name="%s" type="Node" parent="."]\n'
+
+
+def names(entries):
+    return [entry["name"] for entry in entries]
+
+
+def complete(editor, code, **params):
+    return names(editor.agent.call("complete", code=code, **params)["items"])
+
+
+def test_a_script_that_changed_on_disk_is_never_stale(editor):
+    folder = editor.project / "fresh" / "code"
+    folder.mkdir(parents=True)
+    (folder / "user.gd").write_text("@tool\nextends Node\nfunc ask(): return Dice.roll()")
+    for number in (1, 2, 3):
+        source = f"@tool\nclass_name Dice\nstatic func roll(): return {number}"
+        (folder / "dice.gd").write_text(source)
+        if number == 1:
+            editor.run('scene.add_child(load("res://fresh/code/user.gd").new())')
+        assert editor.value("[Dice.roll(), $Node.ask()]") == [number, number]
+
+
+def test_a_script_that_is_open_in_the_script_editor_is_neither_stale_nor_overwritten(editor):
+    script, source = editor.project / "shown.gd", "@tool\nstatic func number():\n\treturn %d\n"
+    number = 'load("res://shown.gd").number()'
+    script.write_text(source % 1)
+    editor.run('EditorInterface.edit_script(load("res://shown.gd"))')
+    script.write_text(source % 2)
+    assert editor.value(f"EditorInterface.save_scene()\n{number}") == 2
+    assert script.read_text() == source % 2
+
+    buffer = "EditorInterface.get_script_editor().get_current_editor().get_base_editor()"
+    editor.run(f'{buffer}.insert_text_at_caret("# typed\\n")')
+    script.write_text(source % 3)
+    record = editor.run(f"{buffer}.text")
+    assert ("# typed" in record["result"], "shown.gd" in record["notes"][0]) == (True, True)
+    assert editor.execute("EditorInterface.save_scene()")["errorKind"] == "Blocked"
+    editor.run(f"{buffer}.undo()")
+    assert editor.value(number) == 3
+
+
+def test_a_new_export_of_an_attached_script_can_be_set(editor):
+    script = editor.project / "door.gd"
+    script.write_text("extends Node3D\n@export var width := 1")
+    editor.run('scene.set_script(load("res://door.gd"))')
+    script.write_text("extends Node3D\n@export var width := 1\n@export var height := 2")
+    assert editor.value("scene.height += 1\nscene.height") == 3
+    assert "height = 3" in editor.saved()
+
+
+def test_a_loaded_resource_or_scene_is_never_stale(editor):
+    style = '[gd_resource type="StyleBoxLine" format=3]\n[resource]\nthickness = %d\n'
+    code = """
+        Engine.set_meta("loaded", [load("res://line.tres"), load("res://part.tscn")])
+        var loaded = Engine.get_meta("loaded")
+        [loaded[0].thickness, loaded[1].get_state().get_node_name(1)]
+    """
+    for number in (2, 3):
+        (editor.project / "line.tres").write_text(style % number)
+        (editor.project / "part.tscn").write_text(SCENE + CHILD % f"N{number}")
+        assert editor.value(code) == [number, f"N{number}"]
+
+
+def test_a_new_image_can_be_loaded(editor):
+    svg = '<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8"/>'
+    (editor.project / "dot.svg").write_text(svg)
+    assert editor.value('load("res://dot.svg").get_width()') == 8
+
+
+def test_a_clean_open_scene_follows_its_file(editor):
+    path = editor.new_scene()
+    for name in ("One", "Two"):
+        path.write_text(SCENE + CHILD % name)
+        assert editor.value("scene.get_children()") == [name]
+
+
+def test_the_editors_own_save_reloads_nothing(editor):
+    editor.run("scene.add_child(Node.new())")
+    editor.saved()
+    assert editor.run("scene.add_child(Node.new())")["notes"] == []
+    editor.agent.call("undo")
+    editor.agent.call("undo")
+
+
+def test_saving_writes_nothing_into_the_addon(editor):
+    def files():
+        return {path: path.stat().st_mtime_ns for path in editor.project.glob("addons/**/*.*")}
+
+    before = files()
+    editor.run("scene.add_child(Node.new())")
+    editor.run("EditorInterface.save_scene()")
+    assert files() == before
+
+
+def test_a_scene_that_changed_on_both_sides_is_named_and_never_overwritten(editor):
+    path = editor.new_scene()
+    editor.run("scene.add_child(Timer.new())")
+    path.write_text(theirs := SCENE + CHILD % "Theirs")
+    record = editor.run("scene.get_children()")
+    assert record["result"] == ["Timer"]
+    assert path.name in record["notes"][0]
+    for code in ("EditorInterface.save_scene()", "await play()"):
+        assert editor.execute(code, safetyChecks=False)["errorKind"] == "Blocked"
+    assert path.read_text() == theirs
+    editor.choose("undo")
+    assert editor.value("scene.get_children()") == ["Theirs"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ('"res://none.tscn"', "does not exist"),
+        ('"res://none.tscn", "Resource"', "not a type of node"),
+        ('"res://../outside.tscn", "Node"', "inside the project"),
+        ('"res://broken.tscn"', "could not open"),
+    ],
+)
+def test_open_scene_says_why_it_cannot(editor, arguments, reason):
+    (editor.project / "broken.tscn").write_text("[gd_scene format=3]\n[node")
+    error = editor.execute(f"\nawait open_scene({arguments})")["error"]
+    (editor.project / "broken.tscn").unlink()
+    assert reason in error
+    assert "line 2" in error
+
+
+def test_the_view_has_the_level_the_selection_and_errors_between_runs(editor):
+    editor.run("scene.add_child(Timer.new())\npush_error('in a run')")
+    editor.designer().call("select", paths=["Timer", "Gone"])
+    editor.by_hand("push_error('between runs')")
+    info = wait_for(lambda: (info := editor.agent.call("info")).get("errors") and info)
+    assert info["level"] == editor.value("scene.scene_file_path")
+    assert info["selection"] == [{"path": "Timer", "type": "Timer"}]
+    assert info["playing"] is False
+    assert info["errors"][-1].startswith("between runs")
+    assert not any("in a run" in error for error in info["errors"])
+
+
+def test_lookup_knows_the_engine_and_the_project(editor):
+    def first(query):
+        return editor.agent.call("lookup", query=query)[0]
+
+    source = "class_name Turret\nextends Node3D\nfunc fire_at(target: Node3D) -> bool: return true"
+    (editor.project / "turret.gd").write_text(source)
+    assert first("fire at")["signature"] == "fire_at(target: Node3D) -> bool"
+    assert first("CharacterBody3D.move_and_slide")["doc"].startswith("Moves the body")
+    assert first("Sprite2D")["signature"] == "Sprite2D extends Node2D"
+    assert first("Sprite2D.add_child")["signature"].startswith("add_child(node: Node")
+    assert first("Vector3 cross")["signature"] == "cross(with: Vector3) -> Vector3"
+    assert first("open_scene")["kind"] == "function"
+
+
+def test_completion_follows_types(editor):
+    assert "rotation_degrees" in complete(editor, "scene.rot")
+    assert complete(editor, "var t = Timer.new()\nt.wait_") == ["wait_time"]
+    assert "normalized" in complete(editor, "scene.position.norm")
+    assert "get_selected_nodes" in complete(editor, "EditorInterface.get_selection().get_s")
+    assert "MeshInstance3D" in complete(editor, "meshinst")
+    assert complete(editor, "var spacing = 1\nspaci") == ["spacing"]
+    assert "add_child" in complete(editor, "scene.add_c", language="python")
+
+
+def test_there_are_ten_examples_in_the_projects_addon(shared_editor):
+    assert len([*Path(shared_editor.agent.status()["examples"]).glob("*.gd")]) == 10
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_an_example_changes_or_finds_something(editor, example):
+    missing = '[gd_scene format=3]\n[ext_resource type="Script" path="res://gone.gd" id="1"]\n'
+    (editor.project / "orphan.tscn").write_text(missing + '[node name="A" type="Node"]\n')
+    editor.run("""
+        var box = MeshInstance3D.new()
+        box.mesh = BoxMesh.new()
+        box.position.x = 0.3
+        scene.add_child(box)
+        scene.add_child(Sprite2D.new())
+        EditorInterface.get_selection().add_node(box)
+    """)
+    record = editor.run(example.read_text())
+    assert record["logs"] == []
+    assert record["changes"]["undoable"] or record["result"]

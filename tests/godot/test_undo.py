@@ -1,0 +1,406 @@
+import random
+import re
+
+import pytest
+
+from code_exec_service.rpc import CallError
+from tests.godot.editor import hand_script
+from tests.support import wait_for
+
+FILES = {
+    "mob.gd": """extends Node3D
+signal died
+@export var speed := 1.0
+@export var loot: Array[String] = []
+@export var stats := {}
+@export var friend: Node
+func hit(): pass
+""",
+    "fence.gd": """@tool
+extends Node3D
+@export var posts := 0:
+\tset(value):
+\t\tposts = value
+\t\tfor child in get_children(): child.free()
+\t\tfor i in value: add_child(Node3D.new())
+""",
+    "paint.tres": '[gd_resource type="StandardMaterial3D" format=3]\n\n[resource]\nmetallic = 0.5',
+    "prop.tscn": """[gd_scene format=3]
+[node name="Prop" type="Node3D" groups=["props"]]
+visible = false
+[node name="Inner" type="Timer" parent="."]
+[connection signal="timeout" from="Inner" to="." method="show"]
+""",
+    "level.tscn": """[gd_scene format=3]
+[ext_resource type="Script" path="res://mob.gd" id="1"]
+[ext_resource type="Script" path="res://fence.gd" id="2"]
+[ext_resource type="Material" path="res://paint.tres" id="3"]
+[ext_resource type="PackedScene" path="res://prop.tscn" id="4"]
+[sub_resource type="StandardMaterial3D" id="m"]
+roughness = 0.5
+[sub_resource type="BoxMesh" id="b"]
+material = SubResource("m")
+[sub_resource type="Shader" id="s"]
+code = "shader_type canvas_item; uniform float glow = 1.0;"
+[sub_resource type="ShaderMaterial" id="sm"]
+shader = SubResource("s")
+shader_parameter/glow = 1.0
+[sub_resource type="Animation" id="a"]
+tracks/0/type = "value"
+tracks/0/path = NodePath("A:visible")
+[sub_resource type="AnimationLibrary" id="l"]
+_data = {&"idle": SubResource("a")}
+[node name="Level" type="Node3D"]
+[node name="A" type="Node3D" parent="." groups=["enemies"]]
+script = ExtResource("1")
+speed = 2.0
+loot = Array[String](["key"])
+stats = {"mp": 1}
+metadata/first = 1
+metadata/second = [2]
+[node name="Box" type="MeshInstance3D" parent="A"]
+unique_name_in_owner = true
+material_overlay = ExtResource("3")
+mesh = SubResource("b")
+[node name="Timer" type="Timer" parent="A"]
+[node name="B" type="Node3D" parent="."]
+[node name="Fence" type="Node3D" parent="."]
+script = ExtResource("2")
+posts = 2
+[node name="Prop" parent="." instance=ExtResource("4")]
+[node name="UI" type="Control" parent="."]
+[node name="Label" type="Label" parent="UI"]
+material = SubResource("sm")
+offset_right = 40.0
+offset_bottom = 23.0
+[node name="List" type="ItemList" parent="UI"]
+[node name="Player" type="AnimationPlayer" parent="."]
+libraries/ = SubResource("l")
+[connection signal="timeout" from="A/Timer" to="A" method="hit"]
+""",
+}
+EDITS = {
+    "property": "$B.position.x = 2",
+    "script variable": "$A.speed = 5.0",
+    "array in place": '$A.loot.append("gem")',
+    "dictionary in place": '$A.stats["hp"] = [1]',
+    "node reference": "$A.friend = $B",
+    "script": '$B.set_script(load("res://mob.gd"))\n$B.speed = 3.0',
+    "script removed": "$A.set_script(null)",
+    "metadata": '$A.remove_meta("first")\n$A.set_meta("third", 3)',
+    "metadata in place": '$A.get_meta("second").append(3)',
+    "groups": '$A.remove_from_group("enemies")\n$B.add_to_group("walls")',
+    "connect": "$A/Timer.timeout.connect($B.hide)",
+    "connect with arguments": "$A/Timer.timeout.connect($B.rotate_x.bind(1.5), CONNECT_PERSIST)",
+    "disconnect": '$A/Timer.disconnect("timeout", Callable($A, "hit"))',
+    "embedded resource": "%Box.mesh.size.x = 4",
+    "resource in a resource": "%Box.mesh.material.albedo_color = Color.RED",
+    "resource edited and replaced": "%Box.mesh.size.x = 4\n%Box.mesh = SphereMesh.new()",
+    "surface material": "%Box.set_surface_override_material(0, StandardMaterial3D.new())",
+    "shader parameter": '$UI/Label.material.set_shader_parameter("glow", 2.0)',
+    "animation track": '$Player.get_animation("idle").add_track(Animation.TYPE_METHOD)',
+    "animation key": '$Player.get_animation("idle").track_insert_key(0, 0.5, true)',
+    "animation library": '$Player.add_animation_library("more", AnimationLibrary.new())',
+    "theme override": '$UI/Label.add_theme_color_override("font_color", Color.RED)',
+    "anchors": "$UI/Label.set_anchors_and_offsets_preset(Control.PRESET_FULL_RECT)",
+    "list items": '$UI/List.add_item("one")',
+    "add": "var n = Node3D.new()\nn.add_child(Timer.new())\n$B.add_child(n)",
+    "add a control with inner parts": "$UI.add_child(ScrollContainer.new())",
+    "duplicate": "scene.add_child($A.duplicate())",
+    "instance": 'scene.add_child(load("res://prop.tscn").instantiate())',
+    "add inside an instance": "$Prop/Inner.add_child(Node.new())",
+    "remove": "scene.remove_child($A)",
+    "free": "$A.free()",
+    "queue_free": "for child in $A.get_children(): child.queue_free()",
+    "free by name": '$Prop.call_deferred("free")',
+    "rename": '$A.name = "Z"',
+    "swap names": 'var a = $A\na.name = "T"\n$B.name = "A"\na.name = "B"',
+    "reparent": "%Box.reparent($B)",
+    "move by remove and add": "var a = $A\nscene.remove_child(a)\n$B.add_child(a)",
+    "swap parent and child": "var a = $A\nvar box = %Box\nbox.reparent(scene)\na.reparent(box)",
+    "wrap in a new node": "var n = Node3D.new()\nscene.add_child(n)\n$A.reparent(n)",
+    "replace": "var old = $B\nold.replace_by(Marker3D.new())\nold.free()",
+    "reorder": "scene.move_child($A, 3)",
+    "tool script": "$Fence.posts = 5",
+    "across frames": '$B.name = "C"\nawait next_frame()\n$C.position.y = 1\n$A.free()',
+}
+RANDOM_EDITS = [
+    "pick().add_child([Node3D, Node2D, Label, Timer, MeshInstance3D][N % 5].new())",
+    "pick().add_child(load('res://prop.tscn').instantiate())",
+    "pick().name = 'Name%d' % (N % 4)",
+    "pick().process_priority = N",
+    "pick().set_meta('m%d' % (N % 3), [N] if N % 2 else null)",
+    "pick().add_to_group('g%d' % (N % 3))",
+    "n = pick()\nif n is Node3D: n.rotate_y(N)",
+    "n = pick()\nif n is Control: n.set_anchors_preset(N % 16)",
+    "n = pick()\nif n is MeshInstance3D: n.mesh = BoxMesh.new()",
+    "n = pick()\nif n is MeshInstance3D and n.mesh: n.mesh.size.y = N",
+    "n = pick()\nif n != scene: n.free()",
+    "n = pick()\nif n != scene: n.queue_free()",
+    "n = pick()\nif n != scene: n.get_parent().move_child(n, 0)",
+    "n = pick()\nif n != scene: n.add_sibling(n.duplicate())",
+    "n = pick()\nm = pick()\nif n != m and not n.is_ancestor_of(m): n.reparent(m, false)",
+    "n = pick()\nm = pick()\nif not n.ready.is_connected(m.get_name): n.ready.connect(m.get_name)",
+    "await next_frame()",
+]
+PICK = """
+var n
+var m
+func pick():
+\tvar all = scene.find_children("*").filter(func(x): return x.owner == scene and x.name != "Fence")
+\treturn (all + [scene])[randi() % (all.size() + 1)]
+"""
+IS_UNSAVED = "EditorInterface.close_scene if false else null"
+
+
+@pytest.fixture
+def level(editor):
+    for name, text in FILES.items():
+        if name != "level.tscn" and not (editor.project / name).exists():
+            (editor.project / name).write_text(text)
+    path = editor.project / f"level_{random.getrandbits(48)}.tscn"
+    path.write_text(FILES["level.tscn"])
+    close = "EditorInterface.close_scene()"
+    editor.run(f'{close}\nawait open_scene("res://{path.name}")', safetyChecks=False)
+    editor.before = editor.saved()
+    return editor
+
+
+def is_unsaved(editor):
+    return editor.execute(IS_UNSAVED)["errorKind"] == "Blocked"
+
+
+def refusal_of_undo(editor, **params):
+    with pytest.raises(CallError) as refused:
+        editor.agent.call("undo", **params)
+    return refused.value.message
+
+
+@pytest.mark.parametrize("code", EDITS.values(), ids=EDITS)
+def test_an_edit_is_rolled_back_undone_and_redone_exactly(level, code):
+    rolled_back = level.run(code, rollback=True)["changes"]
+    assert not is_unsaved(level)
+    assert level.saved() == level.before
+    changes = level.run(code)["changes"]
+    assert changes["undoable"]
+    assert is_unsaved(level)
+    for kind in ("added", "removed", "changed"):
+        assert len(rolled_back[kind]) == len(changes[kind])
+    after = level.saved()
+    assert after != level.before
+    assert level.agent.call("undo")["notes"] == []
+    assert level.saved() == level.before
+    level.choose("redo")
+    assert level.saved() == after
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 150))]
+)
+def test_generated_edits_are_undone_and_redone_exactly(level, seed):
+    chance, states = random.Random(seed), [level.before]
+    for _ in range(4):
+        lines = chance.choices(RANDOM_EDITS, k=chance.randint(1, 12))
+        edits = "\n".join(re.sub(r"\bN\b", str(chance.randrange(99)), line) for line in lines)
+        code = f"{PICK}seed({chance.randrange(1000)})\n{edits}\nscene.process_physics_priority += 1"
+        level.run(code, rollback=True)
+        assert level.saved() == states[-1], code
+        assert level.run(code)["changes"]["undoable"], code
+        states.append(level.saved())
+    for state in reversed(states[:-1]):
+        assert level.agent.call("undo")["notes"] == []
+        assert level.saved() == state
+    for state in states[1:]:
+        level.choose("redo")
+        assert level.saved() == state
+
+
+def test_every_kind_of_node_is_read_without_an_error_or_a_false_change(editor):
+    editor.run("""
+        for type in ClassDB.get_inheriters_from_class("Node"):
+            if ClassDB.can_instantiate(type) and ClassDB.class_get_api_type(type) == 0:
+                var node = ClassDB.instantiate(type)
+                if node is Window: node.visible = false
+                scene.add_child(node)
+    """)
+    record = editor.run("scene.set_meta('a', null)")
+    assert (record["logs"], record["changes"]["changed"]) == ([], [])
+
+
+def test_the_report_names_what_changed(level):
+    code = """
+        $B.position.y = 2
+        %Box.mesh.size.x = 3
+        $A/Timer.free()
+        $B.add_child(Camera3D.new())
+        $A.name = "Orc"
+    """
+    changes = level.run(code)["changes"]
+    assert changes["added"] == [{"path": "B/Camera3D", "type": "Camera3D"}]
+    assert changes["removed"] == [{"path": "A/Timer", "type": "Timer"}]
+    assert {(c["path"], c["property"]): (c["old"], c["new"]) for c in changes["changed"]} == {
+        ("B", "position"): ({"x": 0, "y": 0, "z": 0}, {"x": 0, "y": 2, "z": 0}),
+        ("Orc/Box", "mesh:size"): ({"x": 1, "y": 1, "z": 1}, {"x": 3, "y": 1, "z": 1}),
+        ("Orc", "name"): ("A", "Orc"),
+    }
+    assert "not tracked" in changes["notes"][-1]
+
+
+def test_a_long_report_is_counted(editor):
+    changes = editor.run("for i in 700: scene.add_child(Node.new())")["changes"]
+    assert (len(changes["added"]), changes["counts"]) == (500, {"added": 700})
+
+
+def test_what_a_snippet_adds_is_saved_as_the_editor_would_save_it(level):
+    level.run("""
+        var prop = load("res://prop.tscn").instantiate()
+        prop.name = "Second"
+        scene.add_child(prop)
+        var timer = Timer.new()
+        timer.add_to_group("clocks")
+        prop.add_child(timer)
+        timer.timeout.connect($B.hide)
+        $Fence.posts = 3
+    """)
+    added = [line for line in level.saved().splitlines() if line not in level.before.splitlines()]
+    assert len(added) == 4, added
+    assert added[0] == "posts = 3"
+    assert added[1].startswith('[node name="Second" parent="."')
+    assert 'name="Timer"' in added[2]
+    assert 'groups=["clocks"]' in added[2]
+    assert 'from="Second/Timer" to="B" method="hide"' in added[3]
+    assert level.saved().count("visible = false") == 0
+
+
+def test_a_run_that_saves_leaves_the_scene_saved_and_can_be_undone(editor):
+    before = editor.saved()
+    record = editor.run("scene.add_child(Timer.new())\nEditorInterface.save_scene()")
+    assert 'name="Timer"' in (editor.project / record["level"].removeprefix("res://")).read_text()
+    assert not is_unsaved(editor)
+    editor.agent.call("undo")
+    assert editor.saved() == before
+
+
+def test_a_resource_in_its_own_file_is_tracked(level):
+    changes = level.run("%Box.material_overlay.metallic = 1.0")["changes"]
+    assert changes["changed"][0]["property"] == "material_overlay:metallic"
+    level.agent.call("undo")
+    assert level.value('load("res://paint.tres").metallic') == 0.5
+
+
+@pytest.mark.parametrize("code", ["1 + 1", "scene.find_children('*')", "$B.position = $B.position"])
+def test_a_read_leaves_the_scene_clean(level, code):
+    changes = level.run(code)["changes"]
+    assert changes["changed"] == []
+    assert not changes["undoable"]
+    assert not is_unsaved(level)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "var list = []\nlist = $A.loot\nlist.append('x')",
+        "func add(list): list.append('x')\nvar list = []\nadd($A.loot)",
+        "[$B].map(scene.remove_child)",
+        "var stats = $A.stats\nstats['x'] = 1",
+        "var hide = $B.hide\nhide.call()",
+    ],
+)
+def test_an_edit_that_looks_like_a_read_is_tracked(level, code):
+    assert level.run(code)["changes"]["undoable"]
+
+
+@pytest.mark.parametrize("ending", ["assert(false)", "while true: pass"])
+def test_the_edits_of_a_failed_run_are_kept_as_one_step(level, ending):
+    record = level.execute(f"$A.position.x = 1\n$B.position.x = 1\n{ending}", timeoutMs=1000)
+    assert "its edits were kept" in record["notes"][-1]
+    level.agent.call("undo")
+    assert level.saved() == level.before
+
+
+HAND_EDIT = """history.create_action("Nudge")
+history.add_do_property(scene.get_node("B"), "visible", false)
+history.add_undo_property(scene.get_node("B"), "visible", true)
+history.commit_action()"""
+
+
+def test_undo_refuses_while_a_later_edit_is_in_the_way(level):
+    index = level.run("$A.position.x = 1")["index"]
+    level.by_hand(HAND_EDIT)
+    assert 'later edit is in the way ("Nudge")' in refusal_of_undo(level, index=index)
+    assert level.value("[$B.visible, $A.position.x]") == [False, 1]
+    level.choose("undo")
+    level.designer().call("select", paths=["B"])
+    level.agent.call("undo", index=index)
+    assert level.saved() == level.before
+
+
+def test_the_editors_own_undo_and_redo_are_reported(level):
+    index = level.run("$A.position.x = 1")["index"]
+    level.choose("undo")
+    wait_for(lambda: level.agent.call("get", index=index)["undone"])
+    assert not is_unsaved(level)
+    level.choose("redo")
+    wait_for(lambda: not level.agent.call("get", index=index)["undone"])
+
+
+@pytest.mark.parametrize("rollback", [False, True])
+def test_a_hand_edit_between_frames_is_not_the_runs(level, rollback):
+    code = """
+        $B.position.x = 1
+        var script = GDScript.new()
+        script.source_code = source
+        script.reload()
+        var hand = script.new()
+        get_tree().process_frame.connect(hand.act, CONNECT_ONE_SHOT)
+        await $B.visibility_changed
+        $B.position.y = 1
+    """
+    record = level.run(code, parameters={"source": hand_script(HAND_EDIT)}, rollback=rollback)
+    assert [change["property"] for change in record["changes"]["changed"]] == ["position"]
+    if not rollback:
+        assert "by hand" in refusal_of_undo(level)
+        level.choose("undo")
+    assert level.value("[$B.visible, $B.position.length()]") == [False, 0]
+
+
+def test_what_cannot_come_back_is_said(level):
+    code = "var doomed = $B.queue_free\ndoomed.call()"
+    assert "did not revert the node B" in level.execute(code, rollback=True)["error"]
+    changes = level.run("Callable($A, 'queue_free').call()")["changes"]
+    assert not changes["undoable"]
+    assert "the node A" in changes["notes"][0]
+
+
+def test_the_root_cannot_be_freed_and_its_replacement_is_not_undoable(level):
+    assert "cannot be freed" in level.execute("scene.queue_free()")["error"]
+    changes = level.run("var old = scene\nold.replace_by(Node.new())\nold.free()")["changes"]
+    assert (changes["undoable"], "root" in changes["notes"][0]) == (False, True)
+    assert level.value("scene.get_class()") == "Node"
+
+
+def test_an_edit_to_pixels_is_not_shown_as_no_change(editor):
+    image = "Image.create(2, 2, false, Image.FORMAT_RGB8)"
+    editor.run(
+        "scene.add_child(Sprite2D.new(), true)\n"
+        f"$Sprite2D.texture = ImageTexture.create_from_image({image})"
+    )
+    changes = editor.run(f"$Sprite2D.texture.set_image({image})")["changes"]
+    assert "the content of texture of Sprite2D" in changes["notes"][0]
+
+
+def test_a_run_that_opens_another_scene_goes_on_there(level):
+    first = level.value("scene.scene_file_path")
+    code = """
+        $B.name = "C"
+        await open_scene("res://new/%s.tscn", "Node2D")
+        scene.add_child(Node.new())
+        scene.get_class()
+    """
+    record = level.run(code % random.getrandbits(48))
+    assert record["result"] == "Node2D"
+    assert "cannot be undone" in record["changes"]["notes"][1]
+    assert "several scenes" in refusal_of_undo(level)
+    level.run(f'EditorInterface.close_scene()\nawait open_scene("{first}")', safetyChecks=False)
+    level.choose("undo")
+    assert level.saved() == level.before
