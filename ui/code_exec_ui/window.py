@@ -133,7 +133,7 @@ class PanelWindow(QMainWindow):
                 self.docks.restore()
             self.context.start()
             self._autosave.start()
-            self.editor.setFocus()
+            self.editor.page.setFocus()
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:

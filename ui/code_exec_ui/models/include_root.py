@@ -23,7 +23,6 @@ class IncludeRoot(QObject):
     """It is polled: a watcher would miss a root that is not there yet, and lock it on Windows."""
 
     changed = Signal()
-    file_opened = Signal()
 
     def __init__(self, link: Link, workspace: Workspace) -> None:
         super().__init__(link)
@@ -55,7 +54,7 @@ class IncludeRoot(QObject):
                 draft = Draft(Path(name).name, language, loaded.text, header, name, loaded.digest)
                 self._workspace.add(draft)
             self._workspace.set_current(draft)
-            self.file_opened.emit()
+            self._workspace.revealed.emit()
             then(draft)
 
         self._work(partial(files.read, self.path / name), take)
@@ -63,7 +62,7 @@ class IncludeRoot(QObject):
     def create(self, name: str, text: str | None) -> None:
         """A file, which is then opened, or without text a folder."""
         create = partial(files.create, self.path / name, text)
-        self._work(create, lambda _: text is None or self.open(name))
+        self._work(create, lambda _: None if text is None else self.open(name))
 
     def rename(self, old: str, new: str) -> None:
         def moved(name: str) -> str:

@@ -33,7 +33,7 @@ def lexer_for(language: str) -> Any:
     if language == "csharp":
         from pygments.lexers.dotnet import CSharpLexer
 
-        return CSharpLexer(unicodelevel="none")
+        return CSharpLexer(unicodelevel="none")  # type: ignore[no-untyped-call]
     from pygments.lexers.gdscript import GDScriptLexer
 
     class Godot4Lexer(GDScriptLexer):

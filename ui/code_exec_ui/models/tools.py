@@ -85,7 +85,8 @@ class ToolMaker:
     def make(self, names: Mapping[Literal, str]) -> str:
         """The tool's text, in which each of these literals is a constant of that name."""
         self._check(names)
-        code, declarations = self._code, []
+        code = self._code
+        declarations: list[str] = []
         for literal, name in sorted(names.items(), reverse=True):
             declaration = self._declare(name, literal.text)
             if literal.assigned and name == literal.name:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,7 +20,7 @@ from .tools import read_header
 
 T = TypeVar("T")
 
-MAX_EXAMPLES = 8
+FIRST_EXAMPLES = 4
 
 
 class Workspace(QObject):
@@ -29,11 +30,14 @@ class Workspace(QObject):
     closed = Signal(object)
     changed = Signal(object)
     current_changed = Signal()
+    revealed = Signal()
+    examples_changed = Signal()
     layout_loaded = Signal(object)
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self.drafts: list[Draft] = []
+        self.examples: list[Draft] = []
         self.current: Draft | None = None
         self._link = link
         self._shelf = self._waiting_room = Shelf(user_folder() / "panel")
@@ -101,17 +105,17 @@ class Workspace(QObject):
         if self._shelf is not self._waiting_room:
             self._on_disk(partial(self._shelf.save_layout, layout))
 
-    def open_examples(self) -> None:
-        if folder := self._link.known and self._link.known["examples"]:
-            self._on_disk(partial(_read_examples, Path(folder)), self._take_examples)
+    def open_example(self, example: Draft) -> None:
+        opened = next((draft for draft in self.drafts if draft.code == example.code), None)
+        self.set_current(opened or self.add(replace(example)))
+        self.revealed.emit()
 
-    def _take_examples(self, examples: list[Draft]) -> None:
-        codes = {draft.code for draft in self.drafts}
-        usable = [e for e in examples if e.language in self._link.languages and e.code not in codes]
-        default_first = sorted(usable, key=lambda e: [*self._link.languages].index(e.language))
-        for number, example in enumerate(default_first[:MAX_EXAMPLES]):
-            example.place = time.time() + number / 1000
-        self._restore(default_first[:MAX_EXAMPLES], is_new=True)
+    def _take_examples(self, is_first_start: bool, examples: list[Draft]) -> None:
+        self.examples = [e for e in examples if e.language in self._link.languages]
+        self.examples_changed.emit()
+        if is_first_start:
+            first = enumerate(self.examples[:FIRST_EXAMPLES])
+            self._restore([replace(e, place=time.time() + n / 1000) for n, e in first], is_new=True)
 
     def _enter_project(self) -> None:
         assert self._link.known is not None
@@ -139,8 +143,9 @@ class Workspace(QObject):
         if shelf is self._shelf:
             self._restore(drafts, current=(layout or {}).get("current"))
             self.layout_loaded.emit(layout or {})
-            if layout is None and not drafts:
-                self.open_examples()
+            folder = self._link.known and self._link.known["examples"]
+            take = partial(self._take_examples, layout is None and not drafts)
+            self._on_disk(lambda: _read_examples(Path(folder)) if folder else [], take)
 
     def _restore(self, drafts: list[Draft], current: object = None, is_new: bool = False) -> None:
         """They take the place of a blank tab, and leave one in front that has been typed in."""

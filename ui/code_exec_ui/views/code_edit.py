@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QCompleter, QListView
+from shiboken6 import isValid
 
 from code_exec_service.records import ApiEntry, Completions
 
@@ -128,12 +129,17 @@ class CodeEdit(CodeView):
             depth += (before[at] == ")") - (before[at] == "(")
             if depth < 0:
                 name = re.split(r"\W", before[max(at - 100, 0) : at])[-1]
-                self._ask(at, lambda a: [self._hint(e) for e in a["items"] if e["name"] == name])  # noqa: B023
+                self._ask(at, partial(self._hint_at, name))
                 return
+
+    def _hint_at(self, name: str, answer: Completions) -> None:
+        for entry in answer["items"]:
+            if entry["name"] == name:
+                self._hint(entry)
 
     def _ask(self, offset: int, then: Callable[[Completions], object]) -> None:
         def take(answer: Completions) -> None:
-            if self.code[:offset] == asked:
+            if isValid(self) and self.code[:offset] == asked:
                 then(answer)
 
         asked = self.code[:offset]

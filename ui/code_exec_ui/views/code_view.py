@@ -19,6 +19,7 @@ from PySide6.QtGui import (
     QTextLayout,
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QToolTip, QWidget
+from shiboken6 import isValid
 
 from ..models.background import SLICE_SECONDS, Background
 from ..models.lexing import Span, lexer_for, lines_of_spans
@@ -108,7 +109,7 @@ class CodeView(QPlainTextEdit):
             self._colour()
 
     def _take_lexer(self, language: str, lexer: object) -> None:
-        if language == self.language:
+        if isValid(self) and language == self.language:  # its tab may have been closed meanwhile
             self._lexer = lexer
             self._colour()
 

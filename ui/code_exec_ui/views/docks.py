@@ -82,7 +82,7 @@ class Docks:
             result.raise_()
         else:
             window.resizeDocks(
-                [history, editor, includes], [width * n // 100 for n in (30, 46, 24)], _ACROSS
+                [history, editor, includes], [width * n // 100 for n in (31, 43, 26)], _ACROSS
             )
             window.resizeDocks([editor, result, includes, log], [height // 2] * 4, _DOWN)
         self._set_titles()

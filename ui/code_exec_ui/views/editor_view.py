@@ -60,8 +60,6 @@ class EditorView(QWidget):
             action(self, "Find", partial(self.finder.open, False), "search", "Ctrl+F"),
             action(self, "Next tab", partial(self._step, 1), keys="Ctrl+Tab Ctrl+PgDown"),
             action(self, "Previous tab", partial(self._step, -1), keys="Ctrl+PgUp"),
-            None,
-            action(self, "Open the examples", self._workspace.open_examples, "book"),
         ]
         more = menu_tool(self, "Editor commands", lambda: menu)
         tools = row(self.run_button, self.options, self._run_tools, None, more)
@@ -84,8 +82,7 @@ class EditorView(QWidget):
         on(self._workspace.closed, self._remove)
         on(self._workspace.changed, self._refresh)
         on(self._workspace.current_changed, self.show_draft)
-        on(self._context.includes.file_opened, self._reveal_draft)
-        on(self._actions.draft_wanted, self._reveal_draft)
+        on(self._workspace.revealed, self._reveal_draft)
         on(self._actions.code_wanted, self._reveal_run)
         on(self._context.shown.changed, self._take_run)
 

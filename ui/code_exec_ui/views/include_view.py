@@ -21,7 +21,13 @@ class IncludeView(QWidget):
         self._root, self._workspace, self._link = context.includes, context.workspace, context.link
         self.items: dict[str, QTreeWidgetItem] = {}
         self._ticked: set[str] = set()
-        self.tree = QTreeWidget(headerHidden=True, uniformRowHeights=True, indentation=14)
+        self.tree = QTreeWidget()
+        self.tree.setHeaderHidden(True)
+        self.tree.setUniformRowHeights(True)
+        self.tree.setIndentation(14)
+        self.examples = QTreeWidgetItem(self.tree, ["Examples"])
+        self.examples.setIcon(0, icon("book", "muted"))
+        self.examples.setHidden(True)
         self.tree.setAccessibleName("Includes")
         self.empty, self.summary = Placeholder(self.tree), Line("muted")
         self._creating = [
@@ -46,6 +52,7 @@ class IncludeView(QWidget):
         on(self.tree.itemActivated, self._open)
         on(self.tree.itemChanged, self._tick)
         on(self._root.changed, self._mirror)
+        on(self._workspace.examples_changed, self._list_examples)
         workspace = self._workspace
         for signal in (workspace.current_changed, workspace.changed, self.tree.currentItemChanged):
             on(signal, self._describe)
@@ -55,7 +62,7 @@ class IncludeView(QWidget):
     @property
     def _current(self) -> str:
         item = self.tree.currentItem()
-        return item.data(0, _NAME) if item else ""
+        return (item.data(0, _NAME) if item else None) or ""
 
     def _is_folder(self, name: str) -> bool:
         return name in self._root.entries and self._root.entries[name] is None
@@ -75,6 +82,17 @@ class IncludeView(QWidget):
                 places[folder] = places.get(folder, -1) + 1
                 if name not in self.items:
                     self._add(name, text, folder, places[folder])
+        self._describe()
+
+    def _list_examples(self) -> None:
+        with QSignalBlocker(self.tree):
+            self.examples.takeChildren()
+            for example in self._workspace.examples:
+                item = QTreeWidgetItem(self.examples, [example.title])
+                item.setIcon(0, icon("file-code", "muted"))
+                item.setToolTip(0, plain_tip(example.code.partition("\n")[0].strip('#/" ')))
+        self.examples.setHidden(not self._workspace.examples)
+        self.examples.setExpanded(True)
         self._describe()
 
     def _add(self, name: str, text: str, folder: str, place: int) -> None:
@@ -108,7 +126,9 @@ class IncludeView(QWidget):
             item.setEnabled(self._current in self._root.entries)
         hint = "Helpers and tools live here. Make a file, then tick it to include it in a run."
         absent = "The project's helpers appear here once an editor is connected."
-        self.empty.put("" if self.items else hint if self._link.known else absent)
+        self.empty.put(
+            "" if self.items or self._workspace.examples else hint if self._link.known else absent
+        )
 
     def _tick(self, item: QTreeWidgetItem) -> None:
         if draft := self._workspace.current:
@@ -121,7 +141,9 @@ class IncludeView(QWidget):
             )
 
     def _open(self) -> None:
-        if self._current and not self._is_folder(self._current):
+        if (item := self.tree.currentItem()) and item.parent() is self.examples:
+            self._workspace.open_example(self._workspace.examples[self.examples.indexOfChild(item)])
+        elif self._current and not self._is_folder(self._current):
             self._root.open(self._current)
 
     def _folder(self) -> str:

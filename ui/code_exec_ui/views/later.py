@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from ..models.background import Background
 from ..slots import guarded
@@ -36,7 +37,7 @@ class Later(QWidget, Generic[W]):
             self._background.run("load", _load, self._build)
 
     def _build(self, graphs: object) -> None:
-        if self.view is None:
+        if self.view is None and isValid(self):
             self.view = self._make(graphs)
             column(self, self.view)
             self._ready()

@@ -48,7 +48,7 @@ class LogView(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._log, self._shown = context.log, context.shown
-        self.search, self.list = field("Search log", "search"), _Lines(context.log)
+        self.search, self.list = field("Search", "search"), _Lines(context.log)
         self.empty = Placeholder(self.list)
         self.levels = {level: action(self, level, self._filter, toggles=True) for level in LEVELS}
         for level, toggle in self.levels.items():
@@ -64,7 +64,7 @@ class LogView(QWidget):
         self._was_at_end = True
         bar = self.list.verticalScrollBar()
         on(bar.valueChanged, lambda value: setattr(self, "_was_at_end", value == bar.maximum()))
-        on(bar.rangeChanged, lambda: self._was_at_end and bar.setValue(bar.maximum()))
+        on(bar.rangeChanged, lambda: bar.setValue(bar.maximum()) if self._was_at_end else None)
         on(self.search.textChanged, self._filter)
         on(self._log.counted, self._describe)
         self._describe()

@@ -208,6 +208,7 @@ class Placeholder:
         self.label.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.label.setMinimumHeight(1)
         column(view.viewport(), self.label)
+        self.label.hide()
 
     def put(self, text: str) -> None:
         self.label.setText(text)

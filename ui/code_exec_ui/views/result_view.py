@@ -1,5 +1,6 @@
 """The Result dock: what the run on show returned, and what it changed."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -29,7 +30,7 @@ class ResultView(QWidget):
         self._seen: tuple[str, str] | None = None
         self._series: list[Series] = []
         self._sign, self.title, self.facts = QLabel(), Line("title"), Line("muted")
-        self.notes = label(role="warning")
+        self.notes, self.limits = label(role="warning"), Line("muted")
         self.notes.setContentsMargins(8, 0, 8, 4)
         self.text, self.table, self.image = TextView(), TableView(context), ImageView(context)
         self.tree = NodeTree(["Key", "Value"])
@@ -54,6 +55,7 @@ class ResultView(QWidget):
         )
         self._switch = row(self.tabs, Tool(self.table.export), copy, grow=self.tabs, margin=0)
         self._export = self._switch.findChildren(Tool)[0]
+        self._limits = row(self.limits)
         self._facts = row(self.facts, margin=0)
         self._facts.setContentsMargins(26, 0, 8, 2)
         column(
@@ -63,6 +65,7 @@ class ResultView(QWidget):
             self.notes,
             self._switch,
             self._stack,
+            self._limits,
             grow=self._stack,
         )
         self.setFocusProxy(self.tabs)
@@ -80,6 +83,7 @@ class ResultView(QWidget):
             part.setVisible(record is not None)
         if record is None:
             self._seen = None
+            self._limits.hide()
             self._stack.setCurrentWidget(self.text)
             self.text.show_text("", is_error=False)
             self.text.empty.put("Run a snippet, or pick a run in the History, to see its result.")
@@ -98,10 +102,11 @@ class ResultView(QWidget):
         again = "" if run["replayOf"] is None else f"replay of run {run['replayOf']}"
         facts = [run_name(run["index"]), outcome_name(run), *marks_of(run), run["author"], took]
         self.facts.put(" · ".join(filter(None, [*facts, run["changeSummary"], again])))
-        notes = [*record["notes"], *(changes["notes"] if changes else ())]
+        notes = record["notes"]
         self.notes.setText(preview(" ".join(notes), 240))
         self.notes.setToolTip(plain_tip("\n".join(notes)))
         self.notes.setVisible(bool(notes))
+        self.limits.put("\n".join(changes["notes"] if changes else ()))
 
     def _offer_pages(self, record: Record) -> None:
         result, has_changes = record["result"], bool(summarize(record)["changeSummary"])
@@ -134,14 +139,16 @@ class ResultView(QWidget):
         assert record is not None
         self._stack.setCurrentWidget(self._pages[page])
         self._export.setVisible(page == "Table")
-        {
+        self._limits.setVisible(page == "Changes" and bool(self.limits.text()))
+        fill: dict[str, Callable[[], None]] = {
             "Image": partial(self.image.show_images, record["images"]),
             "Table": lambda: self.table.show_rows(records_of(record["result"])),
             "Plot": self._draw,
             "Tree": lambda: self.tree.show_nodes(value_nodes(record["result"]), open_rows=8),
             "Text": partial(self._show_text, record),
             "Changes": partial(self._show_changes, record),
-        }[page]()
+        }
+        fill[page]()
 
     def _draw(self) -> None:
         if self.plot.view:

@@ -20,7 +20,6 @@ from .tool_sheet import ask_for_tool
 
 class RunActions(QObject):
     code_wanted = Signal()
-    draft_wanted = Signal()
 
     def __init__(self, context: Context, window: QWidget) -> None:
         super().__init__(window)
@@ -78,7 +77,7 @@ class RunActions(QObject):
         name = f"Copy of {run_name(record['index']).lower()}"
         draft = Draft(name, record["language"], record["code"].lstrip("\n"), kept)
         self._context.workspace.add(draft)
-        self.draft_wanted.emit()
+        self._context.workspace.revealed.emit()
 
     def _save_as_tool(self) -> None:
         record = self._record

@@ -22,7 +22,8 @@ class RunOptions(QWidget):
         super().__init__()
         self._workspace, self._link = context.workspace, context.link
         self.language = combo("Language", self._set_language)
-        self.budget = QDoubleSpinBox(suffix=" s", decimals=1, minimum=0.1, keyboardTracking=False)
+        self.budget = QDoubleSpinBox(suffix=" s", decimals=1, minimum=0.1)
+        self.budget.setKeyboardTracking(False)
         self.budget.setAccessibleName("Time budget")
         self.budget.setToolTip("Time budget")
         self.budget.setFixedWidth(68)

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QFrame, QHBoxLayout, QWidget
+from shiboken6 import isValid
 
 from ..models.files import FileProblem
 from ..models.messages import Choice, Messages
@@ -57,7 +58,7 @@ class Sheet(QFrame):
     def dismiss(self) -> None:
         self.hide()
         self.deleteLater()
-        if self._focus in QApplication.allWidgets() and self._focus:
+        if self._focus and isValid(self._focus):
             self._focus.setFocus()
 
     def _choose(self, choice: Choice) -> None:

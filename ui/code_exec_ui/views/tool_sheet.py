@@ -18,7 +18,8 @@ _NAME = 1
 
 
 def ask_for_tool(asker: QWidget, context: Context, record: Record, purpose: str) -> None:
-    maker, name, tree = ToolMaker(record), field("Name"), QTreeWidget(rootIsDecorated=False)
+    maker, name, tree = ToolMaker(record), field("Name"), QTreeWidget()
+    tree.setRootIsDecorated(False)
     name.setText("tools/" + ("_".join(re.findall(r"\w+", purpose.lower())[:4]) or "my_tool"))
     name.setSelection(len("tools/"), len(name.text()))
     tree.setAccessibleName("Values")
@@ -33,7 +34,10 @@ def ask_for_tool(asker: QWidget, context: Context, record: Record, purpose: str)
         item.setCheckState(0, Qt.CheckState.Unchecked)
         item.setToolTip(2, plain_tip(literal.context))
     Placeholder(tree).put("" if items else "This code has no further values to choose from.")
-    on(tree.itemClicked, lambda item, clicked: clicked == _NAME and tree.editItem(item, _NAME))
+    on(
+        tree.itemClicked,
+        lambda item, clicked: tree.editItem(item, _NAME) if clicked == _NAME else None,
+    )
     on(tree.itemActivated, lambda item: tree.editItem(item, _NAME))
 
     def save() -> None:

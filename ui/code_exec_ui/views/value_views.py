@@ -92,7 +92,9 @@ class NodeTree(QTreeWidget):
     def __init__(
         self, titles: list[str], select: Callable[[list[str]], object] | None = None
     ) -> None:
-        super().__init__(uniformRowHeights=True, indentation=14)
+        super().__init__()
+        self.setUniformRowHeights(True)
+        self.setIndentation(14)
         self.setAccessibleName(", ".join(titles))
         self.setHeaderLabels(titles)
         self.header().setSectionResizeMode(self.header().ResizeMode.Stretch)
@@ -110,6 +112,7 @@ class NodeTree(QTreeWidget):
             point_out = partial(self._with_node, lambda node: node.path and select([node.path]))
             menu.append(action(self, "Select in the editor", point_out, "target"))
             on(self.itemActivated, point_out)
+            on(self.itemClicked, point_out)
         context_menu(self, menu)
         on(self.itemExpanded, self._fill)
 
@@ -134,7 +137,8 @@ class NodeTree(QTreeWidget):
 
 class TableView(QTableView):
     def __init__(self, context: Context) -> None:
-        super().__init__(sortingEnabled=True, alternatingRowColors=True, wordWrap=False)
+        super().__init__(sortingEnabled=True, wordWrap=False)
+        self.setAlternatingRowColors(True)
         self._context, self.table = context, RecordTable(self)
         self.setAccessibleName("Table")
         self.setModel(self.table)

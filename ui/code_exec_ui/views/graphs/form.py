@@ -39,6 +39,7 @@ class Form(ParameterTree):  # type: ignore[misc]
                 # An editor that is always there needs no label, which would read HTML.
                 item.displayLabel.setTextFormat(Qt.TextFormat.PlainText)
                 item.hideWidget = False
+                item.widget.setStyleSheet("")
                 item.widget.show()
                 item.displayLabel.hide()
                 item.widget.setMaximumHeight(ROW_HEIGHT)
