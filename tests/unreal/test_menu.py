@@ -95,10 +95,13 @@ def test_the_panel_paints_before_a_run_and_a_slots_error_harms_nothing(
     assert not any("is off" in line for line in errors(editor))
 
 
-def test_picking_a_changed_actor_in_the_panel_selects_it(packaged_project, start_on_screen):
+def test_the_panel_lists_the_examples_and_selects_a_changed_actor(
+    packaged_project, start_on_screen
+):
     editor = start_on_screen(packaged_project)
     open_panel(editor)
     wait_for(lambda: editor.hand(f"bool({WIDGET}.context.workspace.current)"))
+    wait_for(lambda: editor.hand(f"{WIDGET}.includes.examples.childCount()") == 10)
     editor.succeed("cubes[3].set_actor_location(Vector(1), False, False)")
     editor.hand(f"""
         from PySide6.QtCore import Qt

@@ -22,8 +22,7 @@ if TYPE_CHECKING:
 
 FEATURE = "The panel in the editor's process"
 CLOSE_SECONDS = 2
-_QT_PACKAGES = ["PySide6", "shiboken6", "pyqtgraph", "qtawesome", "qtpy"]
-_PACKAGES = [*_QT_PACKAGES, "colorama", "numpy", "packaging", "pygments"]
+_PACKAGES = ["PySide6", "shiboken6", "colorama", "numpy", "pygments", "pyqtgraph", "qtawesome"]
 _OTHER_QT = ["PySide2", "PyQt5", "PyQt6"]
 # Where Qt cannot start, it aborts its process. So it is tried in another one first.
 _TRY_QT = (
