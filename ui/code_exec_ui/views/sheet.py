@@ -84,15 +84,15 @@ class Sheet(QFrame):
     @guarded
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Tab stays in the sheet."""
-        step = QWidget.nextInFocusChain if forward else QWidget.previousInFocusChain
-        widget = step(self.focusWidget() or self)
-        while widget and not (
-            self.isAncestorOf(widget)
-            and widget.isVisible()
-            and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
-        ):
-            widget = step(widget)
-        (widget or self).setFocus(Qt.FocusReason.TabFocusReason)
+        stops = [
+            widget
+            for widget in self.findChildren(QWidget)
+            if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+        ]
+        if not stops:  # it is being hidden
+            return super().focusNextPrevChild(forward)
+        here = next((number for number, stop in enumerate(stops) if stop.hasFocus()), -1)
+        stops[(here + (1 if forward else -1)) % len(stops)].setFocus(Qt.FocusReason.TabFocusReason)
         return True
 
 
