@@ -91,7 +91,7 @@ def history_reply(page: Page) -> Reply:
 def _what_changed(changes: Changes | None) -> dict[str, object]:
     if changes is None or not any(changes.values()):
         return {}
-    return {key: value for key, value in changes.items() if value != []}
+    return {key: value for key, value in changes.items() if value not in ([], {})}
 
 
 def _failure(record: Record) -> tuple[str, dict[str, Any]]:
