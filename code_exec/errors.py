@@ -13,6 +13,7 @@ from .values import NO_VALUE, Value
 MAX_FRAMES = 20
 MAX_CAUSES = 5
 MAX_DIAGNOSTICS = 20
+CLOSE = 0.66
 _QUOTED_CHARS = 300
 
 
@@ -68,7 +69,7 @@ def compile_refusal(diagnostics: Sequence[Diagnostic]) -> Refusal:
     return Refusal("Compile", format_diagnostics(kept), kept)
 
 
-def nearest(name: str, candidates: Iterable[str]) -> str | None:
+def nearest(name: str, candidates: Iterable[str], likeness: float = CLOSE) -> str | None:
     """Return the candidate that `name` most likely misspells, or None if none is close."""
     import difflib
 
@@ -79,7 +80,7 @@ def nearest(name: str, candidates: Iterable[str]) -> str | None:
         for other in sorted(other for other in candidates if isinstance(other, str))
         if other != name and (private or not other.startswith("_"))
     }
-    matches = difflib.get_close_matches(name.lower().replace("_", ""), spellings, 1, 0.66)
+    matches = difflib.get_close_matches(name.lower().replace("_", ""), spellings, 1, likeness)
     return spellings[matches[0]] if matches else None
 
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from time import monotonic, sleep
 from typing import Any
 
+from .guard import Guard, Reason
 from .patching import Patch
 from .seat import Seat
 
@@ -86,14 +87,17 @@ def _create(
     authors = seat.acts_for_author(sys._getframe())
     if authors and len(args) < 4 and kwargs.get("stdin") is None:
         kwargs["stdin"] = subprocess.DEVNULL  # The host's input is not the child's to read.
-    guard, reason = seat.guard, seat.guard.reason
+    reason = seat.guard.reason
     create(child, *args, **kwargs)
     if authors:
-        with guard.lock:
-            if guard.reason != reason:  # The stop came while the child was starting.
-                kill([child])
-            children = guard.children
-            children[:] = *(other for other in children if other.returncode is None), child
+        adopt(seat.guard, child, reason)
+
+
+def adopt(guard: Guard, child: Any, earlier_reason: Reason | None) -> None:
+    with guard.lock:
+        if guard.reason != earlier_reason:  # The stop came while the child was starting.
+            kill([child])
+        guard.children[:] = *(other for other in guard.children if other.returncode is None), child
 
 
 def _system(seat: Seat, system: Callable[..., int], command: Any) -> int:

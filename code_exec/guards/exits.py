@@ -27,6 +27,12 @@ def _breakpoint(seat: Seat, hook: object, /, *args: object, **kwargs: object) ->
     seat.guard.logs.add("warning", "breakpoint() was skipped: a snippet has no console.")
 
 
+def end_fork(error: BaseException | None) -> None:
+    """End a process that the snippet forked, or it would go on as a second host."""
+    status = error.code if isinstance(error, SystemExit) else error
+    os._exit(status if isinstance(status, int) else int(status is not None))
+
+
 if sys.platform != "win32":
     # A forked child is no part of the run. It has to be able to leave through `os._exit`.
     os.register_at_fork(after_in_child=seats.clear)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from threading import RLock, Thread
 from time import monotonic, sleep
 from types import FrameType
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ..errors import Frame
 from ..logs import LogBuffer
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from ..python.compiler import Unit
     from ..python.tasks import Tasks
+    from .patching import Patches
     from .records import LoggerStates
     from .seat import Seat
 
@@ -41,7 +42,7 @@ class Guard:
     tasks: Tasks | None = None
     main: Seat | None = None
     loggers: LoggerStates | None = None
-    holds_sliced_calls = False
+    pulses = False
     describe: Callable[[BaseException], str]
 
     def __init__(self, logs: LogBuffer) -> None:
@@ -55,6 +56,8 @@ class Guard:
         self.workers: dict[Seat, Thread | None] = {}
         self.pools: list[object] = []
         self.children: list[Popen[bytes]] = []
+        self.hosts_handlers: dict[int, Any] = {}  # Of the signals that the author took over.
+        self._held: list[Patches] = []
 
     def begin(self, main: Seat, budget_ms: int) -> None:
         self.main = main
@@ -63,11 +66,21 @@ class Guard:
         watchdog.watch(self, self.deadline)
 
     def end(self) -> None:
-        self.main = None
+        with self.lock:
+            self.main = None
+            while self._held:
+                self._held.pop().release()
         self.describe = repr  # It refers back to this guard.
         self.children.clear()
         if not self.workers:
             watchdog.forget(self)
+
+    def hold(self, patches: Patches) -> None:
+        """Keep them in place until the run ends, also between its steps."""
+        with self.lock:
+            if self.main and patches not in self._held:
+                self._held.append(patches)
+                patches.hold()
 
     def overdue(self) -> bool:
         """Return whether the run must stop, without relying on the watchdog being on time."""

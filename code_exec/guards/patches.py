@@ -1,10 +1,10 @@
 """All patches. The first run imports this, because it needs much of the standard library."""
 
-from . import children, exits, records, recursion, threads, waits
+from . import children, exits, extras, records, recursion, signals, threads, waits
 from .patching import Patches
 from .threads import sliced_calls
 
-__all__ = ["always", "sliced_calls"]
+__all__ = ["always", "extras", "sliced_calls"]
 
 always = Patches(
     *waits.ALWAYS,
@@ -13,4 +13,5 @@ always = Patches(
     *exits.PATCHES,
     *records.PATCHES,
     *recursion.PATCHES,
+    *signals.PATCHES,
 )

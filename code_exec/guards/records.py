@@ -24,6 +24,7 @@ class LoggerStates:
 
     def __init__(self) -> None:
         self._disabled = logging.root.manager.disable
+        self._captured = vars(logging)["_warnings_showwarning"]
         self._states: dict[logging.Logger, tuple[Any, ...]] = {logging.root: _state(logging.root)}
 
     def pause(self) -> None:
@@ -42,6 +43,8 @@ class LoggerStates:
         self._states.setdefault(logger, _state(logger))
 
     def restore(self) -> None:
+        if vars(logging)["_warnings_showwarning"] and not self._captured:
+            logging.captureWarnings(False)
         if logging.root.manager.disable != self._disabled:
             logging.disable(self._disabled)
         for logger, state in self._states.items():
@@ -60,7 +63,7 @@ def _state(logger: logging.Logger) -> tuple[Any, ...]:
 
 def _get_logger(seat: Seat, get: Callable[..., logging.Logger], name: Any = None) -> logging.Logger:
     logger = get(name)
-    if seat.guard.loggers and seat.guard.is_authors(sys._getframe(2)):
+    if seat.guard.loggers and seat.acts_for_author(sys._getframe(2)):
         seat.guard.loggers.remember(logger)
     return logger
 
@@ -68,6 +71,8 @@ def _get_logger(seat: Seat, get: Callable[..., logging.Logger], name: Any = None
 def _call_handlers(
     seat: Seat, call: Callable[..., None], logger: logging.Logger, record: logging.LogRecord
 ) -> None:
+    if seat.guard.reason and (record.name, record.module) == ("asyncio", "unix_events"):
+        return  # It has missed the exit status of a child that the stop killed.
     level: LogLevel = "error"
     if record.levelno < logging.ERROR:
         level = "info" if record.levelno < logging.WARNING else "warning"

@@ -37,7 +37,7 @@ def _set_limit(seat: Seat, set_limit: Callable[[int], None], limit: int) -> None
 def _bearable(guard: Guard) -> int:
     if not hasattr(_thread, "stack_bytes"):
         _thread.stack_bytes = _stack_bytes() or sys.maxsize
-    sorts = any(unit.sorts for unit in list(guard.units.values()))
+    sorts = any("stack" in unit.needs for unit in list(guard.units.values()))
     return int(_thread.stack_bytes // (_SORTING_LEVEL_BYTES if sorts else _LEVEL_BYTES))
 
 

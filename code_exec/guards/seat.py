@@ -65,7 +65,7 @@ class Seat:
         seats[thread] = self
         guard.seats.append(self)
         try:
-            self.alarm = set_alarm(guard.deadline, self._on_signal)
+            self.alarm = set_alarm(self)
             if guard.reason:
                 guard.aim()
                 watchdog.wake()
@@ -110,6 +110,17 @@ class Seat:
         if self.guard.overdue():
             self._raise_if_allowed(sys._getframe(1))
 
+    def on_signal(self, frame: FrameType) -> None:
+        """Raise only where two signals found the thread: there it is inside a call."""
+        place = frame, frame.f_lasti
+        stuck, self._signalled_at = place == self._signalled_at, place
+        for caller in self.stack(frame) if stuck else ():
+            if self.guard.is_authors(caller):
+                self._raise_if_allowed(frame)
+                return
+            if is_ours(caller):  # It looks at the guard when that suits it.
+                return
+
     def aim(self, innermost: FrameType) -> None:
         """Choose the frames in which the thread will raise the stop. The guard's lock is held."""
         now, guard = monotonic(), self.guard
@@ -145,19 +156,6 @@ class Seat:
             self.guard.deadline, self.guard.budget_ms = outer.guard.deadline, outer.guard.budget_ms
         if outer.guard.reason in ("Timeout", "Cancelled"):
             self.guard.trip(outer.guard.reason)
-
-    def _on_signal(self, frame: FrameType) -> None:
-        """Raise only where two signals found the thread: there it is inside a call."""
-        if not self.guard.overdue():
-            return
-        place = frame, frame.f_lasti
-        stuck, self._signalled_at = place == self._signalled_at, place
-        for caller in self.stack(frame) if stuck else ():
-            if self.guard.is_authors(caller):
-                self._raise_if_allowed(frame)
-                return
-            if is_ours(caller):  # It looks at the guard when that suits it.
-                return
 
     def _raise_if_allowed(self, frame: FrameType) -> None:
         stack = self.stack(frame)

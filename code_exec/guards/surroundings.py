@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import os
+import signal
 import sys
 import warnings
 from contextlib import suppress
@@ -50,6 +52,8 @@ class Surroundings:
             streams.unroute()
         else:
             self._always.hold()
+        if self._guard.pulses and seat.alarm:
+            seat.alarm.pulse()
         self._sliced = not (seat.alarm and seat.alarm.breaks_waits)
         if self._sliced:
             self._sliced_calls.hold()
@@ -60,6 +64,7 @@ class Surroundings:
                 _apply(self._own)
             else:
                 sys.modules["__main__"] = self._module  # type: ignore[assignment]
+                sys.argv = ["snippet.py"]  # `argparse` and `unittest` would read the host's.
                 streams.route()
         if "asyncio" in sys.modules:
             self._hosts_loop = host_loop.hide()
@@ -70,6 +75,8 @@ class Surroundings:
             if sys.modules.get(name) is self._module:
                 sys.modules[name] = self._hosts[0]
         self._module = self._own = None
+        while self._guard.hosts_handlers:
+            signal.signal(*self._guard.hosts_handlers.popitem())
         if self._guard.loggers:
             self._guard.loggers.restore()
             self._guard.loggers = None
@@ -98,9 +105,6 @@ class Surroundings:
             streams.route()
             return
         self._always.release()
-        if guard.holds_sliced_calls:
-            guard.holds_sliced_calls = False
-            self._sliced_calls.release()
 
 
 @cache
@@ -120,11 +124,17 @@ def _capture() -> _State:
         sys.path[:],
         warnings.filters,
         warnings.filters[:],
+        sys.argv,
+        gc.isenabled(),
     )
 
 
 def _apply(state: _State) -> None:
-    main, standard, folder, recursion_limit, path, entries, filters, rules = state
+    main, standard, folder, recursion_limit, path, entries, filters, rules, sys.argv, collects = (
+        state
+    )
+    if collects:  # Never the other way: the watchdog turns the collector off for instants.
+        gc.enable()
     if sys.getrecursionlimit() != recursion_limit:
         setrecursionlimit(recursion_limit)
     sys.modules["__main__"] = main

@@ -62,9 +62,7 @@ def _is_runs_own(seat: Seat, starter: FrameType) -> bool:
 
 def _enlist(guard: Guard, thread: threading.Thread | None) -> Seat:
     with guard.lock:
-        if not guard.holds_sliced_calls and guard.main:
-            guard.holds_sliced_calls = True
-            sliced_calls.hold()
+        guard.hold(sliced_calls)
         worker = Seat(guard)
         guard.workers[worker] = thread
     return worker

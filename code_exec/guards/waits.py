@@ -26,7 +26,7 @@ _SLICE = 0.005
 _Original = Callable[..., Any]
 
 
-def _slices(seat: Seat, timeout: float | None) -> Iterator[float]:
+def slices(seat: Seat, timeout: float | None) -> Iterator[float]:
     """Yield how long to block next: at least once, and then until the timeout is used up."""
     left = math.inf if timeout is None else timeout
     end = monotonic() + left
@@ -41,7 +41,7 @@ def _slices(seat: Seat, timeout: float | None) -> Iterator[float]:
 def _sleep(seat: Seat, sleep: _Original, seconds: float) -> None:
     if not hasattr(seconds, "__float__"):
         sleep(seconds)
-    for pause in _slices(seat, float(seconds)):
+    for pause in slices(seat, float(seconds)):
         sleep(pause)
 
 
@@ -55,7 +55,7 @@ class _SlicedLock:
         seat = current_seat()
         if seat is None or not blocking:
             return acquire(blocking, timeout)
-        pauses = _slices(seat, None if timeout == -1 else timeout)
+        pauses = slices(seat, None if timeout == -1 else timeout)
         return acquire(False) or any(acquire(True, pause) for pause in pauses)
 
     __enter__ = acquire
@@ -82,20 +82,20 @@ def _waiter_lock(seat: Seat, create: _Original) -> Any:
 
 
 def _join(seat: Seat, join: _Original, thread: Any, timeout: float | None = None) -> None:
-    for pause in _slices(seat, timeout):
+    for pause in slices(seat, timeout):
         join(thread, pause)
         if not thread.is_alive():
             return
 
 
 def _selector(seat: Seat, poll: _Original, selector: Any, timeout: float | None = None) -> Any:
-    return next(filter(None, (poll(selector, pause) for pause in _slices(seat, timeout))), [])
+    return next(filter(None, (poll(selector, pause) for pause in slices(seat, timeout))), [])
 
 
 def _select(seat: Seat, poll: _Original, *arguments: Any) -> Any:
     timeout = arguments[3] if len(arguments) > 3 else None
     lists = [list(files) for files in arguments[:3]]
-    for pause in _slices(seat, timeout):
+    for pause in slices(seat, timeout):
         if any(ready := poll(*lists, pause)):
             break
     return ready
@@ -104,7 +104,7 @@ def _select(seat: Seat, poll: _Original, *arguments: Any) -> Any:
 def _completion(seat: Seat, poll: _Original, port: int, milliseconds: int) -> Any:
     """The wait of asyncio's loop on Windows."""
     timeout = None if milliseconds == 0xFFFFFFFF else milliseconds / 1000
-    pauses = _slices(seat, timeout)
+    pauses = slices(seat, timeout)
     return next(filter(None, (poll(port, math.ceil(pause * 1000)) for pause in pauses)), None)
 
 
@@ -125,7 +125,7 @@ def _read(flags_at: int) -> Callable[..., Any]:
 
 
 def _wait(seat: Seat, wait: _Original, process: Any, timeout: float | None = None) -> Any:
-    for pause in _slices(seat, timeout):
+    for pause in slices(seat, timeout):
         with suppress(subprocess.TimeoutExpired):
             return wait(process, pause)
     raise subprocess.TimeoutExpired(process.args, timeout or 0)

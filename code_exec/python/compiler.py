@@ -5,7 +5,6 @@ import __future__
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -16,6 +15,7 @@ from ..contract import Diagnostic, Refusal
 from ..errors import Fault, Frame, cap_diagnostics, format_error
 from ..sources import dedent, margin
 from . import rewrite
+from .compile_warnings import Caught
 from .free_names import Names, code_tree, scan_names
 
 SNIPPET = "snippet.py"
@@ -24,6 +24,16 @@ _CACHED_UNITS = 1_500
 _CACHED_CHARS = 8_000_000
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
 _UP_TO_LAST_STATEMENT = re.compile(r"(?s).*\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)")
+
+# The names that call for each of `guards.extras`.
+NEEDS = {
+    "stack": "sort sorted",
+    "pulse": "re match fullmatch search findall finditer sub subn pow",
+    "loggers": "dictConfig fileConfig loggerDict",
+    "simple queue": "SimpleQueue",
+    "processes": "multiprocessing",
+}
+_NEED_OF = {name: need for need, names in NEEDS.items() for name in names.split()}
 
 _cache: dict[tuple[str, str, tuple[str, ...]], Unit] = {}
 _cached_chars = 0
@@ -42,7 +52,10 @@ class Unit:
         self.linecache_entry = len(source), None, self.lines, filename
         self.all_codes = code_tree(codes)
         self.mentioned = {name for code in self.all_codes for name in code.co_names}
-        self.sorts = "sorted" in self.mentioned or "sort" in self.mentioned
+        self.needs = {_NEED_OF[name] for name in self.mentioned if name in _NEED_OF}
+        if "**" in source:
+            self.needs.add("pulse")
+        self.warnings: list[str] = []
 
     @cached_property
     def names(self) -> Names:
@@ -53,7 +66,7 @@ class Unit:
         """The lines of `finally` blocks, except for a `continue` that leaves one."""
         lines: set[int] = set()
         if "finally" in self.source:
-            for node in ast.walk(_parse(self.source, SNIPPET, 0)):
+            for node in ast.walk(self._tree()):
                 if block := getattr(node, "finalbody", None):
                     lines.update(range(block[0].lineno, block[-1].end_lineno + 1))
                     lines.difference_update(_continue_lines(block))
@@ -61,6 +74,13 @@ class Unit:
 
     def frame(self, line: int, function: str) -> Frame:
         return Frame(self.name, line, function, "".join(self.lines[line - 1 : line]))
+
+    def last_statement(self) -> list[Frame]:
+        return [self.frame(statement.lineno, "<module>") for statement in self._tree().body[-1:]]
+
+    def _tree(self) -> ast.Module:
+        with Caught(SNIPPET):
+            return _parse(self.source, SNIPPET, 0)
 
 
 def compile_unit(
@@ -71,14 +91,18 @@ def compile_unit(
     key = text, filename, parameters
     if (unit := _cache.get(key)) and unit.name == name:
         return unit, True
-    source = _dedent(text)
-    # The compiler's warnings would go to the host's console, or be errors under its filters.
-    # `catch_warnings` is not safe beside other threads.
-    quiet = "ignore", None, Warning, filename.removesuffix(".py"), 0
-    filters: list[object] = warnings.filters  # type: ignore[assignment]
-    filters.insert(0, quiet)
+    source = text
     try:
-        unit = Unit(name, filename, source, _compile(source, filename, parameters))
+        with Caught(filename) as caught:
+            source = _dedent(text, filename)
+            unit = Unit(name, filename, source, _compile(source, filename, parameters))
+        for message in caught.messages:
+            # A filter is not told the line, but an error has one.
+            with Caught(filename), Caught(filename, fatal=message):
+                try:
+                    _rewritten(source, filename, _flags(filename), ())
+                except SyntaxError as error:
+                    unit.warnings.append(f"{name}:{error.lineno}: SyntaxWarning: {message}")
     except SyntaxError as error:
         if error.offset and source is not text:
             error.offset += len(margin(text))
@@ -86,9 +110,6 @@ def compile_unit(
         raise
     except (ValueError, RecursionError, MemoryError, OverflowError) as error:
         raise _unreadable(source, name, error) from None
-    finally:
-        if quiet in filters:
-            filters.remove(quiet)
     _cached_chars += len(text)
     if len(_cache) >= _CACHED_UNITS or _cached_chars > _CACHED_CHARS:
         _cache.clear()
@@ -114,7 +135,7 @@ def refusal(error: SyntaxError, text: str) -> Refusal:
     return Refusal("Compile", format_error(fault), cap_diagnostics([diagnostic]))
 
 
-def _dedent(text: str) -> str:
+def _dedent(text: str, filename: str) -> str:
     if text[:1].isalnum() or (source := dedent(text)) is text:
         return text
     indent = margin(text)
@@ -122,7 +143,7 @@ def _dedent(text: str) -> str:
         # Only strings, comments and brackets may reach into the margin. A statement that did
         # would end up in another block than the one that its author sees it in.
         try:
-            if len(_parse(f"if 1:\n{text}", SNIPPET, 0).body) > 1:
+            if len(_parse(f"if 1:\n{text}", filename, 0).body) > 1:
                 return text
         except IndentationError:
             return text
@@ -131,8 +152,12 @@ def _dedent(text: str) -> str:
     return source
 
 
+def _flags(filename: str) -> int:
+    return ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if filename == SNIPPET else 0
+
+
 def _compile(source: str, filename: str, parameters: tuple[str, ...]) -> list[CodeType]:
-    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if filename == SNIPPET else 0
+    flags = _flags(filename)
     # A syntax tree triples the time to compile, so it is built only for what has to be rewritten.
     if not parameters and not rewrite.loops_can_hide(source):
         if filename != SNIPPET:

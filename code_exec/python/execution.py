@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 from .. import settings, values
 from ..contract import ErrorKind, Refusal, Response
 from ..errors import Fault, Frame, build_response, format_error, stop_fault
+from ..guards.exits import end_fork
 from ..guards.guard import Guard, Stop
 from ..guards.seat import Seat
+from ..guards.shield import seats
 from ..guards.surroundings import Surroundings
 from ..logs import LogBuffer
 from ..values import NO_VALUE, Converter, convert_value
@@ -34,6 +36,7 @@ class Run:
     _error: str | None = None
     _began: float | None = None
     _stepping = False
+    _reached_end = False
     _guard: Guard
 
     def __init__(
@@ -158,6 +161,8 @@ class Run:
             if undecided:
                 self._run_snippet()
         except BaseException as error:
+            if not seats:
+                end_fork(error)
             if undecided:
                 self._fail(error, hosts_exception)
         if undecided and guard.overdue():
@@ -187,6 +192,9 @@ class Run:
             if not guard.tasks.step():
                 return
             value = guard.tasks.result()
+        if not seats:
+            end_fork(None)
+        self._reached_end = True
         # Converting can be endless too, so for now a stop may be raised there as in a snippet.
         guard.namespaces.add(_CONVERSION)
         try:
@@ -218,6 +226,8 @@ class Run:
             frames = guard.locate(
                 (frame, frame.f_lasti) for frame in guard.tasks.suspended_frames()
             )
+        if not frames and self._reached_end:  # Nothing could interrupt it before it was over.
+            frames = self._program.units[-1].last_statement()
         self._kind = "Timeout" if guard.reason == "Timeout" else "Cancelled"
         self._value = NO_VALUE
         self._error = format_error(stop_fault(self._kind, guard.budget_ms, frames))

@@ -6,16 +6,26 @@ import builtins
 import re
 import sys
 from collections.abc import Iterable
-from types import FrameType
+from functools import reduce
+from importlib import import_module
+from inspect import signature
+from types import FrameType, ModuleType
 from typing import TYPE_CHECKING
 
-from ..errors import nearest
+from ..errors import CLOSE, nearest
 from .autoimport import STANDARD_MODULES
 
 if TYPE_CHECKING:
     from .scope import Scope
 
 _OTHER_LANGUAGES = {"null": "None", "nil": "None", "undefined": "None"}
+# Where the names are from that people expect to have without an import.
+_EVERYDAY_MODULES = (
+    "math pathlib collections time datetime functools itertools dataclasses enum random pprint "
+    "copy statistics decimal fractions io contextlib typing"
+)
+_VERY_CLOSE = 0.75
+_NICKNAMES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
 
 
 def hint(error: BaseException, frame: FrameType | None, scope: Scope) -> str:
@@ -32,6 +42,8 @@ def hint(error: BaseException, frame: FrameType | None, scope: Scope) -> str:
         return _name_hint(error.name, frame, scope) if error.name else ""
     if isinstance(error, AttributeError):
         return _attribute_hint(error, frame)
+    if isinstance(error, TypeError):
+        return _keyword_hint(str(error), frame)
     if isinstance(error, EOFError) and "input" in frame.f_code.co_names:
         return "A snippet has no standard input; pass the value in parameters."
     return ""
@@ -40,7 +52,9 @@ def hint(error: BaseException, frame: FrameType | None, scope: Scope) -> str:
 def module_hint(name: str, scope: Scope) -> str:
     known = {*STANDARD_MODULES, *sys.modules, *(scope.importer.names() if scope.importer else ())}
     parent = name.rpartition(".")[0]
-    return _suggest(name, (other for other in known if other.rpartition(".")[0] == parent))
+    siblings = (other for other in known if other.rpartition(".")[0] == parent)
+    # Most missing modules are not misspelt but not installed: `numpy` does not mean `enum`.
+    return _suggest(name, siblings, _VERY_CLOSE)
 
 
 def _name_hint(name: str, frame: FrameType, scope: Scope) -> str:
@@ -51,11 +65,37 @@ def _name_hint(name: str, frame: FrameType, scope: Scope) -> str:
     offered = (other for module in scope.auto.modules.values() for other in dir(module))
     names = *frame.f_locals, *frame.f_globals, *vars(builtins), *offered
     near = _suggest(name, (other for other in names if str(other).isidentifier()))
-    if note := scope.auto.notes.get(name):
-        return f"{note} {near}".rstrip() if name in STANDARD_MODULES else note
+    note = scope.auto.notes.get(name)
+    if note and name not in STANDARD_MODULES:
+        return note
     if name in STANDARD_MODULES:
-        return f"{near} To use the standard module, import {name}.".lstrip()
-    return near or _suggest(name, STANDARD_MODULES)
+        note = note or f"To use the standard module, import {name}."
+    return " ".join(filter(None, (near, note, _import_hint(name)))) or _suggest(
+        name, STANDARD_MODULES, _VERY_CLOSE
+    )
+
+
+def _import_hint(name: str) -> str:
+    if name in _NICKNAMES:
+        return f"Add `import {_NICKNAMES[name]} as {name}`."
+    for module in map(import_module, _EVERYDAY_MODULES.split()):
+        if name in getattr(module, "__all__", vars(module)):
+            return f"Did you forget `from {module.__name__} import {name}`?"
+    return ""
+
+
+def _keyword_hint(message: str, frame: FrameType) -> str:
+    """Python 3.13 adds this hint itself."""
+    found = re.fullmatch(r"([\w.]+)\(\) got an unexpected keyword argument '(\w+)'", message)
+    if not found:
+        return ""
+    first, *rest = found[1].split(".")
+    values = {**frame.f_globals, **frame.f_locals}
+    modules = (vars(value) for value in values.values() if isinstance(value, ModuleType))
+    for space in (values, *modules):
+        if first in space:
+            return _suggest(found[2], signature(reduce(getattr, rest, space[first])).parameters)
+    return ""
 
 
 def _attribute_hint(error: AttributeError, frame: FrameType) -> str:
@@ -69,6 +109,6 @@ def _attribute_hint(error: AttributeError, frame: FrameType) -> str:
     return ""
 
 
-def _suggest(name: str, candidates: Iterable[str]) -> str:
-    match = nearest(name, candidates)
+def _suggest(name: str, candidates: Iterable[str], likeness: float = CLOSE) -> str:
+    match = nearest(name, candidates, likeness)
     return f"Did you mean {match!r}?" if match else ""

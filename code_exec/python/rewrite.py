@@ -9,7 +9,7 @@ from typing import Any
 
 # No author can write these names, so they collide with nothing.
 RESULT = "<result>"
-_RETURNED = "<returned>"
+_RETURNING = "<returning>"  # An empty tuple, or one with the value that is on its way out.
 _OVERRIDDEN = "<overridden>"
 
 _SCOPES = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
@@ -32,16 +32,17 @@ def allow_return(tree: ast.Module) -> None:
         if _returns(statement):
             body = [*_break_on_return(tree.body[index:], False), ast.Break(**_at(statement))]
             loop = ast.While(_constant(True, statement), body, [], **_at(statement))
-            tree.body[index:] = _assign(_RETURNED, _constant(False, statement), statement), loop
+            target = ast.Name(RESULT, ast.Store(), **_at(statement))
+            returned = _load(_RETURNING, statement)
+            deliver = ast.For(target, returned, [ast.Pass(**_at(statement))], [], **_at(statement))
+            tree.body[index:] = _set_returning(statement), loop, deliver
             return
 
 
 def prefer_parameters(tree: ast.Module, names: Collection[str]) -> None:
     """Skip a parameter's top-level assignment, if that is the first thing done with the name."""
     waiting = set(names)
-    for statement in tree.body:
-        if isinstance(statement, _SCOPES):
-            continue
+    for statement in _top_level(tree.body):
         if isinstance(statement, (ast.Assign, ast.AnnAssign)):
             if statement.value is None:
                 continue
@@ -51,7 +52,7 @@ def prefer_parameters(tree: ast.Module, names: Collection[str]) -> None:
             overridden = [name for name in stored if name.id in waiting]
             waiting -= {name.id for name in stored}
             if overridden == stored == [first]:
-                statement.value = ast.Name(stored[0].id, ast.Load(), **_at(statement))
+                statement.value = _load(stored[0].id, statement)
             else:
                 for name in overridden:
                     name.id = _OVERRIDDEN
@@ -92,26 +93,72 @@ def _break_on_return(body: list[ast.stmt], in_loop: bool) -> list[ast.stmt]:
     for statement in body:
         leave = ast.Break(**_at(statement))
         if isinstance(statement, ast.Return):
-            result = _assign(RESULT, statement.value or _constant(None, statement), statement)
-            rewritten += result, _assign(_RETURNED, _constant(True, statement), statement), leave
+            value = statement.value or _constant(None, statement)
+            rewritten += _set_returning(statement, value), leave
             continue
         if isinstance(statement, (ast.Break, ast.Continue)) and not in_loop:
             word = type(statement).__name__.lower()
             place = None, statement.lineno, statement.col_offset + 1, None
             raise SyntaxError(f"{word!r} outside loop", place)
         rewritten.append(statement)
+        returns = _returns(statement)
         loop_body = statement.body if isinstance(statement, _LOOPS) else None
-        if loop_body and _returns(statement):
-            returned = ast.Name(_RETURNED, ast.Load(), **_at(statement))
-            rewritten.append(ast.If(returned, [leave], [], **_at(statement)))
         for block in blocks(statement):
             block[:] = _break_on_return(block, in_loop or block is loop_body)
+        if returns and loop_body:
+            rewritten.append(ast.If(_load(_RETURNING, statement), [leave], [], **_at(statement)))
+        elif returns:
+            _let_cleanup_cancel_return(statement)
+            rewritten.append(_set_returning(statement))
     return rewritten
 
 
-def _names(statement: ast.stmt, context: type[ast.expr_context]) -> list[ast.Name]:
-    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return [name for name in names if isinstance(name.ctx, context)]
+def _let_cleanup_cancel_return(statement: ast.stmt) -> None:
+    """A `return` is called off if a `finally` or an `__exit__` that it passes raises or jumps."""
+    for handler in getattr(statement, "handlers", ()):
+        handler.body.insert(0, _set_returning(handler.body[0]))
+    if block := getattr(statement, "finalbody", None):
+        first, aside = block[0], f"<returning {statement.lineno}>"
+        block[:0] = _assign(aside, _load(_RETURNING, first), first), _set_returning(first)
+        block.append(_assign(_RETURNING, _load(aside, block[-1]), block[-1]))
+
+
+def _set_returning(place: ast.stmt, *value: ast.expr) -> ast.stmt:
+    return _assign(_RETURNING, ast.Tuple([*value], ast.Load(), **_at(place)), place)
+
+
+def _top_level(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Scripts keep their settings under `if __name__ == "__main__":` too."""
+    for statement in body:
+        if isinstance(statement, ast.If) and _is_main_test(statement.test):
+            yield from statement.body
+        else:
+            yield statement
+
+
+def _is_main_test(test: ast.expr) -> bool:
+    match test:
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return True
+    return False
+
+
+def _names(statement: ast.AST, context: type[ast.expr_context]) -> list[ast.Name]:
+    """Return the global names that the statement itself uses."""
+    found = []
+    queue: list[tuple[ast.AST, frozenset[str]]] = [(statement, frozenset())]
+    for node, local in queue:
+        if isinstance(node, ast.Name) and isinstance(node.ctx, context) and node.id not in local:
+            found.append(node)
+        for loop in getattr(node, "generators", ()):
+            local |= {name.id for name in _names(loop.target, ast.Store)}
+        if not isinstance(node, (ast.Lambda, *_SCOPES)):
+            queue += ((child, local) for child in ast.iter_child_nodes(node))
+    return found
+
+
+def _load(name: str, place: ast.stmt) -> ast.expr:
+    return ast.Name(name, ast.Load(), **_at(place))
 
 
 def _assign(name: str, value: ast.expr, place: ast.stmt) -> ast.stmt:

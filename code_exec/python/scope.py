@@ -98,10 +98,12 @@ class Scope:
         for unit in units:
             self._guard.units[unit.filename] = unit
             linecache.cache[unit.filename] = unit.linecache_entry
-            if unit.sorts:
-                from ..guards.recursion import make_room_for_sorting
+            if unit.needs:
+                from ..guards.extras import provide
 
-                make_room_for_sorting(self._guard)
+                provide(self._guard, unit.needs)
+            for warning in unit.warnings:
+                self._guard.logs.add("warning", warning)
         namespace.update(self._given)
         namespace.update(more)
         self.auto.bind(namespace, units)

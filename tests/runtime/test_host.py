@@ -5,6 +5,7 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
 import tempfile
 import threading
@@ -66,6 +67,9 @@ def test_the_recursion_cap_is_a_setting():
     assert run(code)["value"] == "1000000"
 
 
+BYSTANDER = logging.getLogger("bystander")
+
+
 def host_state():
     logger = logging.getLogger("shared")
     return (
@@ -73,6 +77,8 @@ def host_state():
         (sys.stdin, sys.stdout, sys.stderr, sys.modules["__main__"], warnings.filters[:]),
         (logging.root.handlers[:], logging.root.level, logger.handlers[:], logger.level),
         (time.sleep, os._exit, threading.Lock, threading.Thread.start, sys.breakpointhook),
+        (sys.argv[:], gc.isenabled(), warnings.showwarning, signal.getsignal(signal.SIGINT)),
+        (BYSTANDER.disabled, logging.getLogger("configured").level),
     )
 
 
@@ -81,6 +87,12 @@ sys.path.insert(0, "mine")
 os.chdir(os.path.dirname(os.getcwd()))
 sys.setrecursionlimit(900)
 warnings.simplefilter("error")
+sys.argv.append("--mine")
+gc.disable()
+if threading.current_thread() is threading.main_thread():
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+logging.config.dictConfig({"version": 1, "loggers": {"configured": {"level": "DEBUG"}}})
+logging.captureWarnings(True)
 logging.basicConfig(level=logging.DEBUG)
 logging.getLogger("shared").addHandler(logging.StreamHandler())
 logging.getLogger("shared").setLevel(5)
@@ -205,10 +217,11 @@ def test_endless_printing_takes_bounded_memory():
 
 
 @isolated(threads=["main"])
-def test_a_forked_child_can_leave():
+def test_a_forked_child_ends_with_the_snippet():
     if not WINDOWS:
-        code = "if not (pid := os.fork()):\n os._exit(7)\nos.waitpid(pid, 0)[1] >> 8"
-        assert run(code)["value"] == "7"
+        for ending, status in {"os._exit(7)": 7, "sys.exit(7)": 7, "1 / 0": 1, "return": 0}.items():
+            code = f"if not (pid := os.fork()):\n {ending}\nos.waitpid(pid, 0)[1] >> 8"
+            assert run(code)["value"] == str(status)
 
 
 @isolated(threads=["main"])

@@ -1,6 +1,10 @@
 """The budget ends code that computes."""
 
 import cProfile
+import ctypes
+import functools
+import os
+import socket
 import sys
 import tempfile
 import threading
@@ -10,7 +14,7 @@ from pathlib import Path
 import code_exec
 
 from .isolation import isolated
-from .support import host_module, in_background, messages, run, timed_out
+from .support import WINDOWS, host_module, in_background, messages, run, timed_out
 
 SPIN = "def spin():\n    while True: pass  # here\n"
 LOOPS = {
@@ -101,6 +105,49 @@ def test_an_uninterruptible_call_times_out_when_it_returns():
     response = code_exec.run(code, timeout_ms=20, parameters={"n": 10_000_000})
     assert response["errorKind"] == "Timeout", response
     assert "never" not in messages(response)
+
+
+@isolated()
+def test_a_timeout_has_a_line_when_nothing_could_interrupt_the_last_statement():
+    timed_out("n = 10_000_000\n0.5 in range(n)  # here")
+
+
+@isolated(threads=["main"])
+def test_stop_ends_a_call_that_holds_the_gil():
+    code_exec.set_default_timeout_ms(0)
+    for call in ("re.match('(a+)+$', 'a' * 60 + '!')", "10 ** 10 ** 9"):
+        ready = threading.Event()
+        run = code_exec.start(f"ready.set()\n{call}", parameters={"ready": ready})
+        in_background(lambda r, e: e.wait() and (time.sleep(0.1), r.stop()), run, ready)
+        assert run.finish()["errorKind"] == "Cancelled"
+
+
+OWN_ALARM = """
+calls = []
+number = getattr(signal, "SIGALRM", signal.SIGTERM)
+before = signal.signal(number, lambda *_: calls.append(1))
+until = time.process_time() + 0.1
+while time.process_time() < until: re.match("a", "a")
+"""
+
+
+@isolated(threads=["main"])
+def test_a_snippet_may_take_our_signal():
+    assert run(OWN_ALARM + "calls")["value"] == "[]"
+    timed_out(OWN_ALARM + "signal.signal(number, before)\n10 ** 10 ** 9  # here")
+    code = "signal.signal(getattr(signal, 'SIGALRM', signal.SIGTERM), signal.SIG_DFL)\n"
+    timed_out(code + "while True: pass  # here")
+    pair = {"pair": socket.socketpair()}
+    timed_out(code + "pair[0].recv(1)  # here", parameters=pair)
+
+
+@isolated(threads=["main"])
+def test_a_signal_that_comes_just_before_a_blocking_call_is_not_the_last():
+    if not WINDOWS:
+        # Each `pause` uses up a signal, and no Python code runs until the read has begun.
+        calls = [ctypes.CDLL(None).pause] * 3 + [functools.partial(os.read, os.pipe()[0], 1)]
+        code = "list(map(operator.methodcaller('__call__'), calls))  # here"
+        timed_out(code, parameters={"calls": calls})
 
 
 @isolated({"loop": "while True: pass", "sleep": "time.sleep(600)", "event": "never.wait()"})

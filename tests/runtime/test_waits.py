@@ -1,6 +1,8 @@
 """The budget ends code that waits, and waits that end in time work as ever."""
 
+import multiprocessing
 import os
+import queue
 import socket
 import sys
 import tempfile
@@ -10,7 +12,7 @@ from pathlib import Path
 import code_exec
 
 from .isolation import isolated
-from .support import WINDOWS, host_module, in_background, messages, run, timed_out
+from .support import WINDOWS, host_module, in_background, messages, run, timed_out, wait_until
 
 MODULES = "import asyncio, concurrent.futures, queue, select, socket, threading, time\n"
 WAITS = {
@@ -18,6 +20,8 @@ WAITS = {
     "conditions": [
         "threading.Event().wait()  # here",
         "queue.Queue().get()  # here",
+        "queue.SimpleQueue().get()  # here",
+        "import multiprocessing\na, b = multiprocessing.Pipe()\na.recv()  # here",
         "q = queue.Queue(1)\nq.put(1)\nq.put(2)  # here",
         "threading.Semaphore(0).acquire(timeout=600)  # here",
         "concurrent.futures.Future().result()  # here",
@@ -75,7 +79,7 @@ def test_a_librarys_wait_for_its_child_is_stopped():
 def test_a_signal_breaks_any_system_call():
     if not WINDOWS:
         timed_out("os.read(pipe[0], 1)  # here", parameters={"pipe": os.pipe()})
-        timed_out("queue.SimpleQueue().get()  # here")
+        timed_out("q.get()  # here", parameters={"q": queue.SimpleQueue()})
 
 
 @isolated()
@@ -143,6 +147,35 @@ def test_a_slow_child_times_out_at_its_line():
     timed_out(code, parameters={"command": command, "children": children})
     assert children[-1].wait(30) != 0
     timed_out("subprocess.run(command)  # here", parameters={"command": command})
+
+
+@isolated(threads=["main"])
+def test_a_simple_queue_is_still_one():
+    code = """
+q = queue.SimpleQueue[int]()
+threading.Timer(0.02, q.put, [1]).start()
+with contextlib.suppress(queue.Empty): hosts.get(timeout=0.01), print("never")
+with contextlib.suppress(queue.Empty): queue.SimpleQueue().get(timeout=0.01), print("never")
+[q.get(), isinstance(hosts, queue.SimpleQueue), isinstance(q, type(hosts))]"""
+    hosts = queue.SimpleQueue()
+    response = run(code, hosts=hosts)
+    assert (response["value"], response["logs"]) == ("[1, true, true]", [])
+    assert queue.SimpleQueue is type(hosts)
+
+
+@isolated(threads=["main"])
+def test_a_multiprocessing_child_does_not_outlive_the_stop():
+    code = "child = multiprocessing.Process(target=time.sleep, args=[600], daemon=True)\n"
+    timed_out(code + "child.start(); child.join()  # here")
+    wait_until(lambda: not multiprocessing.active_children())
+
+
+@isolated(threads=["main"])
+def test_a_stopped_asyncio_child_logs_nothing():
+    code = "child = await asyncio.create_subprocess_exec(*command); await child.wait()  # here"
+    command = [sys.executable, "-S", "-c", "import time; time.sleep(600)"]
+    for _ in range(3):
+        assert timed_out(code, parameters={"command": command})["logs"] == []
 
 
 @isolated(threads=["main"])
