@@ -38,7 +38,12 @@ def press(owner, text):
     def find():
         buttons = owner.findChildren(QAbstractButton)
         return next(
-            (b for b in buttons if b.text() == text and b.isVisible() and b.isEnabled()), None
+            (
+                b
+                for b in buttons
+                if b.text().rstrip(".") == text.rstrip(".") and b.isVisible() and b.isEnabled()
+            ),
+            None,
         )
 
     click(until(find))

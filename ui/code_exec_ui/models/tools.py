@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from code_exec.sources import clean_source, dedent, margin
+from code_exec.sources import clean_source, dedent
 from code_exec_service.records import Record
 
 from .constants import NUMBER, find_constants, parameters_of, read_literal, write_literal
@@ -71,7 +71,9 @@ class ToolMaker:
         self.language = record["language"]
         self._record, self._syntax = record, SYNTAX[self.language]
         self._parameters = parameters_of(record["request"])
-        self._code = code = self._with_the_runs_values(self._flush_left(record["code"]))
+        self._code = code = self._with_the_runs_values(
+            dedent(clean_source(record["code"])).lstrip("\n")
+        )
         masked = re.sub(
             f"{self._syntax.comments}|{self._syntax.strings}", _keep_fields, code, flags=re.S
         )
@@ -108,15 +110,6 @@ class ToolMaker:
             code = f"{self._syntax.comment} {purpose}\n{code}"
         request = self._record["request"] | {"parameters": others}
         return with_header(code.rstrip("\n") + "\n", self.language, request)
-
-    def _flush_left(self, code: str) -> str:
-        code = clean_source(code).lstrip("\n")
-        inside_strings = {
-            code.count("\n", 0, match.start()) + 2 + line
-            for match in re.finditer(f"{self._syntax.comments}|{self._syntax.strings}", code, re.S)
-            for line in range(match[0].count("\n") if margin(code) else 0)
-        }
-        return dedent(code, inside_strings)
 
     def _with_the_runs_values(self, code: str) -> str:
         for name, default, _, (start, end) in reversed(find_constants(code, self.language)):

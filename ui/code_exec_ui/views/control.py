@@ -111,14 +111,15 @@ class Header(QFrame):
         self._link.background.run("link", running_editors, self._offer)
 
     def _offer(self, editors: list[Editor]) -> None:
-        menu, status = pop_up(self, [], self.switcher.below()), self._link.status
+        status, items = self._link.status, []
         for editor in editors:
             switch = partial(self._link.switch, f"{editor.name}:{editor.pid}")
-            item = action(menu, no_mnemonic(repr(editor)), switch, toggles=True)
-            item.setChecked(bool(status and status["pid"] == editor.pid))
-            menu.addAction(item)
-        if not editors:
-            menu.addAction("No editor is running").setEnabled(False)
+            items.append(action(self, no_mnemonic(repr(editor)), switch, toggles=True))
+            items[-1].setChecked(bool(status and status["pid"] == editor.pid))
+        items = items or [QAction("No editor is running", self, enabled=False)]
+        menu = pop_up(self, items, self.switcher.below())
+        for item in items:
+            item.setParent(menu)
 
 
 class Activity(QWidget):
@@ -131,6 +132,7 @@ class Activity(QWidget):
         self.stop = Button("Stop", lambda: context.runs.stop(self._run_id), glyph="debug-stop")
         self.stop.setToolTip("Stop the run that is going (Shift+F5)")
         column(self, row(self.text, self.progress, self.stop, grow=self.text, margin=0))
+        self.setContentsMargins(6, 0, 4, 0)
         self.setFixedHeight(self.stop.sizeHint().height() + 4)
         self._show_soon = Throttle(self, 50, self._show)
         self._fade = timer(self, 8_000, partial(self._tell, ""))

@@ -90,7 +90,8 @@ class HistoryList(QTableView):
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.opened.emit()
         elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):
-            self.selectRow(0 if event.key() == Qt.Key.Key_Home else self._history.rowCount() - 1)
+            row = 0 if event.key() == Qt.Key.Key_Home else self._history.rowCount() - 1
+            self.setCurrentIndex(self._history.index(row))
         elif not event.text():  # Qt's search by first letter would visit every row
             super().keyPressEvent(event)
         if (current := self.currentIndex()).row() != before:

@@ -1,0 +1,163 @@
+import gc
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QLabel
+
+from tests.panel.driver import choose, click, fill, pick_from_menu, press, until
+from tests.support import CODE_EXEC, wait_for
+
+
+def codes(designer):
+    return {draft.code for draft in designer.context.workspace.drafts}
+
+
+def test_a_running_job_shows_progress_and_stops(toy, designer):
+    answer = toy.agent.request(
+        "execute", code="progress(1, 4, 'trees')\nwhile True: await next_frame()"
+    )
+    activity = designer.window.activity
+    until(lambda: "1 of 4 trees" in activity.text.text())
+    assert activity.progress.value() == 250
+    press(activity, "Stop")
+    until(lambda: answer.done() and not activity.stop.isVisible())
+    assert answer.result()["errorKind"] == "Cancelled"
+    designer.window.show_running("some id", "Place rocks")
+    assert (activity.text.text(), activity.stop.isVisible()) == ("Running · Place rocks", True)
+
+
+def test_approving_rejecting_and_pausing(toy, designer, root):
+    header, card = designer.window.header, designer.window.header.approval
+    choose(header.mode, "Agents ask first")
+    until(lambda: toy.agent.status()["mode"] == "ask")
+    (root / "a.py").write_text("n = 7")
+    risky = toy.agent.request(
+        "execute", code="if 0: os.remove('x')", safetyChecks=False, purpose="<img src=x>"
+    )
+    until(card.isVisible)
+    assert "os.remove" in card.findings.text()
+    labels = [label for label in designer.window.findChildren(QLabel) if "<img" in label.text()]
+    assert {label.textFormat().name for label in labels} == {"PlainText"}
+    assert not any("<img" in label.toolTip() for label in labels)
+    plain = toy.agent.request("execute", code="n", include=["a.py"])
+    fill(card.reason, "not now")
+    press(card, "Reject")
+    until(lambda: card.code.toPlainText() == "n")
+    choose(card.source, "a.py")
+    assert card.code.toPlainText() == "n = 7"
+    press(card, "Approve")
+    until(lambda: plain.done() and not card.isVisible())
+    assert ("not now" in risky.result()["error"], plain.result()["value"]) == (True, "7")
+    choose(header.mode, "Agents paused")
+    until(lambda: toy.agent.status()["mode"] == "paused")
+
+
+def test_it_waits_for_its_editor_and_finds_it_again(start_host, open_panel):
+    designer = open_panel(wait=False)
+    problem = designer.window.header.problem
+    until(lambda: "not running" in problem.text())
+    designer.write("'early'")
+    host = start_host(toy=True)
+    until(lambda: not problem.isVisible())
+    assert designer.run()["value"] == "early"
+    host.kill()
+    until(lambda: "has closed" in problem.text())
+    start_host(toy=True).execute("2")
+    until(lambda: designer.listed() == [1, 0])
+    assert "'early'" in codes(designer)
+
+
+def test_switching_editors_keeps_projects_apart(toy, designer, start_host, tmp_path):
+    (other := tmp_path / "Other").mkdir()
+    start_host(other, toy=True).execute("'there'")
+    designer.write("'here'")
+    click(designer.window.header.switcher)
+    pick_from_menu("Other:")
+    until(lambda: designer.record and "'here'" not in codes(designer))
+    assert designer.record["value"] == "there"
+    click(designer.window.header.switcher)
+    pick_from_menu(f":{toy.editor.pid} ")
+    until(lambda: "'here'" in codes(designer) and designer.listed() == [])
+
+
+def test_closing_lets_go_and_reopening_restores(toy, open_panel):
+    threads = set(threading.enumerate())
+    designer = open_panel(size=(700, 700))
+    designer.write("'kept'")
+    designer.window.docks.by_name["Log"].setFloating(True)
+    gc.collect()
+    designer.window.close()
+    assert not any(timer.isActive() for timer in designer.window.findChildren(QTimer))
+    wait_for(lambda: set(threading.enumerate()) <= threads)
+    again = open_panel()
+    assert again.code.toPlainText() == "'kept'"
+    assert again.window.docks.by_name["Log"].isFloating()
+    designer.window.show()
+    until(lambda: designer.context.link.status)
+    assert designer.run()["value"] == "kept"
+
+
+def test_drafts_survive_a_crash_and_a_second_panel(toy, open_panel, project):
+    def on_disk():
+        return list(project.glob(".code-exec/local/panel/draft-*"))
+
+    first = open_panel()
+    first.write("base")
+    until(on_disk)
+    second = open_panel()
+    first.code.appendPlainText("one")
+    second.code.appendPlainText("two")
+    until(lambda: len(on_disk()) == 2 and all(b"base\\n" in f.read_bytes() for f in on_disk()))
+    assert codes(open_panel()) == {"base\none", "base\ntwo"}  # neither panel was closed
+
+
+def test_every_dock_fits_in_400_pixels(toy, open_panel):
+    designer = open_panel(size=(400, 700))
+    designer.run("count: int = 1\n[{'a': count}]")
+    for name, dock in designer.window.docks.by_name.items():
+        designer.window.docks.reveal(name)
+        until(lambda dock=dock: dock.geometry().left() == 0)
+        assert dock.minimumSizeHint().width() <= dock.width() == designer.window.width() == 400
+
+
+def test_a_slot_that_raises_is_logged_and_harms_nothing(designer, caplog, monkeypatch):
+    hook = sys.excepthook
+    with monkeypatch.context() as patch:
+        patch.setattr(designer.context.workspace, "new", lambda: 1 / 0)
+        press(designer.editor, "New draft")
+    assert "ZeroDivisionError" in caplog.text
+    caplog.clear()
+    assert (designer.run("6 * 7")["value"], sys.excepthook) == ("42", hook)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_closes_the_panel_cleanly(host, project, number):
+    with subprocess.Popen([CODE_EXEC, "panel"], cwd=project, stderr=subprocess.PIPE) as panel:
+        try:
+            wait_for(lambda: list(project.glob(".code-exec/local/panel/draft-*")))
+            panel.send_signal(number)
+            assert b"Traceback" not in panel.communicate(timeout=60)[1]
+        finally:
+            panel.kill()
+    assert panel.returncode == 0
+    assert (project / ".code-exec/local/panel/layout.json").exists()
+
+
+def test_models_hold_no_widgets_and_pyqtgraph_loads_late_and_untouched():
+    script = """
+import sys, code_exec_ui.models.context
+assert "PySide6.QtWidgets" not in sys.modules
+from code_exec_ui.app import create_panel
+window = create_panel(None)
+assert "pyqtgraph" not in sys.modules
+import pyqtgraph
+before = dict(pyqtgraph.CONFIG_OPTIONS)
+from code_exec_ui.views import graphs
+graphs.Timeline(window.context), graphs.Plot(), graphs.Form()
+assert pyqtgraph.CONFIG_OPTIONS == before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

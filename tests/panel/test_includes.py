@@ -1,0 +1,65 @@
+import pytest
+from PySide6.QtTest import QTest
+
+from tests.panel.driver import CTRL, Key, keys, press, until
+
+
+def open_file(designer, name):
+    view = designer.window.includes
+    view.tree.setCurrentItem(until(lambda: view.items.get(name)))
+    keys(view.tree, Key.Key_Return)
+    until(lambda: designer.context.workspace.current.file == name)
+
+
+def add_and_save(designer, text):
+    keys(designer.code, Key.Key_End, CTRL)
+    QTest.keyClicks(designer.code, text)
+    keys(designer.code, Key.Key_S, CTRL)
+
+
+def test_create_rename_and_trash(designer, root, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    view = designer.window.includes
+    press(view, "New file...")
+    designer.answer("Create", "lib/grid")
+    until(lambda: designer.context.workspace.current.file == "lib/grid.py")
+    (root / "taken.py").write_text("1")
+    until(lambda: "taken.py" in view.items)
+    view.tree.setCurrentItem(view.items["lib/grid.py"])
+    keys(view.tree, Key.Key_F2)
+    designer.answer("Rename", "taken")
+    assert "exists" in designer.sheet().problem.text()
+    designer.answer("Rename", "cells")
+    until(lambda: designer.context.workspace.current.file == "cells.py")
+    view.tree.setCurrentItem(until(lambda: view.items.get("cells.py")))
+    keys(view.tree, Key.Key_Delete)
+    designer.answer("Move to trash")
+    until(lambda: set(view.items) == {"lib", "taken.py"})
+    assert (tmp_path / "Trash" / "files" / "cells.py").exists()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"\xef\xbb\xbfa = '\xc2\xa0'\r\nb = 2\r\n", b"# coding: latin-1\r\na = '\xe9'\nb = 2\r\n"],
+)
+def test_a_file_keeps_its_encoding_and_line_ends(designer, root, content):
+    (file := root / "a.py").write_bytes(content)
+    open_file(designer, "a.py")
+    add_and_save(designer, "3")
+    until(lambda: file.read_bytes() == content + b"3")
+
+
+def test_a_file_changed_elsewhere_or_read_only_is_not_silently_overwritten(designer, root):
+    (file := root / "a.py").write_text("1")
+    open_file(designer, "a.py")
+    file.write_text("22")
+    until(lambda: designer.code.toPlainText() == "22")
+    QTest.keyClicks(designer.code, " ")
+    file.write_text("333")
+    file.chmod(0o444)
+    add_and_save(designer, "+ 4")
+    designer.answer("Overwrite")
+    assert "version control" in designer.sheet().text.text()
+    assert file.read_text() == "333"
+    designer.answer("Make writable and save")
+    until(lambda: file.read_text() == designer.code.toPlainText())
