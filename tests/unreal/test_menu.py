@@ -50,13 +50,16 @@ def test_the_panel_opens_closes_reloads_and_quits_cleanly(packaged_project, star
     editor.hand(f"""
         from PySide6.QtWidgets import QApplication, QMainWindow, QPlainTextEdit
         application = QApplication.instance()
-        def code_editor():
-            return next(e for e in {WIDGET}.findChildren(QPlainTextEdit) if not e.isReadOnly())
+        def editors():
+            return [e for e in {WIDGET}.findChildren(QPlainTextEdit) if not e.isReadOnly()]
         def panels():
             return [w for w in application.topLevelWidgets() if isinstance(w, QMainWindow)]
         None""")
-    wait_for(lambda: editor.hand(f"bool({WIDGET}.context.workspace.current)"))
-    editor.hand(f"code_editor().setPlainText('draft = 1')\n{WIDGET}.resize(901, 602)")
+    wait_for(lambda: editor.hand("any(each.toPlainText() for each in editors())"))  # an example
+    editor.hand(f"""
+        {WIDGET}.context.workspace.new()
+        next(each for each in editors() if not each.toPlainText()).setPlainText("draft = 1")
+        {WIDGET}.resize(901, 602)""")
     editor.succeed("gc.collect()")
     editor.hand(f"{WIDGET}.close()")
     wait_for(lambda: not editor.hand(f"{PANEL}.needs_ticks"))
@@ -66,8 +69,8 @@ def test_the_panel_opens_closes_reloads_and_quits_cleanly(packaged_project, star
     editor.hand(f"engine.run_command({script.read_text()!r}, {str(script)!r})")
     wait_for(lambda: editor.hand("len(menu_entries())"))
     open_panel(editor)
-    wait_for(lambda: editor.hand("code_editor().toPlainText()") == "draft = 1")
-    assert editor.hand(f"{WIDGET}.width(), {WIDGET}.height()") == [901, 602]
+    wait_for(lambda: "draft = 1" in editor.hand("[each.toPlainText() for each in editors()]"))
+    wait_for(lambda: editor.hand(f"{WIDGET}.width(), {WIDGET}.height()") == [901, 602])
     counts = "QApplication.instance() is application, len(panels()), len(engine.post_tick)"
     assert editor.hand(counts) == [True, 1, 1]
     assert errors(editor) == []
@@ -100,7 +103,6 @@ def test_the_panel_lists_the_examples_and_selects_a_changed_actor(
 ):
     editor = start_on_screen(packaged_project)
     open_panel(editor)
-    wait_for(lambda: editor.hand(f"bool({WIDGET}.context.workspace.current)"))
     wait_for(lambda: editor.hand(f"{WIDGET}.includes.examples.childCount()") == 10)
     editor.succeed("cubes[3].set_actor_location(Vector(1), False, False)")
     editor.hand(f"""
