@@ -86,6 +86,7 @@ class GodotEditor(HostProcess):
         self.log = Path(project, ".code-exec", "godot.log")
         self.include_root = Path(project, ".code-exec", "snippets")
         environment = godot_environment(project) | ({"DISPLAY": display} if display else {})
+        environment.pop("QT_QPA_PLATFORM", None)
         with self.log.open("wb") as log:
             command = editor_command(project, display)
             super().__init__(command, project, env=environment, stdout=log, stderr=log)

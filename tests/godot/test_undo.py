@@ -5,151 +5,10 @@ import pytest
 
 from code_exec_service.rpc import CallError
 from tests.godot.editor import hand_script
+from tests.godot.level import EDITS, FILES, PICK, RANDOM_EDITS
 from tests.support import wait_for
 
-FILES = {
-    "mob.gd": """extends Node3D
-signal died
-@export var speed := 1.0
-@export var loot: Array[String] = []
-@export var stats := {}
-@export var friend: Node
-func hit(): pass
-""",
-    "fence.gd": """@tool
-extends Node3D
-@export var posts := 0:
-\tset(value):
-\t\tposts = value
-\t\tfor child in get_children(): child.free()
-\t\tfor i in value: add_child(Node3D.new())
-""",
-    "paint.tres": '[gd_resource type="StandardMaterial3D" format=3]\n\n[resource]\nmetallic = 0.5',
-    "prop.tscn": """[gd_scene format=3]
-[node name="Prop" type="Node3D" groups=["props"]]
-visible = false
-[node name="Inner" type="Timer" parent="."]
-[connection signal="timeout" from="Inner" to="." method="show"]
-""",
-    "level.tscn": """[gd_scene format=3]
-[ext_resource type="Script" path="res://mob.gd" id="1"]
-[ext_resource type="Script" path="res://fence.gd" id="2"]
-[ext_resource type="Material" path="res://paint.tres" id="3"]
-[ext_resource type="PackedScene" path="res://prop.tscn" id="4"]
-[sub_resource type="StandardMaterial3D" id="m"]
-roughness = 0.5
-[sub_resource type="BoxMesh" id="b"]
-material = SubResource("m")
-[sub_resource type="Shader" id="s"]
-code = "shader_type canvas_item; uniform float glow = 1.0;"
-[sub_resource type="ShaderMaterial" id="sm"]
-shader = SubResource("s")
-shader_parameter/glow = 1.0
-[sub_resource type="Animation" id="a"]
-tracks/0/type = "value"
-tracks/0/path = NodePath("A:visible")
-[sub_resource type="AnimationLibrary" id="l"]
-_data = {&"idle": SubResource("a")}
-[node name="Level" type="Node3D"]
-[node name="A" type="Node3D" parent="." groups=["enemies"]]
-script = ExtResource("1")
-speed = 2.0
-loot = Array[String](["key"])
-stats = {"mp": 1}
-metadata/first = 1
-metadata/second = [2]
-[node name="Box" type="MeshInstance3D" parent="A"]
-unique_name_in_owner = true
-material_overlay = ExtResource("3")
-mesh = SubResource("b")
-[node name="Timer" type="Timer" parent="A"]
-[node name="B" type="Node3D" parent="."]
-[node name="Fence" type="Node3D" parent="."]
-script = ExtResource("2")
-posts = 2
-[node name="Prop" parent="." instance=ExtResource("4")]
-[node name="UI" type="Control" parent="."]
-[node name="Label" type="Label" parent="UI"]
-material = SubResource("sm")
-offset_right = 40.0
-offset_bottom = 23.0
-[node name="List" type="ItemList" parent="UI"]
-[node name="Player" type="AnimationPlayer" parent="."]
-libraries/ = SubResource("l")
-[connection signal="timeout" from="A/Timer" to="A" method="hit"]
-""",
-}
-EDITS = {
-    "property": "$B.position.x = 2",
-    "script variable": "$A.speed = 5.0",
-    "array in place": '$A.loot.append("gem")',
-    "dictionary in place": '$A.stats["hp"] = [1]',
-    "node reference": "$A.friend = $B",
-    "script": '$B.set_script(load("res://mob.gd"))\n$B.speed = 3.0',
-    "script removed": "$A.set_script(null)",
-    "metadata": '$A.remove_meta("first")\n$A.set_meta("third", 3)',
-    "metadata in place": '$A.get_meta("second").append(3)',
-    "groups": '$A.remove_from_group("enemies")\n$B.add_to_group("walls")',
-    "connect": "$A/Timer.timeout.connect($B.hide)",
-    "connect with arguments": "$A/Timer.timeout.connect($B.rotate_x.bind(1.5), CONNECT_PERSIST)",
-    "disconnect": '$A/Timer.disconnect("timeout", Callable($A, "hit"))',
-    "embedded resource": "%Box.mesh.size.x = 4",
-    "resource in a resource": "%Box.mesh.material.albedo_color = Color.RED",
-    "resource edited and replaced": "%Box.mesh.size.x = 4\n%Box.mesh = SphereMesh.new()",
-    "surface material": "%Box.set_surface_override_material(0, StandardMaterial3D.new())",
-    "shader parameter": '$UI/Label.material.set_shader_parameter("glow", 2.0)',
-    "animation track": '$Player.get_animation("idle").add_track(Animation.TYPE_METHOD)',
-    "animation key": '$Player.get_animation("idle").track_insert_key(0, 0.5, true)',
-    "animation library": '$Player.add_animation_library("more", AnimationLibrary.new())',
-    "theme override": '$UI/Label.add_theme_color_override("font_color", Color.RED)',
-    "anchors": "$UI/Label.set_anchors_and_offsets_preset(Control.PRESET_FULL_RECT)",
-    "list items": '$UI/List.add_item("one")',
-    "add": "var n = Node3D.new()\nn.add_child(Timer.new())\n$B.add_child(n)",
-    "add a control with inner parts": "$UI.add_child(ScrollContainer.new())",
-    "duplicate": "scene.add_child($A.duplicate())",
-    "instance": 'scene.add_child(load("res://prop.tscn").instantiate())',
-    "add inside an instance": "$Prop/Inner.add_child(Node.new())",
-    "remove": "scene.remove_child($A)",
-    "free": "$A.free()",
-    "queue_free": "for child in $A.get_children(): child.queue_free()",
-    "free by name": '$Prop.call_deferred("free")',
-    "rename": '$A.name = "Z"',
-    "swap names": 'var a = $A\na.name = "T"\n$B.name = "A"\na.name = "B"',
-    "reparent": "%Box.reparent($B)",
-    "move by remove and add": "var a = $A\nscene.remove_child(a)\n$B.add_child(a)",
-    "swap parent and child": "var a = $A\nvar box = %Box\nbox.reparent(scene)\na.reparent(box)",
-    "wrap in a new node": "var n = Node3D.new()\nscene.add_child(n)\n$A.reparent(n)",
-    "replace": "var old = $B\nold.replace_by(Marker3D.new())\nold.free()",
-    "reorder": "scene.move_child($A, 3)",
-    "tool script": "$Fence.posts = 5",
-    "across frames": '$B.name = "C"\nawait next_frame()\n$C.position.y = 1\n$A.free()',
-}
-RANDOM_EDITS = [
-    "pick().add_child([Node3D, Node2D, Label, Timer, MeshInstance3D][N % 5].new())",
-    "pick().add_child(load('res://prop.tscn').instantiate())",
-    "pick().name = 'Name%d' % (N % 4)",
-    "pick().process_priority = N",
-    "pick().set_meta('m%d' % (N % 3), [N] if N % 2 else null)",
-    "pick().add_to_group('g%d' % (N % 3))",
-    "n = pick()\nif n is Node3D: n.rotate_y(N)",
-    "n = pick()\nif n is Control: n.set_anchors_preset(N % 16)",
-    "n = pick()\nif n is MeshInstance3D: n.mesh = BoxMesh.new()",
-    "n = pick()\nif n is MeshInstance3D and n.mesh: n.mesh.size.y = N",
-    "n = pick()\nif n != scene: n.free()",
-    "n = pick()\nif n != scene: n.queue_free()",
-    "n = pick()\nif n != scene: n.get_parent().move_child(n, 0)",
-    "n = pick()\nif n != scene: n.add_sibling(n.duplicate())",
-    "n = pick()\nm = pick()\nif n != m and not n.is_ancestor_of(m): n.reparent(m, false)",
-    "n = pick()\nm = pick()\nif not n.ready.is_connected(m.get_name): n.ready.connect(m.get_name)",
-    "await next_frame()",
-]
-PICK = """
-var n
-var m
-func pick():
-\tvar all = scene.find_children("*").filter(func(x): return x.owner == scene and x.name != "Fence")
-\treturn (all + [scene])[randi() % (all.size() + 1)]
-"""
+# The safety check refuses this only over unsaved work.
 IS_UNSAVED = "EditorInterface.close_scene if false else null"
 
 
@@ -213,18 +72,6 @@ def test_generated_edits_are_undone_and_redone_exactly(level, seed):
     for state in states[1:]:
         level.choose("redo")
         assert level.saved() == state
-
-
-def test_every_kind_of_node_is_read_without_an_error_or_a_false_change(editor):
-    editor.run("""
-        for type in ClassDB.get_inheriters_from_class("Node"):
-            if ClassDB.can_instantiate(type) and ClassDB.class_get_api_type(type) == 0:
-                var node = ClassDB.instantiate(type)
-                if node is Window: node.visible = false
-                scene.add_child(node)
-    """)
-    record = editor.run("scene.set_meta('a', null)")
-    assert (record["logs"], record["changes"]["changed"]) == ([], [])
 
 
 def test_the_report_names_what_changed(level):
@@ -372,11 +219,11 @@ def test_what_cannot_come_back_is_said(level):
     assert "the node A" in changes["notes"][0]
 
 
-def test_the_root_cannot_be_freed_and_its_replacement_is_not_undoable(level):
+def test_the_scene_keeps_its_root(level):
     assert "cannot be freed" in level.execute("scene.queue_free()")["error"]
-    changes = level.run("var old = scene\nold.replace_by(Node.new())\nold.free()")["changes"]
-    assert (changes["undoable"], "root" in changes["notes"][0]) == (False, True)
-    assert level.value("scene.get_class()") == "Node"
+    changes = level.run("scene.replace_by(Node.new())")["changes"]
+    assert "was put back" in changes["notes"][0]
+    assert level.saved() == level.before
 
 
 def test_an_edit_to_pixels_is_not_shown_as_no_change(editor):

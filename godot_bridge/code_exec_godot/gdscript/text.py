@@ -14,6 +14,10 @@ _STRING_OR_COMMENT = re.compile(r"""#[^\n]*|("{3}|'{3}|"|')(?:\\.|(?!\1)[^\\])*+
 _STAND_IN = re.compile(r'"(\d+)"')
 _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 _NESTED_SUITE = re.compile(r":[ \t]*(?=(?:if|for|while|match)\b)")
+_SUITE_AFTER_SEMICOLON = re.compile(
+    r"^( *)(?! |(?:if|elif|else|for|while)\b|.*\bfunc\b)(.*?); *(?=(?:if|for|while|match)\b)",
+    re.MULTILINE,
+)
 
 
 class Origin(NamedTuple):
@@ -72,6 +76,10 @@ class Text:
         )
         self.code = dedent(_INDENT.sub(lambda found: found[0].expandtabs(4), self.code))
         self._replace(self._nested_suites())
+        self._replace(
+            Edit(found.end(2), found.end(), f"\n{found[1]}")
+            for found in _SUITE_AFTER_SEMICOLON.finditer(self.code)
+        )
         # The parser knows only ASCII names, and this way its offsets are ours.
         self.root = (
             tree_sitter.Parser(_grammar())

@@ -68,7 +68,7 @@ func ask(method: String, params: Dictionary) -> Variant:
 			session.send_message("set_ignore_error_breaks", [false])
 	while not _answers.has(number):
 		if obstacle() or session != _session:
-			var has_ended := session != _session
+			var has_ended := method != "open" and not _is_halted
 			var reason := "The game ended during this run." if has_ended else obstacle()
 			return {"refusal": reason, "kind": "NotAvailable"}
 		await news_came

@@ -130,7 +130,7 @@ static func discard(object: Variant, method: StringName) -> void:
 
 ## Unlike a direct call, a Callable may be asked for the value of a method that has none.
 static func bind(receiver: Variant, method: StringName) -> Callable:
-	if typeof(receiver) == TYPE_NIL or receiver is Object and not is_instance_valid(receiver):
+	if typeof(receiver) in [TYPE_NIL, TYPE_OBJECT] and not is_instance_valid(receiver):
 		run.fail("Cannot call method '%s' on a null value." % method)
 	elif typeof(receiver) == TYPE_OBJECT and not receiver.has_method(method):
 		var base := Values.type_name(receiver)

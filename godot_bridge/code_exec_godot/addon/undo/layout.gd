@@ -8,6 +8,8 @@ extends RefCounted
 ## Nodes of these classes make up properties as they go.
 const DYNAMIC_NODES: Array[StringName] = [
 	&"AnimationMixer",
+	&"AudioListener2D",
+	&"AudioListener3D",
 	&"AudioStreamPlayer",
 	&"AudioStreamPlayer2D",
 	&"AudioStreamPlayer3D",

@@ -24,6 +24,9 @@ func _init(root: Node, edits: Array, is_undo: bool) -> void:
 	for edit: Edit in edits:
 		if is_instance_valid(edit.object):
 			_edits.append(edit)
+	# Resources come last in the edits, and what a node refers to in one must be there first.
+	if not is_undo:
+		_edits.reverse()
 
 
 func apply() -> void:
@@ -42,7 +45,8 @@ func _target(edit: Edit) -> Dictionary:
 
 func _goal_of(edit: Edit) -> Dictionary:
 	var changed := edit.names().filter(_is_property)
-	if changed.is_empty() and edit.was_in_scene != edit.is_in_scene:
+	var ends_in_scene := edit.was_in_scene if _is_undo else edit.is_in_scene
+	if not ends_in_scene or (changed.is_empty() and edit.was_in_scene != edit.is_in_scene):
 		return {}
 	var goal := _reader.state_of(edit.object)
 	for name: String in changed:
@@ -127,9 +131,7 @@ func _restore_properties(edit: Edit, goal: Dictionary) -> void:
 	var object := edit.object
 	if object is Resource:
 		EditorInterface.set_object_edited(object, true)
-		# Tracks, tiles and the like can be added by setting properties, but not taken away.
-		if Layout.of(object).is_dynamic and object is not ShaderMaterial:
-			object.reset_state()
+	_empty(object, edit.names())
 	var wrong := _differing(object, goal)
 	for attempt in MAX_PASSES:
 		for name: String in wrong:
@@ -143,6 +145,19 @@ func _restore_properties(edit: Edit, goal: Dictionary) -> void:
 		if goal.has(name):
 			object.remove_meta(name.trim_prefix("metadata/"))
 			_assign(object, name, goal)
+
+
+# Tracks, tiles, bones and the like can be added by setting properties, but not taken away.
+func _empty(object: Object, changed: Array) -> void:
+	if object is MultiMesh:
+		object.instance_count = 0
+	elif object is Resource and Layout.of(object).is_dynamic and object is not ShaderMaterial:
+		object.reset_state()
+	elif object is TileMapLayer and "tile_map_data" in changed:
+		object.clear()
+		object.update_internals()
+	elif object is Skeleton3D and changed.any(func(name: String) -> bool: return "/name" in name):
+		object.clear_bones()
 
 
 func _differing(object: Object, goal: Dictionary) -> Array:

@@ -8,13 +8,13 @@ const Snapshot = preload("snapshot.gd")
 var root: Node
 var notes: Array[String] = []
 var lost: Array[String] = []
-var is_root_replaced := false
 
 var _before: Snapshot
 var _claimed: Dictionary[int, bool] = {}
 var _entered: Dictionary[int, bool] = {}
 var _arrived: Dictionary[int, bool] = {}
 var _doomed: Array[int] = []
+var _usurper: Node
 var _numbers: Dictionary[String, int] = {}
 
 
@@ -22,7 +22,7 @@ func _init(scene: Node) -> void:
 	root = scene
 	_before = Snapshot.new(scene)
 	_before.read_scene()
-	scene.get_tree().node_added.connect(_on_node_added)
+	Engine.get_main_loop().node_added.connect(_on_node_added)
 	scene.replacing_by.connect(_on_root_replaced)
 	for resource in _before.bulky:
 		resource.changed.connect(_on_bulky_changed.bind(resource.get_instance_id()))
@@ -34,19 +34,25 @@ func claim(node: Node) -> void:
 
 ## Takes a node out of the scene in place of freeing it. Says whether it was the scene's.
 func discard(node: Node, at_once: bool) -> bool:
-	if is_root_replaced or not ([node] + node.find_children("*", "", true, false)).any(_is_known):
-		return false
-	if not at_once:
+	if not at_once and root.is_ancestor_of(node):
 		_doomed.append(node.get_instance_id())
-	elif node.get_parent():
+		return true
+	if not ([node] + node.find_children("*", "", true, false)).any(_is_known):
+		return false
+	if node.get_parent():
 		node.get_parent().remove_child(node)
 	return true
 
 
 func settle() -> void:
+	if is_instance_valid(_usurper):
+		# The editor would go on with the old root, which is empty now, and save that.
+		_usurper.replace_by(root)
+		_usurper.free()
+		notes.append("The scene's root cannot be replaced by a snippet, and was put back.")
 	for id in _doomed:
-		if is_instance_id_valid(id):
-			discard(instance_from_id(id), true)
+		if is_instance_id_valid(id) and not discard(instance_from_id(id), true):
+			instance_from_id(id).free()
 	_doomed.clear()
 	var shown := {}
 	for id in _entered:
@@ -233,8 +239,8 @@ func _is_tool(node: Node) -> bool:
 	return node.get_script() != null and node.get_script().is_tool()
 
 
-func _on_root_replaced(_successor: Node) -> void:
-	is_root_replaced = true
+func _on_root_replaced(successor: Node) -> void:
+	_usurper = successor
 
 
 func _on_bulky_changed(id: int) -> void:

@@ -42,13 +42,7 @@ func begin_stretch() -> void:
 func end_stretch() -> void:
 	var ended := stretch
 	stretch = null
-	if ended == null:
-		return
-	if ended.is_root_replaced:
-		_lost.append("the replacement of the scene's root")
-		_step.edits.clear()
-		EditorInterface.mark_scene_as_unsaved()
-	elif is_instance_valid(ended.root):
+	if ended and is_instance_valid(ended.root):
 		_step.add(ended.finish())
 		_notes.append_array(ended.notes)
 		_lost.append_array(ended.lost)
