@@ -151,3 +151,12 @@ def test_save_as_tool(toy, designer, root):
     fill(designer.field("n"), "5")
     assert designer.run()["result"] == [10, "x"]
     assert (root / "tools" / "double.py").read_text().startswith('n: int = 21\nlabel: str = "x"\n')
+
+
+def test_blank_code_is_refused_and_the_run_on_show_stays_usable(designer):
+    designer.run("1")
+    designer.write(" ")
+    keys(designer.code, Key.Key_Return, CTRL)
+    assert "blank" in designer.warning()
+    press(designer.result, "Replay")
+    assert designer.ended(1)["replayOf"] == 0

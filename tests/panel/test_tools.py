@@ -2,7 +2,8 @@ import pytest
 
 import code_exec
 from code_exec_ui.models.constants import find_constants
-from code_exec_ui.models.tools import ToolMaker, ToolProblem, read_header
+from code_exec_ui.models.messages import Problem
+from code_exec_ui.models.tools import ToolMaker, read_header
 
 
 def maker(code, language="python", **request):
@@ -70,5 +71,5 @@ def test_other_languages_get_their_own_declarations():
 @pytest.mark.parametrize("name", ["size", "class", "two words"])
 def test_a_name_that_would_break_the_tool_is_refused(name):
     tool = maker("size = len('abc')")
-    with pytest.raises(ToolProblem, match=name):
+    with pytest.raises(Problem, match=name):
         tool.make({tool.literals[0]: name})

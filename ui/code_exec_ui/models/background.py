@@ -33,7 +33,7 @@ class Background(QObject):
         self._lanes: dict[Lane, ThreadPoolExecutor] = {}
         self._inbox: deque[Callable[[], object]] = deque()
         self._awake = False
-        self._next_slice = timer(self, 1, self._deliver)
+        self._next_slice = timer(self, 2, self._deliver)
         self._woken.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def post(self, call: Callable[[], object]) -> None:
@@ -78,9 +78,11 @@ class Background(QObject):
     def _deliver(self) -> None:
         """A flood is delivered in slices, between which the host paints and takes input."""
         deadline = time.perf_counter() + SLICE_SECONDS
-        self._awake = False
-        while self._inbox and time.perf_counter() < deadline:
-            guarded(self._inbox.popleft())()
+        if not self._inbox:
+            self._awake = False  # and then look again: a post may have come just before
         if self._inbox:
             self._awake = True
-            self._next_slice.start()
+            while self._inbox and time.perf_counter() < deadline:
+                guarded(self._inbox.popleft())()
+            if self.is_open:
+                self._next_slice.start()

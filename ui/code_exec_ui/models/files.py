@@ -14,20 +14,18 @@ from PySide6.QtCore import QFile, QIODevice, QSaveFile
 
 from code_exec.sources import decode_source
 
+from .messages import Problem
+
 MAX_FILE_BYTES = 500_000
 MAX_ENTRIES = 2_000
 _BAD_NAME = re.compile(r'[<>:"|?*\x00-\x1f]|^[. ]|[. ]$|^$|^(?i:con|prn|aux|nul|(com|lpt)\d)(\.|$)')
 
 
-class FileProblem(Exception):
-    """Its text is for the designer."""
-
-
-class ChangedElsewhere(FileProblem):
+class ChangedElsewhere(Problem):
     pass
 
 
-class ReadOnly(FileProblem):
+class ReadOnly(Problem):
     pass
 
 
@@ -38,9 +36,9 @@ class Loaded(NamedTuple):
 
 def read(path: Path) -> Loaded:
     if not path.is_file():
-        raise FileProblem(f"{path.name} is not there any more.")
+        raise Problem(f"{path.name} is not there any more.")
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise FileProblem(f"{path.name} is over {MAX_FILE_BYTES:,} bytes, too large to edit here.")
+        raise Problem(f"{path.name} is over {MAX_FILE_BYTES:,} bytes, too large to edit here.")
     data = path.read_bytes()
     return Loaded(decode_source(data, path.name), digest_of(data))
 
@@ -82,7 +80,7 @@ def rename(old: Path, new: Path) -> None:
 def trash(path: Path) -> None:
     file = QFile(str(path))
     if not file.moveToTrash():
-        raise FileProblem(f"{path.name} stays: the trash cannot take it. {file.errorString()}")
+        raise Problem(f"{path.name} stays: the trash cannot take it. {file.errorString()}")
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -91,14 +89,14 @@ def write_bytes(path: Path, data: bytes) -> None:
     if not (
         file.open(QIODevice.OpenModeFlag.WriteOnly) and file.write(data) >= 0 and file.commit()
     ):
-        raise FileProblem(f"{path} cannot be written: {file.errorString()}")
+        raise Problem(f"{path} cannot be written: {file.errorString()}")
 
 
 def check_name(name: str, suffixes: tuple[str, ...] = ()) -> str:
     """Return a typed path in its clean form. It must be a valid one on every system."""
     parts = name.strip().replace("\\", "/").split("/")
     if any(_BAD_NAME.search(part) for part in parts):
-        raise FileProblem(
+        raise Problem(
             'Give a name inside the include root, without < > : " | ? * or a dot at either end.'
         )
     name = "/".join(parts)
@@ -132,7 +130,7 @@ def scan(root: Path, suffixes: tuple[str, ...]) -> dict[str, tuple[int, int] | N
 
 def _refuse_taken(path: Path) -> None:
     if os.path.lexists(path):
-        raise FileProblem(f"{path.name} exists already. Choose another name.")
+        raise Problem(f"{path.name} exists already. Choose another name.")
 
 
 def _encode_like(old: bytes, text: str, name: str) -> bytes:
@@ -145,7 +143,7 @@ def _encode_like(old: bytes, text: str, name: str) -> bytes:
         encoding = tokenize.detect_encoding(io.BytesIO(text.encode()).readline)[0]
         *whole, last = (bom + text.encode(encoding)).split(b"\n")
     except (SyntaxError, UnicodeError) as error:
-        raise FileProblem(f"{name} cannot be saved in the encoding it names: {error}") from None
+        raise Problem(f"{name} cannot be saved in the encoding it names: {error}") from None
     return b"".join(line + ends.get(line, usual) for line in whole) + last
 
 

@@ -39,7 +39,7 @@ class HistoryModel(QAbstractListModel):
         self._arrivals: dict[str, Summary] = {}
         self._generation = 0
         self._fetching = self._has_older = False
-        self._take_soon = Throttle(self, 40, self._take_arrivals)
+        self._take_soon = Throttle(self, 70, self._take_arrivals)
         self._refresh_soon = Throttle(self, 300, lambda: self._fetch(None))
         on(link.connected, self.reload)
         on(link.run_changed, self._hear_run)
@@ -138,6 +138,8 @@ class HistoryModel(QAbstractListModel):
             self._has_older = is_full
         # What the page lacks within its span has been evicted, or no longer passes the filters.
         start = bisect_left(self._indexes, oldest if is_full else 0)
+        if before is None and not self.filters:  # newer rows came as events, after the page
+            before = max(runs, default=0)
         end = len(self._indexes) if before is None else bisect_left(self._indexes, before)
         self._remove(index for index in self._indexes[start:end] if index not in runs)
         self._store(runs.values(), add=True)

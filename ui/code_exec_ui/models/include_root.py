@@ -12,7 +12,7 @@ from . import files
 from .drafts import Draft
 from .languages import SYNTAX, language_of
 from .link import Link
-from .messages import Choice
+from .messages import Choice, Problem
 from .tools import read_header, with_header
 from .workspace import Workspace
 
@@ -35,7 +35,7 @@ class IncludeRoot(QObject):
     @property
     def path(self) -> Path:
         if self._link.known is None:
-            raise files.FileProblem("No editor has been connected, so there is no include root.")
+            raise Problem("No editor has been connected, so there is no include root.")
         return Path(self._link.known["includeRoot"])
 
     @property
@@ -139,13 +139,13 @@ class IncludeRoot(QObject):
         return [name for name in edited if f"{name}/".startswith(ticked)]
 
     def name_for(self, typed: str, language: str) -> str:
-        """Raise FileProblem unless a new file can have this name."""
+        """Raise Problem unless a new file can have this name."""
         return self.free_name(typed, (SYNTAX[language].suffix,))
 
     def free_name(self, typed: str, suffixes: tuple[str, ...]) -> str:
         name = files.check_name(typed, suffixes)
         if name in self.entries:
-            raise files.FileProblem(f"{name} exists already. Choose another name.")
+            raise Problem(f"{name} exists already. Choose another name.")
         return name
 
     def _keep_both(self, draft: Draft) -> None:

@@ -6,6 +6,10 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 
+class Problem(Exception):
+    """What the designer asked for cannot be done. The text says why."""
+
+
 class Choice(NamedTuple):
     label: str
     act: Callable[[], object]

@@ -76,7 +76,7 @@ def change_nodes(changes: Changes) -> list[Node]:
 
     by_path: dict[str, list[Change]] = {}
     for change in changes["changed"]:
-        by_path.setdefault(change["path"], []).append(change)
+        by_path.setdefault(change["path"], []).extend(_parts_that_differ(change))
     groups: list[tuple[str, Sequence[Any], Sequence[Any], Callable[[Any], Node]]] = [
         ("added", changes["added"], changes["added"], partial(item_node, "good", 2)),
         ("removed", changes["removed"], changes["removed"], partial(item_node, "bad", 1)),
@@ -183,6 +183,19 @@ def for_spreadsheet(rows: Iterable[Iterable[object]], delimiter: str) -> str:
     writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL)
     writer.writerows(map(cell, row) for row in rows)
     return text.getvalue()
+
+
+def _parts_that_differ(change: Change) -> list[Change]:
+    """A move along one axis reads `position.y`, where two whole vectors would not fit."""
+    old, new = change["old"], change["new"]
+    if not (isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys()):
+        return [change]
+    parts: list[Change] = [
+        {**change, "property": f"{change['property']}.{key}", "old": old[key], "new": new[key]}
+        for key in old
+        if old[key] != new[key]
+    ]
+    return [inner for part in parts for inner in _parts_that_differ(part)] or [change]
 
 
 def _branches(items: Sequence[Any], make: Callable[[Any], Node], first: int = 0) -> list[Node]:

@@ -106,10 +106,14 @@ class RunCommands:
             self._shown.offer(record)
             then(record)
 
+        def refused(error: BaseException) -> None:
+            self._shown.give_up(run_id)
+            self._messages.warn(error)
+
         run_id = new_id()
         if self._link.status:
             self._shown.expect(run_id)
-        self._link.call(method, ended, id=run_id, **params)
+        self._link.call(method, ended, refused, id=run_id, **params)
 
     def _undo_each(self, left: list[int], done: list[int], notes: list[str]) -> None:
         def went(answer: dict[str, Any]) -> None:

@@ -35,7 +35,7 @@ class ShownRun(QObject):
         # The output of the run that is going, if it was heard from the start.
         self._live_id = ""
         self._live_lines: list[LogEntry] = []
-        self._fetch_soon = Throttle(self, 80, self._fetch)
+        self._fetch_soon = Throttle(self, 120, self._fetch)
         on(link.project_changed, self._start_over)
         on(link.connected, self._catch_up)
         on(link.run_changed, self._hear_run)
@@ -61,6 +61,11 @@ class ShownRun(QObject):
         """The designer has just sent this run."""
         self.set_following(False)
         self._aim(None, run_id)
+
+    def give_up(self, run_id: str) -> None:
+        """That run was refused, and will never be."""
+        if run_id == self.id and self.index is None and (record := self.record):
+            self._aim(record["index"], record["id"])
 
     def offer(self, record: Record) -> None:
         """The answer to a run of ours. It is all there is of one that was not recorded."""

@@ -13,6 +13,7 @@ from code_exec_service.records import Record
 
 from .constants import NUMBER, find_constants, parameters_of, read_literal, write_literal
 from .languages import SYNTAX
+from .messages import Problem
 
 MAX_LITERALS = 200
 HEADER_FIELDS = ("include", "imports", "usings", "entry", "parameters")
@@ -40,10 +41,6 @@ class Literal(NamedTuple):
     context: str
     name: str  # a suggestion
     assigned: tuple[int, int] | None  # the line `name = literal`, where that is all it says
-
-
-class ToolProblem(Exception):
-    """Its text is for the designer."""
 
 
 def read_header(code: str) -> dict[str, Any]:
@@ -134,10 +131,10 @@ class ToolMaker:
     def _check(self, names: Mapping[Literal, str]) -> None:
         for literal, name in names.items():
             if not name.isidentifier() or name in _RESERVED:
-                raise ToolProblem(f"'{name}' cannot name a value. Use letters, digits and _.")
+                raise Problem(f"'{name}' cannot name a value. Use letters, digits and _.")
             is_its_own = literal.assigned and name == literal.name
             if (name in self._words and not is_its_own) or [*names.values()].count(name) > 1:
-                raise ToolProblem(f"The name '{name}' is taken in this snippet. Choose another.")
+                raise Problem(f"The name '{name}' is taken in this snippet. Choose another.")
 
     def _find_literals(self) -> Iterator[Literal]:
         code, syntax = self._code, self._syntax
@@ -217,7 +214,7 @@ def _keep_fields(match: re.Match[str]) -> str:
 
 def _suggest(before: str) -> str:
     """After the keyword, key or variable that takes the literal, or else the call that does."""
-    named = re.search(r"([^\W\d]\w*)[\"']?(?: *: *\w*)? *[=:] *$", before)
+    named = re.search(r"([^\W\d]\w*)[\"']?(?: *: *\w*)? *[-+*/]?[=:] *$", before)
     called = re.findall(r"([^\W\d]\w*)\([^()]*$", before)
     word = named[1] if named else called[-1].lower() if called else "value"
     return "count" if word == "range" else word

@@ -12,8 +12,7 @@ from code_exec_service.records import Record, title
 from ..models.constants import parameters_of
 from ..models.context import Context
 from ..models.drafts import Draft
-from ..models.files import FileProblem
-from ..models.messages import Choice
+from ..models.messages import Choice, Problem
 from ..models.outcomes import run_name
 from ..models.places import Place, faults_of
 from ..slots import on
@@ -120,7 +119,7 @@ class EditorView(QWidget):
         page, record = self.page, self._context.shown.record
         try:
             values = page.changed_values()
-        except FileProblem as problem:
+        except Problem as problem:
             self._context.messages.warn(problem)
             return
         if draft := self._draft_of(page):

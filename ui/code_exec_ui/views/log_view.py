@@ -48,7 +48,7 @@ class LogView(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._log, self._shown = context.log, context.shown
-        self.search, self.list = field("Search", "search"), _Lines(context.log)
+        self.search, self.list = field("Search"), _Lines(context.log)
         self.empty = Placeholder(self.list)
         self.levels = {level: action(self, level, self._filter, toggles=True) for level in LEVELS}
         for level, toggle in self.levels.items():

@@ -9,9 +9,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QFrame, QHBoxLayout, QWidget
 from shiboken6 import isValid
 
-from ..models.files import FileProblem
-from ..models.messages import Choice, Messages
-from ..models.tools import ToolProblem
+from ..models.messages import Choice, Messages, Problem
 from ..slots import guarded, on
 from .parts import STRETCH, Button, column, field, label, row
 
@@ -64,7 +62,7 @@ class Sheet(QFrame):
     def _choose(self, choice: Choice) -> None:
         try:
             choice.act()
-        except (FileProblem, ToolProblem) as problem:
+        except Problem as problem:
             self.problem.setText(str(problem))
             self.problem.show()
         else:

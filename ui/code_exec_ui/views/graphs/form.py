@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit
 
 from ...models.constants import Constant
-from ...models.files import FileProblem
+from ...models.messages import Problem
 from ..parts import plain_tip
 from ..theme import icon
 
@@ -64,7 +64,7 @@ class Form(ParameterTree):  # type: ignore[misc]
                 try:
                     values[constant.name] = json.loads(value) if _is_json(constant) else value
                 except ValueError as error:
-                    raise FileProblem(f"{constant.name} takes JSON: {error}") from None
+                    raise Problem(f"{constant.name} takes JSON: {error}") from None
         return values
 
 

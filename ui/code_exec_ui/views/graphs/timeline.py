@@ -49,7 +49,7 @@ class Timeline(Chart):
         self._span = pg.LinearRegionItem(movable=False, brush=shade, pen=color("accent"))
         for item in (self._span, *self._bars):
             self.box.addItem(item, ignoreBounds=True)
-        self._draw_soon = Throttle(self, 150, self._draw)
+        self._draw_soon = Throttle(self, 250, self._draw)
         for signal in (self._marks.changed, self._shown.changed, self.box.sigResized):
             on(signal, self._draw_soon.poke)
         on(self._history.counted, self._show_span)
