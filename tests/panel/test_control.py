@@ -3,11 +3,13 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLabel
 
+import code_exec
 from tests.panel.driver import choose, click, fill, pick_from_menu, press, until
 from tests.support import CODE_EXEC, wait_for
 
@@ -132,6 +134,20 @@ def test_a_slot_that_raises_is_logged_and_harms_nothing(designer, caplog, monkey
     assert "ZeroDivisionError" in caplog.text
     caplog.clear()
     assert (designer.run("6 * 7")["value"], sys.excepthook) == ("42", hook)
+
+
+def test_a_runs_stop_does_not_land_in_a_slot(open_panel, monkeypatch):
+    def slow_slot():
+        end = time.monotonic() + 2.5  # past the runtime's patience with a host's callback
+        while time.monotonic() < end:
+            pass
+        finished.append(True)
+
+    designer, finished = open_panel(wait=False), []
+    monkeypatch.setattr(designer.context.workspace, "new", slow_slot)
+    pump = {"pump": lambda: press(designer.editor, "New draft")}
+    response = code_exec.run("pump()\nwhile True: pass", parameters=pump, timeout_ms=300)
+    assert (response["errorKind"], finished) == ("Timeout", [True])
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -19,15 +19,18 @@ def everything(tool):
     [
         (
             "python",
-            'a: int = -2\nb: float = 3  # m\nc: str = "x#"\nd: bool = True\n"""\ne: int = 1\n"""\nif a:\n    f: int = 1\ng: int = 1 + a',
+            'a: int = -2\nb: float = 3  # m\nc: str = "x#"\nd: bool = True\n'
+            '"""\ne: int = 1\n"""\nif a:\n    f: int = 1\ng: int = 1 + a',
         ),
         (
             "gdscript",
-            'var a: int = -2\nconst b: float = 3\nvar c := "x#"\nconst d := true\nvar e = 1\n# var f := 1',
+            'var a: int = -2\nconst b: float = 3\nvar c := "x#"\n'
+            "const d := true\nvar e = 1\n# var f := 1",
         ),
         (
             "csharp",
-            'int a = -2;\nconst float b = 3f;\nstring c = "x#"; // m\nvar d = true;\n/*\nint e = 1;\n*/',
+            'int a = -2;\nconst float b = 3f;\nstring c = "x#"; // m\n'
+            "var d = true;\n/*\nint e = 1;\n*/",
         ),
     ],
 )
@@ -39,7 +42,8 @@ def test_typed_top_level_constants_are_found(language, code):
 @pytest.mark.parametrize(
     "code",
     [
-        '"""Doc."""\nfrom __future__ import annotations\nsize = 3\n[size * 2.5, -1, 2 - 1, -2 ** 2]',
+        '"""Doc."""\nfrom __future__ import annotations\nsize = 3\n'
+        "[size * 2.5, -1, 2 - 1, -2 ** 2]",
         'x = "a" "b"\nvalue = 1\n[x, f"{value:>3}", b"c", "🌲", dict(value=4), 1j.imag]',
         'match 2:\n    case 1: r = "one"\n    case _: r = "other"\nr',
         '    n = 1\n    n += 2\n    [n, """a\n    b"""]',

@@ -27,6 +27,7 @@ class RunActions(QObject):
         make = partial(action, window)
         self.replay = make("Replay", lambda: runs.replay(self._index), "debug-rerun", "Ctrl+R")
         self.replay.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
+        self.replay.setAutoRepeat(False)
         self.values = make("Replay with other values", self.code_wanted.emit, "symbol-parameter")
         self.copy = make("Edit a copy", self._edit_copy, "edit")
         self.tool = make("Save as tool...", self._save_as_tool, "tools")
