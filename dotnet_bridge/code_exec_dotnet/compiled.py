@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from code_exec.errors import Frame
 from code_exec_service.records import Finding
 
+TOP_LEVEL = "<snippet>"
+"""The function of a frame in the statements themselves."""
+
 
 @dataclass(frozen=True)
 class Compiled:

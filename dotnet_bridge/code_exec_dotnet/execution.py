@@ -12,7 +12,7 @@ from code_exec_service.active_run import ActiveRun
 from code_exec_service.companion import EngineLink
 from code_exec_service.rpc import CallError, Params
 
-from .compiled import Compiled
+from .compiled import TOP_LEVEL, Compiled
 from .values import read_value, value_room
 
 LEVELS = ("info", "warning", "error")
@@ -143,8 +143,12 @@ class CSharpExecution:
 
     def _faults(self, chain: list[Params]) -> tuple[Fault, list[Fault]]:
         def read(fault: Params) -> Fault:
-            frames = itertools.starmap(self._compiled.locate, reversed(fault["frames"]))
-            return Fault(fault["type"], fault["message"], [frame for frame in frames if frame])
+            located = itertools.starmap(self._compiled.locate, reversed(fault["frames"]))
+            frames = list(filter(None, located))
+            # A `finally` that awaits throws again, from a line that has nothing to do with it.
+            while len(frames) > 1 and frames[0].function == frames[1].function == TOP_LEVEL:
+                del frames[0]
+            return Fault(fault["type"], fault["message"], frames)
 
         first, *causes = map(read, chain)
         return first, causes

@@ -30,10 +30,12 @@ class DotnetHost(CompanionHost):
 
     def before_tick(self) -> None:
         # A run that is under way waits for the main thread itself, so that it counts as busy.
-        if self._executions.current is None:
+        if self._csharp.is_loaded and self._executions.current is None:
             super().before_tick()
 
     def view(self) -> EditorView:
+        if not self._csharp.is_loaded:
+            return super().view()
         view = self.link.call("view")
         names = view["selection"] or ()
         return {

@@ -38,6 +38,11 @@ class CSharpLanguage(Language):
         self._tools: tuple[Compiler, Api] | None = None
         self._problem = "The C# compiler is not loaded."
 
+    @property
+    def is_loaded(self) -> bool:
+        """Until it is, the program answers no call."""
+        return self._tools is not None
+
     def load(self) -> str | None:
         """Load and warm Roslyn. Return what is missing, which each request is then told."""
         try:
@@ -46,9 +51,11 @@ class CSharpLanguage(Language):
             from .frontend.api import Api
             from .frontend.compiler import Compiler
             from .frontend.references import References
+            from .frontend.support import load_support
 
-            references = References(self._link)
-            compiler = Compiler(references, self._link.facts)
+            support, options = load_support(self._link)
+            references = References(self._link, support, options["usings"])
+            compiler = Compiler(references, options)
             compiler.warm_up()
         except Refusal as refusal:
             self._problem = refusal.message

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from code_exec.contract import Refusal
 
-HOST_SOURCES = sorted(Path(__file__).with_name("csharp").glob("*.cs"))
+HOST_SOURCE = Path(__file__).with_name("CodeExecHost.cs")
 OLDEST_SDK = 8
 USUAL_ROOTS = (
     "~/.dotnet",
@@ -74,7 +74,7 @@ class Sdk:
     def build_program(self, output: Path, sources: Sequence[Path], *options: str) -> None:
         """Build a .NET program that embeds the host class. `dotnet OUTPUT` runs it."""
         references = self.reference_files(".dll")
-        self.compile(output, [*sources, *HOST_SOURCES], references, "-define:NETCOREAPP", *options)
+        self.compile(output, [*sources, HOST_SOURCE], references, *options)
         config = json.loads(self.runtime_config.read_bytes())
         del config["runtimeOptions"]["configProperties"]  # those are the compiler's own
         output.with_suffix(".runtimeconfig.json").write_text(json.dumps(config), encoding="utf-8")

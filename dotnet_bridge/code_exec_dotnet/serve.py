@@ -10,7 +10,7 @@ from pathlib import Path
 
 from code_exec_service.folders import make_private, user_folder
 
-from .sdk import HOST_SOURCES, Sdk, find_sdk
+from .sdk import HOST_SOURCE, Sdk, find_sdk
 
 PROGRAM = Path(__file__).with_name("console") / "Program.cs"
 ASSEMBLY = "CodeExec.Console.dll"
@@ -31,7 +31,7 @@ def serve(project: Path) -> int:
 
 def _built_host(sdk: Sdk) -> Path:
     """Build once for each SDK and version of the sources."""
-    sources = b"".join(path.read_bytes() for path in (PROGRAM, *HOST_SOURCES))
+    sources = b"".join(path.read_bytes() for path in (PROGRAM, HOST_SOURCE))
     builds = user_folder() / "dotnet"
     folder = builds / hashlib.sha256(bytes(sdk.folder) + sources).hexdigest()[:16]
     if not folder.exists():

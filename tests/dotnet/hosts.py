@@ -10,7 +10,7 @@ from unittest import mock
 
 import pytest
 
-from code_exec_dotnet.sdk import HOST_SOURCES, find_sdk
+from code_exec_dotnet.sdk import HOST_SOURCE, find_sdk
 from tests.provision import dotnet
 from tests.support import CODE_EXEC, HostProcess
 
@@ -52,7 +52,7 @@ def build(runtime, source=PROGRAMS / "Game.cs"):
     if runtime == "coreclr":
         sdk().build_program(output, [source], *options)
         return [sdk().dotnet, output]
-    sdk().compile(output, [source, *HOST_SOURCES], framework(runtime), *options)
+    sdk().compile(output, [source, HOST_SOURCE], framework(runtime), *options)
     return [shutil.which("mono"), output]
 
 

@@ -27,6 +27,8 @@ RECURSIONS = {
     "ToString": 'class A { public override string ToString() => $"{this}"; }\nnew A()',
     "record text": "record A { public A Next; }\nvar a = new A(); a.Next = a; a",
     "record hash": "record A { public A Next; }\nvar a = new A(); a.Next = a; a.GetHashCode()",
+    "positional record": "record A(int N, A Next); A a = null; "
+    "for (int i = 0; i < 300_000; i++) a = new A(i, a); a.GetHashCode()",
     "small thread": "void F() => F();\nvar t = new Thread(F, 64 * 1024); t.Start(); t.Join();",
     "task": "int F() => F();\nawait Task.Run(F)",
 }
@@ -48,6 +50,14 @@ HANGS = {
     "Sleep": "\nThread.Sleep(60_000);",
     "Sleep in a struct": "struct A { int ms; public void F() {\n"
     "Thread.Sleep(ms - 1); } }\nnew A().F();",
+    "out variable": "var queue = new BlockingCollection<int>();\nqueue.TryTake(out var n, -1); n",
+    "awaited argument": "\nnew SemaphoreSlim(0).Wait(await Task.FromResult(-1));",
+    "full queue": "var queue = new BlockingCollection<int>(1) { 1 };\nqueue.Add(2);",
+    "conditional Result": "\nnew TaskCompletionSource<int>().Task?.Result",
+    "value task": "\nnew ValueTask<int>(new TaskCompletionSource<int>().Task).Result",
+    "stored awaiter": "var awaiter = Task.Delay(-1).GetAwaiter();\nawaiter.GetResult();",
+    "await foreach": "\nawait foreach (var n in F()) { }\n"
+    "async IAsyncEnumerable<int> F() { yield return 1; await Task.Delay(-1); }",
     "beside a guard that cannot stand": "int n; try { } finally { n = 1; }\n"
     "new SemaphoreSlim(0).Wait(); return n;",
     "Join": "var t = new Thread(() => Thread.Sleep(-1)); t.Start();\nt?.Join();",
@@ -79,6 +89,8 @@ WORKERS = {
     "cancellation": "var c = new CancellationTokenSource(); "
     "c.Token.Register(Work); c.CancelAfter(1);",
     "progress": "Task.Run(() => ((IProgress<int>)new Progress<int>(_ => Work())).Report(1));",
+    "named handler": "void On(object sender, int n) => Work(); Task.Run(() => { "
+    "var p = new Progress<int>(); p.ProgressChanged += On; ((IProgress<int>)p).Report(1); });",
     "async void": "async void Go() { await Task.Delay(1).ConfigureAwait(false); Work(); } Go();",
     "async lambda": "Action go = async () => { await Task.Yield(); Work(); }; Task.Run(go);",
 }
@@ -95,6 +107,12 @@ def test_runaway_recursion_is_an_error(game, code):
     assert record["error"].startswith("InsufficientExecutionStackException: The recursion is too")
     assert 'File "snippet.cs", line 1' in record["error"]
     assert record["error"].count('File "') <= 20
+
+
+def test_a_stackalloc_that_does_not_fit_is_an_error(game):
+    code = "Span<long> items = stackalloc long[count];\nitems.Length"
+    assert value(game, code, parameters={"count": 100}) == 100
+    assert "no room for 9000000" in game.execute(code, parameters={"count": 9_000_000})["error"]
 
 
 def test_deep_recursion_works_within_the_allowance(game):
@@ -223,7 +241,7 @@ def test_callbacks_that_the_program_keeps_still_work(game, tmp_path):
     assert game.execute(code, parameters={"file": str(tmp_path / "go")})["notes"] == []
     (tmp_path / "go").touch()
     wait_for(lambda: sorted(marks(game)) == ["frame", "saved", "worker"])
-    wait_for(lambda: value(game, "CodeExec.CodeExecHost.Guard.Alarm") == 0)  # loops are fast again
+    wait_for(lambda: value(game, "CodeExec.Support.Guard.Alarm") == 0)  # loops are fast again
 
 
 def test_the_programs_own_code_is_never_interrupted(game, tmp_path):

@@ -124,14 +124,29 @@ def test_a_killed_program_takes_its_companion_along(project):
         wait_for(lambda: has_exited(game.editor.pid), 20)
 
 
-def test_a_killed_companion_frees_the_main_thread(project):
-    with contextlib.closing(hosts.start_game("mono", project)) as game:
-        answer = game.agent.request("execute", code='Console.WriteLine("on"); while (true) { }')
+def test_a_killed_companion_frees_the_main_thread_and_is_replaced(runtime, project):
+    with contextlib.closing(hosts.start_game(runtime, project)) as game:
+        code = 'World.Counter = 7; Console.WriteLine("on"); while (true) { }'
+        answer = game.agent.request("execute", code=code)
         wait_for(lambda: game.agent.status()["running"])
         wait_for(lambda: messages(game.agent.call("get", index=0)))
         os.kill(game.editor.pid, signal.SIGKILL)
         assert isinstance(answer.exception(30), EditorExited)
-        assert game.process.wait(30) == 0
+
+        (game.editor,) = wait_for(lambda: [e for e in running_editors() if e != game.editor])
+        agent = game.client()
+        assert agent.call("get", index=0)["state"] == "interrupted"
+        record = agent.execute('Console.WriteLine("again"); World.Counter')
+        assert (record["result"], messages(record)) == (7, ["again"])
+        assert agent.execute("for (;;);", timeoutMs=50)["errorKind"] == "Timeout"
+
+
+def test_a_companion_that_keeps_exiting_is_given_up(runtime, project):
+    env = os.environ | {"CODE_EXEC_PYTHON": "false"}
+    command = [*hosts.build(runtime), project]
+    done = subprocess.run(command, env=env, capture_output=True, timeout=60)
+    assert done.returncode == 0
+    assert b"keeps exiting" in done.stderr
 
 
 def test_the_link_answers_only_its_companion(runtime, project, tmp_path):

@@ -156,6 +156,9 @@ def test_lookup_finds_the_hosts_members_and_the_frameworks(game):
         "doc": "Finds the Node of that name.",
     }
     assert "file exists" in game.agent.call("lookup", query="File.Exists")[0]["doc"]
+    for nested in ("System.Environment.SpecialFolder", "System.Environment.SpecialFolder.Desktop"):
+        assert game.agent.call("lookup", query=nested.removeprefix("System."))[0]["name"] == nested
+    assert game.agent.call("lookup", query="Guard Shield") == []
     assert game.agent.call("lookup", query="Plumbing Secret") == []
 
 

@@ -1,7 +1,6 @@
 """Look-up and completion from the host's assemblies."""
 
 import re
-import threading
 
 from Microsoft.CodeAnalysis import SymbolDisplayFormat, SymbolDisplayMemberOptions
 from Microsoft.CodeAnalysis import SymbolDisplayParameterOptions as ParameterOptions
@@ -14,7 +13,7 @@ from ..documentation import Documentation
 from ..sdk import Sdk
 from . import roslyn
 from .depth import parse_within_depth
-from .references import HELPERS, Library, PublicType, References, member_names
+from .references import References
 from .roslyn import NEVER, Model, Node, Symbol, kind
 from .source import SNIPPET_FILE
 
@@ -31,12 +30,10 @@ class Api:
     def __init__(self, references: References, sdk: Sdk) -> None:
         self._references = references
         self._documentation = Documentation(sdk.reference_files(".xml"))
-        self._lock = threading.Lock()
-        self._members: dict[PublicType, list[str]] = {}
 
     def lookup(self, query: str, limit: int) -> list[ApiEntry]:
         library = self._references.current()
-        index = self._index(library)
+        index = library.names
         entries = []
         # Names that are not public are in the index too, and drop out here.
         for name in best_matches(query, index, 4 * limit):
@@ -70,22 +67,6 @@ class Api:
             symbols.setdefault(symbol.Name, []).append(symbol)
         names = starting_with(prefix, filter(str.isidentifier, symbols.keys() - {_CURSOR}))
         return {"start": start, "items": [_entry(name, symbols[name][:1], "") for name in names]}
-
-    def _index(self, library: Library) -> dict[str, list[tuple[PublicType, str | None]]]:
-        index: dict[str, list[tuple[PublicType, str | None]]] = {}
-        with self._lock:
-            known = self._members
-            self._members = {
-                owner: known.get(owner) or member_names(owner.symbol(library.compilation))
-                for owner in library.types
-                if not HELPERS.startswith(f"{owner.dotted}.")
-            }
-            for owner, members in self._members.items():
-                dotted = owner.dotted
-                index.setdefault(dotted, []).append((owner, None))
-                for member in members:
-                    index.setdefault(f"{dotted}.{member}", []).append((owner, member))
-        return index
 
 
 def _public(owner: Symbol, member: str | None) -> list[Symbol]:

@@ -56,9 +56,9 @@ _WARM_UPS = (
 
 
 class Compiler:
-    def __init__(self, references: References, facts: Mapping[str, Any]) -> None:
+    def __init__(self, references: References, options: Mapping[str, Any]) -> None:
         self._references = references
-        self._rules, self._guarded = Rules(facts["destructiveCalls"]), facts["guards"]
+        self._rules, self._guarded = Rules(options["destructiveCalls"]), options["guards"]
         self._cache: OrderedDict[str, Compiled] = OrderedDict()
         self._cached_for: Library | None = None
         self._lock = threading.Lock()
@@ -121,7 +121,7 @@ class _Build:
                 if (error.Id, error.Location.SourceSpan.Start) not in rewriter.excused
             ]
             if not errors:
-                return self._emit_with_fewer_guards(emit, outcome)
+                return self._emit_with_fewer_guards(emit, edits, outcome)
             if not self._import_for(plain, errors):
                 raise self._refusal(plain, errors)
 
@@ -162,15 +162,11 @@ class _Build:
         trees = [each.apply() for each in edits]
         image, symbols = MemoryStream(), MemoryStream()
         options = _EMIT.WithOutputNameOverride(self._name)
-        result = self._library.with_trees(trees + usings).Emit(
-            image, symbols, None, None, None, options, None, None, None, None, NEVER
-        )
-        if not result.Success:
+        stand_ins = [roslyn.parse(text)] if (text := rewriter.stand_ins.source()) else []
+        compilation = self._library.with_trees(trees + usings + stand_ins)
+        if errors := roslyn.emit(compilation, image, symbols, options):
             owners = dict(zip(trees, edits, strict=True))
-            return [
-                (owners.get(e.Location.SourceTree, edits[0]), e)
-                for e in roslyn.errors(result.Diagnostics)
-            ]
+            return [(owners.get(e.Location.SourceTree, edits[0]), e) for e in errors]
         data = image.ToArray()
         return Compiled(
             Convert.ToBase64String(data),
@@ -181,7 +177,7 @@ class _Build:
         )
 
     def _emit_with_fewer_guards(
-        self, emit: Callable[[], Compiled | _Errors], errors: _Errors
+        self, emit: Callable[[], Compiled | _Errors], all_edits: list[Edits], errors: _Errors
     ) -> Compiled:
         """Leave out the guards that C# forbids where they stand, and no others."""
         while True:
@@ -196,7 +192,13 @@ class _Build:
                     break
                 edits.left_out.remove(suspect)
             else:
-                raise compile_refusal([self._diagnostic(error) for _, error in errors])
+                break
+        # What still fails without any of them is the author's to mend, and names no guard.
+        for edits in all_edits:
+            edits.leave_out_optional()
+        if isinstance(outcome := emit(), Compiled):
+            return outcome
+        raise compile_refusal([self._diagnostic(error) for _, error in outcome])
 
     def _import_for(self, plain: Compilation, errors: list[Any]) -> bool:
         count = len(self._imported)

@@ -1,6 +1,7 @@
 """Text put around and in place of nodes. No edit adds or removes a line."""
 
 import bisect
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from . import roslyn
@@ -33,14 +34,25 @@ class Edits:
     ) -> None:
         self._edits.append(Edit(start, end, before, after, False, optional))
 
-    def replace(self, node: Node, text: str) -> None:
+    def replace(self, node: Node, text: str, optional: bool = False) -> None:
         """The edits inside it are dropped."""
         start, end = bounds(node)
         line_ends = "\n" * node.ToString().count("\n")
-        self._edits.append(Edit(start, end, text + line_ends, "", True, False))
+        self._edits.append(Edit(start, end, text + line_ends, "", True, optional))
 
     def append(self, node: Node, text: str) -> None:
         self.wrap(node, "", text)
+
+    def touched(self, nodes: Iterable[Node]) -> Iterator[Node]:
+        """Those that have an edit inside."""
+        starts = sorted(edit.start for edit in self._edits)
+        for node in nodes:
+            start, end = bounds(node)
+            if bisect.bisect_right(starts, start) < bisect.bisect_left(starts, end):
+                yield node
+
+    def leave_out_optional(self) -> None:
+        self.left_out.update(edit for edit in self._edits if edit.optional)
 
     def suspects(self, line: int) -> list[Edit]:
         """The optional edits that could cause an error in a line, the nearest first."""
@@ -49,19 +61,20 @@ class Edits:
         return [edit for edit in kept if edit.optional and line_of(edit.start) <= line]
 
     def apply(self) -> Tree:
+        kept = [edit for edit in self._edits if edit not in self.left_out]
         replaced: list[tuple[int, int]] = []
-        for edit in sorted(self._edits, key=lambda edit: (edit.start, -edit.end)):
+        for edit in sorted(kept, key=lambda edit: (edit.start, -edit.end)):
             if edit.replaces and not _is_inside(edit, replaced):
                 replaced.append((edit.start, edit.end))
         outermost = set(replaced)
         # At one position: inner wraps close, outer ones close, outer ones open, inner ones open.
         changes: list[tuple[tuple[int, int, int, int], int, str]] = []
-        for order, edit in enumerate(self._edits):
+        for order, edit in enumerate(kept):
             if edit.replaces:
                 if (edit.start, edit.end) not in outermost:
                     continue
                 changes.append(((edit.start, 2, 0, 0), edit.end, edit.before))
-            elif edit not in self.left_out and not _is_inside(edit, replaced):
+            elif not _is_inside(edit, replaced):
                 changes.append(((edit.start, 1, -edit.end, order), edit.start, edit.before))
                 changes.append(((edit.end, 0, -edit.start, -order), edit.end, edit.after))
         ordered = (

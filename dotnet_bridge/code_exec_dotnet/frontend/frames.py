@@ -14,6 +14,7 @@ from System.Reflection.PortableExecutable import PEReader
 
 from code_exec.errors import Frame
 
+from ..compiled import TOP_LEVEL
 from .layout import METHOD
 
 _ROW_MASK = 0xFFFFFF
@@ -69,7 +70,7 @@ def _written_name(owner: str, method: str) -> str:
     if ">b__" in method:
         return "<lambda>"
     if method == METHOD:
-        return "<snippet>"
+        return TOP_LEVEL
     owner = "" if owner.startswith("__") else owner.partition("`")[0]
     if method in (".ctor", ".cctor"):
         return owner

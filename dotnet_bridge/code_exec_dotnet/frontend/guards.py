@@ -42,11 +42,22 @@ class Guards:
             "CatchClause": self._catch,
             "FinallyClause": self._finally,
             "AwaitExpression": self._await,
+            "StackAllocArrayCreationExpression": self._stackalloc,
         }
 
     def _loop(self, node: Node) -> None:
         header = node.DoKeyword if kind(node) == "DoStatement" else node.CloseParenToken
         self._edits.wrap_range(header.Span.End, node.Statement.Span.End, f" {{ {_CHECK} ", " }")
+        if kind(node).startswith("ForEach") and node.AwaitKeyword.Text:
+            source = roslyn.type_info(self._model, node.Expression).Type
+            if source and source.Name == "IAsyncEnumerable":
+                self._edits.wrap(node.Expression, f" {GUARD}.Heed(", ")", optional=True)
+
+    def _stackalloc(self, node: Node) -> None:
+        if node.Initializer is None and kind(node.Type) == "ArrayType":
+            item = node.Type.ElementType.ToString().replace("\n", " ")
+            count = node.Type.RankSpecifiers[0].Sizes[0]
+            self._edits.wrap(count, f"{GUARD}.StackItems<{item}>(", ")", optional=True)
 
     def _member(self, node: Node) -> None:
         name = kind(node)
@@ -160,8 +171,12 @@ class Guards:
     def _record(self, node: Node) -> None:
         """A record that refers to itself recurses in members that the compiler writes."""
         record = roslyn.declared(self._model, node)
-        if record.IsValueType or not node.CloseBraceToken.Text:
+        if record.IsValueType:
             return
+        end = node.CloseBraceToken
+        if not end.Text:
+            end = node.SemicolonToken
+            self._edits.wrap(end, "{ ", "")
         if record.BaseType.IsRecord:
             access = "protected override"
         else:
@@ -175,7 +190,9 @@ class Guards:
         }
         for name, text in members.items():
             if all(member.IsImplicitlyDeclared for member in record.GetMembers(name)):
-                self._edits.wrap(node.CloseBraceToken, text, "", optional=True)
+                self._edits.wrap(end, text, "", optional=True)
+        if end.Text == ";":
+            self._edits.wrap(end, " }", "")
 
 
 def _frame(node: Node, unobserved: bool = False) -> tuple[str, str]:

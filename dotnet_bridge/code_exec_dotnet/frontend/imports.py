@@ -62,7 +62,8 @@ class UnknownName:
         if kind(self._node.Parent) == "Attribute":
             names.add(f"{self._name}Attribute")
         arity = self._node.Arity
-        found = {t.namespace for t in self._library.types if t.name in names and t.arity == arity}
+        named = (t for t in self._library.types if t.name in names and not t.is_nested)
+        found = {t.namespace for t in named if t.arity == arity}
         for name in names:
             declared = self._compilation.GetSymbolsWithName(name, SymbolFilter.Type, NEVER)
             found |= {_namespace(own) for own in declared if own.ContainingType is None}
@@ -73,7 +74,7 @@ class UnknownName:
             return set()
         members = list(self._compilation.GetSymbolsWithName(self._name, SymbolFilter.Member, NEVER))
         for owner in self._library.types:
-            if self._name in owner.extensions:
+            if owner.may_extend and self._name in owner.members:
                 members += owner.symbol(self._compilation).GetMembers(self._name)
         return {
             _namespace(method)

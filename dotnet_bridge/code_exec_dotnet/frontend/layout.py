@@ -56,7 +56,7 @@ def lay_out(sources: Sequence[Source], prologue: str, epilogue: str, is_async: b
                 LastExpression(position, is_result, source.result_has_semicolon)
             )
             text += f"({source.placed(source.result)});"
-    text += f"{_GENERATED}{epilogue} return null; }} }}"
+    text += f"{_GENERATED}{epilogue} return null; }} static string[] args => []; }}"
     return Layout(roslyn.parse(text), declaration_trees(sources), last_expressions)
 
 

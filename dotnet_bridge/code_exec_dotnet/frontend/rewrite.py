@@ -9,9 +9,11 @@ from . import roslyn
 from .edits import Edits
 from .guards import Guards
 from .layout import LastExpression
+from .quoted_arguments import keep_quotations
 from .roslyn import GUARD, Model, Node, Symbol, kind
 from .safety import Rules
 from .source import FUNCTIONS
+from .stand_ins import StandIns
 from .waits import Waits
 
 _STATIC_STATE = (
@@ -24,6 +26,7 @@ class Rewriter:
     def __init__(self, rules: Rules, guarded: bool) -> None:
         self._rules, self._guarded = rules, guarded
         self.findings: list[Finding] = []
+        self.stand_ins = StandIns()
         self.has_static_state = False
         self.excused: set[tuple[str, int]] = set()
         """The errors, by id and position in the body, that the edits mend."""
@@ -43,13 +46,16 @@ class Rewriter:
             if finding := self._rules.check(model, name):
                 self.findings.append(finding)
 
+        argument_lists: list[Node] = []
         always = {
+            "ArgumentList": argument_lists.append,
             **dict.fromkeys(("IdentifierName", "GenericName"), check),
             **dict.fromkeys(_STATIC_STATE, self._note_static_state),
             **(own or {}),
         }
         guards = Guards(model, edits)
-        tables = (Waits(model, edits).visitors, guards.visitors) if self._guarded else ()
+        waits = Waits(model, edits, self.stand_ins)
+        tables = (waits.visitors, guards.visitors) if self._guarded else ()
         for node in edits.tree.GetRoot(roslyn.NEVER).DescendantNodes(None, False):
             name = kind(node)
             if visit := always.get(name):
@@ -57,6 +63,7 @@ class Rewriter:
             for table in tables:
                 if (visit := table.get(name)) and node.SpanStart >= guards.untouchable_until:
                     visit(node)
+        keep_quotations(model, edits, argument_lists)
 
     def _last_expression(
         self, model: Model, edits: Edits, node: Node, last: LastExpression
@@ -91,4 +98,6 @@ class Rewriter:
 
 
 def _result_call(static_type: Symbol) -> str:
-    return f"{GUARD}.Result({json.dumps(static_type and roslyn.short_name(static_type))}, "
+    is_span = roslyn.dotted_name(static_type) in ("System.Span", "System.ReadOnlySpan")
+    method = "SpanResult" if is_span else "Result"
+    return f"{GUARD}.{method}({json.dumps(static_type and roslyn.short_name(static_type))}, "

@@ -32,7 +32,8 @@ Model = Any
 Compilation = Any
 
 NEVER = getattr(CancellationToken, "None")
-GUARD = "global::CodeExec.CodeExecHost.Guard"
+SUPPORT = "CodeExec.Support"
+GUARD = f"global::{SUPPORT}.Guard"
 OPTIONS = CSharpParseOptions(LanguageVersion.Latest, getattr(DocumentationMode, "None"))
 _UTF8 = UTF8Encoding(False)
 
@@ -80,6 +81,16 @@ def modifiers(node: Node) -> list[str]:
 
 def errors(diagnostics: Iterable[Any]) -> list[Any]:
     return [item for item in diagnostics if item.Severity == DiagnosticSeverity.Error]
+
+
+def emit(
+    compilation: Compilation, image: Any, symbols: Any = None, options: Any = None
+) -> list[Any]:
+    """Write to the streams, or return the errors."""
+    result = compilation.Emit(
+        image, symbols, None, None, None, options, None, None, None, None, NEVER
+    )
+    return [] if result.Success else errors(result.Diagnostics)
 
 
 def concrete(symbol: Symbol) -> Symbol:

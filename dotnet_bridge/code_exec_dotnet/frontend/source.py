@@ -100,6 +100,8 @@ class Source:
         for member in root.Members:
             node = member.Statement if kind(member) == "GlobalStatement" else member
             unwanted = _MEMBER_MODIFIERS.get(kind(node))
+            if unwanted is _ACCESS and self._may_lose_static(node):
+                unwanted = _ACCESS | {"static"}
             if kind(node) in DECLARATIONS and self.name == SNIPPET_FILE:
                 unwanted = {"file"}  # its statements will stand in another tree
             if unwanted:
@@ -118,6 +120,13 @@ class Source:
                     self.errors.append(error)
         spaces = ((start, end, self._blank(start, end)) for start, end in sorted(set(blanks)))
         self._tree = roslyn.changed(self._tree, spaces)
+
+    def _may_lose_static(self, function: Node) -> bool:
+        """Authors write `static` as on a method, which may use the fields and other methods."""
+        is_pointed_to = f"&{function.Identifier.Text}" in self._tree.ToString()
+        return not (
+            is_pointed_to or _is_extension(function) or "extern" in roslyn.modifiers(function)
+        )
 
     def _is_directive(self, position: int) -> bool:
         return self._text(position, position + 1) == "#"

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from . import roslyn
 from .edits import Edits
 from .roslyn import GUARD, Model, Node, Symbol, kind
-from .source import FUNCTIONS
+from .stand_ins import CLASS, TASK, StandIns
 
-_TASK = "System.Threading.Tasks.Task"
+_TASKS = (TASK, "System.Threading.Tasks.ValueTask")
 _THREAD = "System.Threading.Thread"
 _PROCESS = "System.Diagnostics.Process"
 _QUEUE = "System.Collections.Concurrent.BlockingCollection"
@@ -17,18 +17,28 @@ def _members(text: str) -> set[str]:
     return {f"System.Threading.{name}" for name in text.split()}
 
 
+# A stop right after one of these would leave the lock taken for good.
 _LOCKS = _members(
-    "Monitor.Enter Monitor.TryEnter Lock.Enter SemaphoreSlim.Wait WaitHandle.WaitOne "
-    "WaitHandle.WaitAll WaitHandle.WaitAny ReaderWriterLockSlim.EnterReadLock "
-    "ReaderWriterLockSlim.EnterWriteLock ReaderWriterLockSlim.EnterUpgradeableReadLock"
-)
+    "Monitor.Enter Monitor.TryEnter Lock.Enter Lock.TryEnter Lock.EnterScope SemaphoreSlim.Wait "
+    "WaitHandle.WaitOne WaitHandle.WaitAll WaitHandle.WaitAny"
+) | {
+    f"System.Threading.ReaderWriterLockSlim.{attempt}Enter{mode}Lock"
+    for attempt in ("", "Try")
+    for mode in ("Read", "Write", "UpgradeableRead")
+}
 _WAITS = {
     *_members(
         "Thread.Sleep Thread.Join Monitor.Wait ManualResetEventSlim.Wait CountdownEvent.Wait "
         "Barrier.SignalAndWait WaitHandle.SignalAndWait SpinWait.SpinUntil "
         "Tasks.Task.Wait Tasks.Task.WaitAll Tasks.Task.WaitAny"
     ),
-    *(f"{_QUEUE}.Take", f"{_QUEUE}.TryTake", f"{_PROCESS}.WaitForExit"),
+    *(
+        f"{_QUEUE}.{attempt}{verb}"
+        for attempt in ("", "Try")
+        for verb in ("Take", "Add", "TakeFromAny", "AddToAny")
+    ),
+    f"{_PROCESS}.WaitForExit",
+    "System.Runtime.CompilerServices.TaskAwaiter.GetResult",
     *_LOCKS,
 }
 _POOL_CALLS = _members(
@@ -42,16 +52,17 @@ _CALLING_BACK = {*_OWNED, _THREAD, _PROCESS, "System.Progress"}
 _CREATED_NAMES = {name.rpartition(".")[2] for name in _CALLING_BACK}
 _CALLED_NAMES = {
     *(name.rpartition(".")[2] for name in _WAITS | _POOL_CALLS),
-    *("GetResult", "GetConsumingEnumerable", "Start", "ReadLine", "Read", "ReadKey"),
+    *("GetConsumingEnumerable", "Start", "ReadLine", "Read", "ReadKey"),
 }
 
 
 class Waits:
-    def __init__(self, model: Model, edits: Edits) -> None:
-        self._model, self._edits = model, edits
+    def __init__(self, model: Model, edits: Edits, stand_ins: StandIns) -> None:
+        self._model, self._edits, self._stand_ins = model, edits, stand_ins
         self.visitors: dict[str, Callable[[Node], None]] = {
             "InvocationExpression": self._call,
             "MemberAccessExpression": self._result,
+            "MemberBindingExpression": self._result,
             "ObjectCreationExpression": self._creation,
             "ImplicitObjectCreationExpression": self._creation,
             "AssignmentExpression": self._subscription,
@@ -67,17 +78,15 @@ class Waits:
             return
         called, edits = roslyn.dotted_name(method), self._edits
         receiver = callee.Expression if kind(callee) == "MemberAccessExpression" else None
-        if called == f"{_TASK}.Wait" and receiver and not node.ArgumentList.Arguments.Count:
-            self._finish(receiver)
-        elif called == f"{_TASK}.WaitAll" and method.Parameters.Length == 1:
-            edits.replace(callee, f"{GUARD}.WaitAll")
-        elif called == f"{_THREAD}.Sleep":
-            edits.replace(callee, f"{GUARD}.Sleep")
-        elif called in _WAITS:
-            takes_lock = str(called in _LOCKS).lower()
-            edits.wrap(_whole(node), f"{GUARD}.Wait(() => ", f", {takes_lock})", optional=True)
-        elif called.endswith("Awaiter.GetResult"):
+        if called.endswith("Awaiter.GetResult"):
             self._finish_awaiter(receiver)
+        if called in _WAITS:
+            stand_in = self._stand_ins.blocking(method, takes_lock=called in _LOCKS)
+            if method.IsStatic:
+                edits.replace(callee, f"global::{CLASS}.{stand_in}", optional=True)
+            else:
+                this = "this." if kind(callee) == "IdentifierName" else ""
+                edits.replace(name, this + stand_in, optional=True)
         elif called == f"{_QUEUE}.GetConsumingEnumerable":
             edits.wrap(_whole(node), f"{GUARD}.Consume(", ")", optional=True)
         elif called == f"{_PROCESS}.Start" and (child := node if method.IsStatic else receiver):
@@ -90,23 +99,23 @@ class Waits:
 
     def _result(self, node: Node) -> None:
         if node.Name.Identifier.ValueText == "Result" and not _is_in_nameof(node):
-            self._finish(node.Expression)
+            self._finish(node)
 
     def _finish_awaiter(self, awaiter: Node) -> None:
         """Find the task in `task.ConfigureAwait(false).GetAwaiter()`."""
         while kind(awaiter) == "InvocationExpression":
             callee = awaiter.Expression
-            if kind(callee) != "MemberAccessExpression":
+            if str(getattr(callee, "Name", "")) not in ("GetAwaiter", "ConfigureAwait"):
                 return
-            if callee.Name.ToString() not in ("GetAwaiter", "ConfigureAwait"):
-                return
-            awaiter = callee.Expression
-            self._finish(awaiter)
+            self._finish(callee)
+            awaiter = getattr(callee, "Expression", None)
 
-    def _finish(self, task: Node) -> None:
-        found = roslyn.type_info(self._model, task).Type
-        if found and roslyn.dotted_name(found) == _TASK and _whole(task) is task:
-            self._edits.wrap(task, f"{GUARD}.Finished(", ")", optional=True)
+    def _finish(self, access: Node) -> None:
+        """Wait for a task before its member is used. The member keeps its place and its name."""
+        member = roslyn.symbol_of(self._model, access)
+        if member and roslyn.dotted_name(member.ContainingType) in _TASKS:
+            finished = self._stand_ins.finished(member.ContainingType)
+            self._edits.wrap(access.Name, f"{finished}().", "", optional=True)
 
     def _creation(self, node: Node) -> None:
         created = roslyn.type_info(self._model, node).Type
@@ -126,20 +135,24 @@ class Waits:
                 self._shield(argument.Expression)
 
     def _subscription(self, node: Node) -> None:
-        """Only a lambda is shielded, since `-=` would not find a method that was."""
-        if node.OperatorToken.Text == "+=" and kind(node.Right) in FUNCTIONS:
-            event = roslyn.symbol_of(self._model, node.Left)
-            if event and roslyn.dotted_name(event.ContainingType) in _CALLING_BACK:
-                self._shield(node.Right)
+        if (operator := node.OperatorToken.Text) not in ("+=", "-="):
+            return
+        event = roslyn.symbol_of(self._model, node.Left)
+        if not event or str(event.Kind) != "Event":
+            return
+        if roslyn.dotted_name(event.ContainingType) in _CALLING_BACK:
+            own = roslyn.code_name(event.Type)
+            before, after = _shielding(roslyn.concrete(event.Type))
+            if operator == "+=":
+                shield = f", __handler => {before}__handler{after})"
+                self._edits.wrap(node.Right, f"{GUARD}.Subscribe<{own}>(", shield, optional=True)
+            else:
+                self._edits.wrap(node.Right, f"{GUARD}.Subscribed<{own}>(", ")", optional=True)
 
     def _shield(self, callback: Node) -> None:
         delegate = self._converted_type(callback)
-        if invoke := getattr(delegate, "DelegateInvokeMethod", None):
-            own = roslyn.code_name(delegate)
-            types = ", ".join(roslyn.code_name(given.Type) for given in invoke.Parameters)
-            action = f"global::System.Action<{types}>" if types else "global::System.Action"
-            before = f"new {own}({GUARD}.Shield(new {action}(({own})("
-            self._edits.wrap(callback, before, "))))", optional=True)
+        if getattr(delegate, "DelegateInvokeMethod", None):
+            self._edits.wrap(callback, *_shielding(delegate), optional=True)
 
     def _converted_type(self, node: Node) -> Symbol:
         found = roslyn.type_info(self._model, node).ConvertedType
@@ -148,6 +161,14 @@ class Waits:
     def _lock(self, node: Node) -> None:
         self._edits.wrap(node.Expression, f"{GUARD}.Locking(", ")")
         self._edits.wrap(node.Statement, f"{{ {GUARD}.Locked(); ", " }")
+
+
+def _shielding(delegate: Symbol) -> tuple[str, str]:
+    """The text around a callback of this type."""
+    own, parameters = roslyn.code_name(delegate), delegate.DelegateInvokeMethod.Parameters
+    types = ", ".join(roslyn.code_name(given.Type) for given in parameters)
+    action = f"global::System.Action<{types}>" if types else "global::System.Action"
+    return f"new {own}({GUARD}.Shield(new {action}(({own})(", "))))"
 
 
 def _whole(node: Node) -> Node:
@@ -161,5 +182,7 @@ def _whole(node: Node) -> Node:
 
 
 def _is_in_nameof(node: Node) -> bool:
-    outer = node.Parent
-    return kind(outer) == "Argument" and outer.Parent.Parent.ToString().startswith("nameof")
+    return any(
+        kind(outer) == "InvocationExpression" and outer.Expression.ToString() == "nameof"
+        for outer in node.Ancestors(True)
+    )
