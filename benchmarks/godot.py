@@ -42,8 +42,10 @@ def measure():
     with scratch_folder() as folder, _idle_pair(folder) as idle_cpu:
         with virtual_screen() as display, _editor(folder / "window", display=display) as editor:
             for state in ("IN", "OUT"):
-                yield from _through_mcp(editor, state)
+                yield from _through_mcp(editor, state, "a window")
         with _editor(folder / "headless") as editor:
+            for state in ("OUT", "IN"):
+                yield from _through_mcp(editor, state, "headless")
             yield _guards(editor)
             yield _memory(editor)
             for nodes in (5_000, 50_000):
@@ -55,7 +57,8 @@ def _editor(folder, **options):
     return contextlib.closing(GodotEditor(create_project(folder), **options))
 
 
-def _through_mcp(editor, focus):
+def _through_mcp(editor, focus, kind):
+    """With software rendering, a window spends most of an edit's time on drawing it."""
     editor.by_hand(f"scene.get_tree().notification(Node.NOTIFICATION_APPLICATION_FOCUS_{focus})")
     environment = {"CODE_EXEC_HOME": os.environ["CODE_EXEC_HOME"]}
     server = mcp.StdioServerParameters(
@@ -65,7 +68,7 @@ def _through_mcp(editor, focus):
     async def median_ms(code, pause):
         times = []
         async with mcp.Client(server) as client:
-            for number in range(80):
+            for number in range(60):
                 await anyio.sleep(pause)
                 started = time.perf_counter()
                 reply = await client.call_tool("execute_code", {"code": code.format(number)})
@@ -76,7 +79,7 @@ def _through_mcp(editor, focus):
     state = "focused" if focus == "IN" else "unfocused"
     reads = FIVE_LINES.replace('scene.set_meta("total", total)', "total *= 2")
     for name, code, pause in (("a read", reads, 0.023), ("an edit", FIVE_LINES, 0.063)):
-        path = f"a new 5-line snippet through MCP, {state}: {name}"
+        path = f"a new 5-line snippet through MCP, {kind}, {state}: {name}"
         yield Row(path, anyio.run(median_ms, code, pause), at_most=10)
 
 

@@ -6,12 +6,8 @@ from code_exec_service.api_search import starting_with
 from code_exec_service.records import Completions
 
 from .api import GodotApi
-from .reference import Members, entry
+from .reference import KEYWORDS, Members, entry
 
-_KEYWORDS = (
-    "and as await break class const continue elif else enum extends false for func if in is match "
-    "not null or pass return self signal static true var while"
-)
 _NAME = r"[^\W\d]\w*"
 _CHAIN = rf"(?:{_NAME}(?:\([^()]*\))?\.)*"
 _BEFORE_CURSOR = re.compile(rf"(?<![\w.])({_CHAIN})(\w*)$")
@@ -29,7 +25,7 @@ def complete(api: GodotApi, code: str, offset: int) -> Completions:
     else:
         own = re.findall(_NAME, f"{code[: offset - len(prefix)]} {code[offset:]}")
         candidates = {name: entry(name, "value", "") for name in own}
-        candidates |= {word: entry(word, "keyword", "") for word in _KEYWORDS.split()}
+        candidates |= {word: entry(word, "keyword", "") for word in KEYWORDS}
         candidates |= api.globals()
     names = starting_with(prefix, candidates)
     return {

@@ -61,6 +61,8 @@ class Engine:
             remote.hear(params["events"])
 
     def _catch_up(self, run: ActiveRun, findings: Sequence[Finding]) -> None:
+        if run.rollback and self.level is None and "open_scene" not in run.request.code:
+            raise Refusal("InvalidRequest", "No rollback: no scene is open, so nothing is tracked.")
         conflicts = self.link.wait(self.refresh())
         if self._is_playing:
             run.notes.append("The game is playing. This ran in the editor, on the edited scene.")

@@ -104,6 +104,8 @@ class _Scope(RunScope):
             changes: Changes | None = remote.close()
         finally:
             self._engine.remote = None
+        if changes and self._engine.level is None and not changes["notes"]:
+            return None
         if changes and remote.may_edit:
             for change in changes["changed"]:
                 change["old"], change["new"] = plain(change["old"]), plain(change["new"])

@@ -12,6 +12,11 @@ from code_exec_service.records import ApiEntry, preview
 
 MAX_DOC_CHARS = 600
 DUMP_SECONDS = 120
+KEYWORDS = re.findall(
+    r"\w+",
+    "and as await break class const continue elif else enum extends false for func if in is match "
+    "not null or pass return self signal static true var while",
+)
 _CODE_BLOCK = re.compile(r"\[(codeblocks?)\b.*?\[/\1\]", re.DOTALL)
 _MARKUP = re.compile(
     r"\[(?:param|method|member|constant|signal|enum|annotation) ([^\]]+)\]|\[([A-Z@]\w*)\]"

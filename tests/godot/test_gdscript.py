@@ -103,9 +103,9 @@ def test_a_slow_tick_is_not_budget(editor):
 
 
 def test_a_flood_of_prints_gives_a_valid_reply(editor):
-    record = editor.run("for i in 20000: print(i)\nrange(1000000)", timeoutMs=120_000)
+    record = editor.run("for i in 200000: print(i)\nrange(1000000)", timeoutMs=120_000)
     assert record["truncated"] == ["value", "logs"]
-    assert record["logs"][-1]["message"] == "19999"
+    assert record["logs"][-1]["message"] == "199999"
 
 
 def test_long_text_outside_ascii_arrives_whole(editor):

@@ -73,6 +73,13 @@ def test_a_loaded_resource_or_scene_is_never_stale(editor):
         assert editor.value(code) == [number, f"N{number}"]
 
 
+def test_a_loaded_shader_is_never_stale(editor):
+    code = 'Engine.set_meta("shader", load("res://a.gdshader"))\nEngine.get_meta("shader").code'
+    for kind in ("spatial", "sky"):
+        (editor.project / "a.gdshader").write_text(source := f"shader_type {kind};")
+        assert editor.value(code) == source
+
+
 def test_a_new_image_can_be_loaded(editor):
     svg = '<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8"/>'
     (editor.project / "dot.svg").write_text(svg)

@@ -129,6 +129,8 @@ def test_a_run_that_saves_leaves_the_scene_saved_and_can_be_undone(editor):
 
 
 def test_a_resource_in_its_own_file_is_tracked(level):
+    level.run("%Box.material_overlay.metallic = 1.0", rollback=True)
+    assert not level.value("EditorInterface.is_object_edited(%Box.material_overlay)")
     changes = level.run("%Box.material_overlay.metallic = 1.0")["changes"]
     assert changes["changed"][0]["property"] == "material_overlay:metallic"
     level.agent.call("undo")

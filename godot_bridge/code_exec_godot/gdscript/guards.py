@@ -18,6 +18,12 @@ VARIABLES = ("variable_statement", "export_variable_statement", "onready_variabl
 DECLARATIONS = (*FUNCTIONS, "class_definition", "const_statement", "enum_definition")
 MEMBER_FLAG = "__stop"
 _ADDERS = ("add_child", "add_sibling", "replace_by")
+_PRINTS = {
+    "print": "'info', ''",
+    "prints": "'info', ' '",
+    "printt": r"'info', '\t'",
+    "printerr": "'error', ''",
+}
 _FREES = ("free", "queue_free")
 _MAY_RUN_CODE = re.compile(r"[\w\])]\s*[(.]\s*[^\d\s]|\bawait\b|\n")
 
@@ -208,6 +214,9 @@ class Guards:
             pass
         elif name in HELPERS or (name == "get_tree" and not context.class_name):
             self.insert(node.start_byte, "__G.")
+        elif name in _PRINTS:
+            opened = node.named_children[-1].start_byte + 1
+            self.edits.append(Edit(node.start_byte, opened, f"__G.say({_PRINTS[name]}, "))
         elif callee.type != "identifier":
             self.visit(callee, context)
         self._visit_all(node.named_children[1:], context)

@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
+from code_exec.contract import Refusal
 from code_exec.request import Request
 
+from ..reference import KEYWORDS
 from ..remote import SCRIPT_HEADER
 from .guards import DECLARATIONS, MEMBER_FLAG, VARIABLES, Context, Guards, static_flag
 from .parameters import literal, obvious_type
@@ -101,6 +103,10 @@ class _Builder:
         for file, guards in zip(self._files, self._guards, strict=True):
             self._statements(file, guards, context, shared)
         for name, value in self._request.parameters.items():
+            if name in KEYWORDS:
+                raise Refusal(
+                    "InvalidRequest", f"The parameter name {name!r} is a GDScript keyword."
+                )
             if name not in declared:
                 kind = self._request.parameter_types.get(name, "")
                 self.members.append(Line(f"var {name} = {literal(value, kind, file.strings)}"))

@@ -41,7 +41,7 @@ func keep_running() -> void:
 		if age >= RETRY_MSEC:
 			_start()
 	elif link.is_lost() or not OS.is_process_running(_pid):
-		_failed_starts = _failed_starts + 1 if age < HEALTHY_MSEC and not link.is_lost() else 0
+		_failed_starts = _failed_starts + 1 if age < HEALTHY_MSEC else 0
 		stop()
 		lost.emit()
 		if _failed_starts >= MAX_FAILED_STARTS:

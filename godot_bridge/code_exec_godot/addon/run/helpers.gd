@@ -4,6 +4,7 @@ extends RefCounted
 
 const Run = preload("run.gd")
 const Values = preload("values.gd")
+const MAX_OUTPUT_LINES = 1000
 const MAX_DEPTH = 950
 const CALLS_PER_DEPTH_CHECK = 32
 const MAX_SCREENSHOT_PIXELS = 1600.0
@@ -77,6 +78,18 @@ static func press(action: StringName, frames := 1) -> void:
 	var caller := run
 	@warning_ignore("redundant_await")
 	_check(caller, await caller.place.press(action, frames))
+
+
+## Stands for `print` and its kin. Godot's Output keeps every line and slows down with their number.
+static func say(level: String, separator: String, ...values: Array) -> void:
+	var text := separator.join(values)
+	run.printed_lines += 1
+	if run.printed_lines > MAX_OUTPUT_LINES:
+		run.emit(["print", level, text + "\n"])
+	elif level == "error":
+		printerr(text)
+	else:
+		print(text)
 
 
 static func watch(instance: Object = null) -> bool:

@@ -27,6 +27,7 @@ var place: Place
 var is_stopped := false
 var is_parked := false
 var screenshots := 0
+var printed_lines := 0
 
 var _send_events: Callable
 var _path: String

@@ -12,6 +12,7 @@ var route: String
 var type: String
 var was_in_scene := true
 var is_in_scene := true
+var was_unsaved := false
 ## Whether it is part of an instanced scene, whose root stands for it when that comes or goes.
 var is_inside_instance := false
 ## Metadata is saved in the order in which it was set. These hold it, before and after.

@@ -25,6 +25,8 @@ const VARIABLE_USAGE = PROPERTY_USAGE_STORAGE | PROPERTY_USAGE_SCRIPT_VARIABLE
 var rows: Dictionary[int, Array] = {}
 ## For each resource: itself, which keeps it alive, the id of what uses it, and that property.
 var holders: Dictionary[int, Array] = {}
+## The resources that the editor will write at the next save.
+var unsaved: Dictionary[int, bool] = {}
 var bulky: Array[Resource] = []
 
 var _root: Node
@@ -187,6 +189,8 @@ func _note_resource(resource: Resource, holder: Object, property: String) -> voi
 	if holders.has(id):
 		return
 	holders[id] = [resource, holder.get_instance_id(), property]
+	if EditorInterface.is_object_edited(resource):
+		unsaved[id] = true
 	var file := resource.resource_path.get_slice("::", 0)
 	var is_imported_mesh := resource is ArrayMesh and FileAccess.file_exists(file + ".import")
 	if is_imported_mesh or BULKY.any(resource.is_class):

@@ -88,6 +88,9 @@ func commit(title: String) -> void:
 
 func roll_back() -> void:
 	restore(true)
+	for edit: Edit in edits.values():
+		if is_instance_valid(edit.object) and edit.object is Resource:
+			EditorInterface.set_object_edited(edit.object, edit.was_unsaved)
 	for node in _detached(true):
 		node.free()
 

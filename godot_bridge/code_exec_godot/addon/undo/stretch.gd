@@ -123,6 +123,7 @@ func _change(object: Object, after: Snapshot) -> Edit:
 	var id := object.get_instance_id()
 	var edit := _edit_of(object, after if after.rows.has(id) else _before)
 	var old := _before.spell_out(object, _before.rows[id])
+	edit.was_unsaved = _before.unsaved.has(id)
 	if object is Node:
 		edit.is_in_scene = after.rows.has(id)
 		if object.is_queued_for_deletion():
