@@ -124,6 +124,10 @@ def test_every_dock_fits_in_400_pixels(toy, open_panel):
         designer.window.docks.reveal(name)
         until(lambda dock=dock: dock.geometry().left() == 0)
         assert dock.minimumSizeHint().width() <= dock.width() == designer.window.width() == 400
+        assert dock.widget().y() == 0
+    press(designer.window.header, "Panel menu")
+    pick_from_menu("Arrange")
+    until(lambda: dock.widget().y() > 0)
 
 
 def test_a_slot_that_raises_is_logged_and_harms_nothing(designer, caplog, monkeypatch):

@@ -177,3 +177,13 @@ def test_runs_that_cannot_be_recorded_still_show(project, start_host, open_panel
     host.execute("'theirs'")
     until(lambda: [run["resultPreview"] for run in designer.rows()] == ["theirs"])
     assert designer.run("6 * 7")["value"] == "42"
+
+
+def test_following_can_be_turned_back_on(toy, designer):
+    toy.execute("0")
+    designer.select(0)
+    toy.execute("1")
+    designer.row_of(1)
+    assert designer.record["index"] == 0
+    press(designer.history, "Follow the newest run")
+    designer.ended(1)

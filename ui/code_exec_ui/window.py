@@ -85,11 +85,12 @@ class PanelWindow(QMainWindow):
         for item in (*everywhere, *docks):
             item.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
             item.setAutoRepeat(False)
+        arrange = action(self, "Arrange the docks", self.docks.arrange, toggles=True)
         reset = action(self, "Reset the layout", self.docks.reset, "layout")
         erase = action(
             self, "Erase all unpinned runs...", partial(self.context.runs.erase, None), "trash"
         )
-        return [*everywhere, None, *docks, reset, None, erase]
+        return [*everywhere, None, *docks, arrange, reset, None, erase]
 
     def _run(self) -> None:
         if not any(sheet.isVisible() for sheet in self.findChildren(Sheet)):

@@ -50,6 +50,7 @@ class Header(QFrame):
         self.mode = combo(
             "What agents may do", lambda: link.call("setMode", mode=self.mode.currentData()), _MODES
         )
+        self.mode.setPlaceholderText("Agents")
         self.problem, self.warning = label(), label()
         self._problem_row = row(self.problem, margin=6)
         dismiss = Tool(action(self, "Dismiss", partial(self._warn, ""), "close"))
@@ -82,6 +83,7 @@ class Header(QFrame):
         )
         self.mode.setEnabled(bool(status and "mode" in status))
         if status is None:
+            self.mode.setCurrentIndex(-1)
             tone, state = "faint", "Disconnected" if named else "Waiting"
             problems = [f"{link.absence}\nYour drafts are kept, and the panel connects by itself."]
         else:

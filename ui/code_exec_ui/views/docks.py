@@ -15,6 +15,7 @@ class Docks:
     def __init__(self, window: QMainWindow, views: dict[str, QWidget]) -> None:
         self._window = window
         self._shape = ""
+        self._is_arranging = False
         self._states: dict[str, str] = {}
         self.by_name = {name: QDockWidget(name, window) for name in views}
         for name, dock in self.by_name.items():
@@ -32,6 +33,11 @@ class Docks:
         dock.raise_()
         if view := dock.widget():
             view.setFocus()
+
+    def arrange(self, is_arranging: bool) -> None:
+        """Show the title bars, by which docks are moved, in a narrow window too."""
+        self._is_arranging = is_arranging
+        self._set_titles()
 
     def fit(self) -> None:
         shape = "narrow" if self._window.width() < NARROW_BELOW else "wide"
@@ -94,7 +100,7 @@ class Docks:
     def _set_titles(self) -> None:
         """In a narrow window a tab names the dock, and a title bar would only take room."""
         for dock in self.by_name.values():
-            is_bare = self._shape == "narrow" and bool(self._window.tabifiedDockWidgets(dock))
+            is_bare = self._shape == "narrow" and not (self._is_arranging or dock.isFloating())
             if is_bare != bool(old := dock.titleBarWidget()):
                 dock.setTitleBarWidget(QWidget(dock) if is_bare else None)  # type: ignore[arg-type]
                 if old:

@@ -228,6 +228,7 @@ class EditorView(QWidget):
         self.options.setVisible(draft is not None)
         self._run_tools.setVisible(draft is None)
         self._show_hint("")
+        self.finder.hide()
         for item in self._for_drafts:
             item.setEnabled(draft is not None)
         if draft:

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QPoint, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QFont, QKeySequence, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QAbstractScrollArea,
@@ -34,6 +34,13 @@ STRETCH = None
 def plain_tip(text: str) -> str:
     """Qt reads a tooltip as HTML whenever it looks like HTML."""
     return text and f'<p style="white-space: pre-wrap">{html.escape(preview(text, 1_000))}</p>'
+
+
+def main_window(widget: QWidget) -> QWidget:
+    """Also from inside a floating dock."""
+    while above := widget.parentWidget():
+        widget = above
+    return widget
 
 
 def no_mnemonic(text: str) -> str:
@@ -116,7 +123,7 @@ def action(
         made.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         made.setToolTip(f"{text} ({keys.split()[0].replace('Return', 'Enter')})")
         owner.addAction(made)
-    on(made.triggered, slot)
+    on(made.triggered[bool], slot)  # type: ignore[index]
     return made
 
 
@@ -207,6 +214,7 @@ class Placeholder:
         self.label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.label.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.label.setMinimumHeight(1)
+        self.label.setFont(QFont(QApplication.font().family()))  # not a code view's
         column(view.viewport(), self.label)
         self.label.hide()
 

@@ -11,7 +11,7 @@ from shiboken6 import isValid
 
 from ..models.messages import Choice, Messages, Problem
 from ..slots import guarded, on
-from .parts import STRETCH, Button, column, field, label, row
+from .parts import STRETCH, Button, column, field, label, main_window, row
 
 
 class Sheet(QFrame):
@@ -25,8 +25,7 @@ class Sheet(QFrame):
         choices: Sequence[Choice],
         body: Sequence[QWidget] = (),
     ) -> None:
-        while above := asker.parentWidget():  # past a floating dock too
-            asker = above
+        asker = main_window(asker)
         super().__init__(asker)
         self.setObjectName("veil")
         self._focus = QApplication.focusWidget()
@@ -114,7 +113,7 @@ def ask_where_to_save(
         else:
             take(path)
 
-    dialog = QFileDialog(asker, "Export", str(Path.home() / name))
+    dialog = QFileDialog(main_window(asker), "Export", str(Path.home() / name))
     # The system's dialog, and Qt's question before overwriting, each run a loop of their own.
     dialog.setOptions(dialog.Option.DontUseNativeDialog | dialog.Option.DontConfirmOverwrite)
     dialog.setAcceptMode(dialog.AcceptMode.AcceptSave)
