@@ -14,6 +14,7 @@ from typing import Any
 from .guard import Guard, Reason
 from .patching import Patch
 from .seat import Seat
+from .threads import sliced_calls
 
 
 def kill(children: list[subprocess.Popen[bytes]]) -> None:
@@ -90,6 +91,8 @@ def _create(
     reason = seat.guard.reason
     create(child, *args, **kwargs)
     if authors:
+        # A signal could end a `wait` just after it has read the exit status, which is then lost.
+        seat.guard.hold(sliced_calls)
         adopt(seat.guard, child, reason)
 
 

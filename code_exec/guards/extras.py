@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
+from _thread import allocate_lock
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -47,12 +48,29 @@ def _simple_queue() -> Patches:
             return type.__instancecheck__(plain if cls is SimpleQueue else cls, instance)
 
     class SimpleQueue(plain, metaclass=StandsIn):  # type: ignore[valid-type,misc]
+        """It waits on a lock: before Python 3.13, a short timeout of `get` can last for ever."""
+
+        def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+            self: Any = plain.__new__(cls)
+            self._bell = allocate_lock()
+            return self
+
+        def put(self, item: object, block: bool = True, timeout: float | None = None) -> None:
+            plain.put(self, item)
+            with suppress(RuntimeError):
+                self._bell.release()
+
+        def put_nowait(self, item: object) -> None:
+            self.put(item)
+
         def get(self, block: bool = True, timeout: float | None = None) -> Any:
-            if not block or not (seat := current_seat()):
+            if not block or (timeout or 0) < 0 or not (seat := current_seat()):
                 return plain.get(self, block, timeout)
             for pause in slices(seat, timeout):
+                if self.empty():
+                    self._bell.acquire(True, pause)
                 with suppress(queue.Empty):
-                    return plain.get(self, True, pause)
+                    return plain.get(self, False)
             raise queue.Empty
 
     return Patches(_ClassPatch(queue, "SimpleQueue", SimpleQueue))

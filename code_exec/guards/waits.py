@@ -73,6 +73,8 @@ class _SlicedLock:
 def _authors_lock(seat: Seat, create: _Original) -> Any:
     caller = sys._getframe(2)
     notice_pool(seat, caller)
+    if caller.f_code is threading.Condition.__init__.__code__:  # It makes its own lock.
+        caller = sys._getframe(3)
     return _SlicedLock(create()) if seat.guard.is_authors(caller) else create()
 
 

@@ -62,6 +62,8 @@ def _name_hint(name: str, frame: FrameType, scope: Scope) -> str:
         return f"Did you mean {_OTHER_LANGUAGES[name]!r}?"
     if "self" in frame.f_locals and name in dir(frame.f_locals["self"]):
         return f"Did you mean 'self.{name}'?"
+    if scope.importer and name in scope.importer.names():
+        return f"To use the included module, import {name}."
     offered = (other for module in scope.auto.modules.values() for other in dir(module))
     names = *frame.f_locals, *frame.f_globals, *vars(builtins), *offered
     near = _suggest(name, (other for other in names if str(other).isidentifier()))

@@ -15,7 +15,7 @@ from ..sources import MAX_INCLUDE_FILES, SourceFile
 
 
 class Importer:
-    """`lib/tools.py` of the included folder `lib` is both `tools` and `lib.tools`.
+    """`lib/tools.py` of the included folder `lib` is one module, `tools` and `lib.tools`.
 
     A helper takes the place of a host's module of the same name, but never of a standard one.
     A mere folder name gives way to any installed module.
@@ -32,6 +32,7 @@ class Importer:
         self._files: dict[str, SourceFile] = {}
         self._packages: set[str] = set()
         self._loaded: dict[str, ModuleType] = {}
+        self._first: dict[str, ModuleType] = {}  # By the name of its file.
         self._hidden: dict[str, ModuleType] | None = None
         folder_names: set[str] = set()
         for file in files:
@@ -82,9 +83,17 @@ class Importer:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        self._loaded[module.__name__] = module
-        if file := self._files.get(module.__name__):
-            self._execute(file, module)
+        name = module.__name__
+        file = self._files.get(name)
+        # A file has several names but is one module, or its state and classes would exist twice.
+        first = self._first.setdefault(file.name, module) if file else module
+        self._loaded[name] = sys.modules[name] = first
+        if file and first is module:
+            try:
+                self._execute(file, module)
+            except BaseException:
+                del self._first[file.name]
+                raise
 
     def _is_other(self, installed: ModuleSpec) -> bool:
         """Tell a real module from our own folder, seen on the disk through `sys.path`."""

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Collection, Iterator
 from typing import Any
 
-# No author can write these names, so they collide with nothing.
+# No author can write these names, so they collide with nothing. Listings skip the `_`.
 RESULT = "<result>"
-_RETURNING = "<returning>"  # An empty tuple, or one with the value that is on its way out.
-_OVERRIDDEN = "<overridden>"
+_RETURNING = "_<returning>"  # An empty tuple, or one with the value that is on its way out.
+_OVERRIDDEN = "_<overridden>"
 
 _SCOPES = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 _MAY_LEAD_TO_TRY = ast.Try, ast.While, ast.If, ast.Global, ast.Nonlocal
@@ -118,7 +118,7 @@ def _let_cleanup_cancel_return(statement: ast.stmt) -> None:
     for handler in getattr(statement, "handlers", ()):
         handler.body.insert(0, _set_returning(handler.body[0]))
     if block := getattr(statement, "finalbody", None):
-        first, aside = block[0], f"<returning {statement.lineno}>"
+        first, aside = block[0], f"_<returning {statement.lineno}>"
         block[:0] = _assign(aside, _load(_RETURNING, first), first), _set_returning(first)
         block.append(_assign(_RETURNING, _load(aside, block[-1]), block[-1]))
 

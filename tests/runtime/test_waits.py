@@ -31,6 +31,8 @@ WAITS = {
         "lock = threading.Lock()\nwith lock:\n with lock: pass  # here",
         "lock = threading.RLock()\nt = threading.Thread(target=lock.acquire)\n"
         "t.start(); t.join()\nlock.acquire()  # here",
+        "c = threading.Condition()\nt = threading.Thread(target=c.acquire)\n"
+        "t.start(); t.join()\nc.acquire()  # here",
     ],
     "swallowed": ["while True:\n try: time.sleep(600)  # here\n except BaseException: pass"],
     "asyncio_run": ["asyncio.run(asyncio.sleep(600))  # here"],
