@@ -54,6 +54,9 @@ def test_approving_rejecting_and_pausing(toy, designer, root):
     press(card, "Approve")
     until(lambda: plain.done() and not card.isVisible())
     assert ("not now" in risky.result()["error"], plain.result()["value"]) == (True, "7")
+    designer.click_replay(0)
+    assert "rejected" in designer.sheet().text.text()
+    designer.answer("Cancel")
     choose(header.mode, "Agents paused")
     until(lambda: toy.agent.status()["mode"] == "paused")
 

@@ -143,10 +143,16 @@ def test_the_timeline_picks_describes_zooms_and_filters(toy, designer):
     toy.client("other").execute("2")
     designer.ended(1)
     timeline = until(lambda: designer.history.timeline.view)
-    idle(0.4)
-    first, second, surface = timeline.point_of(0), timeline.point_of(1), timeline.viewport()
-    assert first.x() < second.x()
-    assert first.y() < second.y()
+
+    def point_of(index):
+        """Each of the two runs has a lane of its own."""
+        point = timeline.box.mapViewToScene(
+            QPointF(designer.context.marks.starts[index], index + 0.8)
+        )
+        return QPointF(timeline.mapFromScene(point)) + QPointF(1, 0)
+
+    until(lambda: 0 < point_of(0).x() < point_of(1).x() - 10 < timeline.width())
+    first, second, surface = point_of(0), point_of(1), timeline.viewport()
     click(timeline, first.toPoint())
     designer.ended(0)
     QTest.mouseMove(designer.window.windowHandle(), surface.mapTo(designer.window, first.toPoint()))
@@ -163,7 +169,7 @@ def test_the_timeline_picks_describes_zooms_and_filters(toy, designer):
         False,
     )
     QApplication.sendEvent(surface, wheel)
-    assert timeline.point_of(0).x() < first.x()
+    assert point_of(0).x() < first.x()
     QTest.mousePress(surface, LEFT, pos=second.toPoint() - QPoint(8, 0))
     QTest.mouseRelease(surface, LEFT, pos=second.toPoint() + QPoint(8, 0))
     until(lambda: designer.listed() == [1])

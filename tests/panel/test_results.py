@@ -30,15 +30,15 @@ def test_each_result_gets_its_view(toy, designer):
 
 
 def test_a_table_sorts_copies_and_exports_text_as_text(toy, designer, tmp_path):
-    toy.execute("[{'n': 10, 's': '=1+1'}, {'n': -9, 's': '바,위'}]")
+    toy.execute("[{'n': 10, 's': '=1+1'}, {'n': -9, 's': '바,위'}, {'n': 11, 's': '007'}]")
     designer.ended(0)
     click(designer.result.table.horizontalHeader(), QPoint(10, 8))
     press(designer.result, "Copy")
-    assert QApplication.clipboard().text() == "n\ts\n-9\t바,위\n10\t'=1+1\n"
+    assert QApplication.clipboard().text() == "n\ts\n-9\t바,위\n10\t'=1+1\n11\t'007\n"
     press(designer.result, "Export to CSV...")
     designer.save_to(file := tmp_path / "out.csv")
     rows = csv.reader(file.read_text("utf-8-sig").splitlines())
-    assert list(rows) == [["n", "s"], ["-9", "바,위"], ["10", "'=1+1"]]
+    assert list(rows) == [["n", "s"], ["-9", "바,위"], ["10", "'=1+1"], ["11", "'007"]]
 
 
 def test_changes_show_old_and_new_and_select_in_the_editor(toy, designer):

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ MAX_COLUMNS = 200
 MAX_CELL_CHARS = 300
 MAX_SERIES = 6
 _CUT = "... [truncated]"
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_NOT_KEPT_AS_TEXT = re.compile(r" *(?:[-=+@\t\r\n]|(?=.*\d)[-+\d.,:/%$eE ]+$|(?i:true|false)$)")
 
 
 class Node(NamedTuple):
@@ -171,13 +172,13 @@ class RecordTable(QAbstractTableModel):
 
 
 def for_spreadsheet(rows: Iterable[Iterable[object]], delimiter: str) -> str:
-    """A text that a spreadsheet would take for a formula gets an apostrophe."""
+    """A text that a spreadsheet would take for a formula, a number or a date gets an apostrophe."""
 
     def cell(value: object) -> object:
         if value is None or type(value) in (int, float):
             return value
         text = as_text(value)
-        return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+        return f"'{text}" if isinstance(value, str) and _NOT_KEPT_AS_TEXT.match(text) else text
 
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL)

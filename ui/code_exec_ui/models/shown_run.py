@@ -52,8 +52,8 @@ class ShownRun(QObject):
     def pick(self, index: int | None, run: Summary | None = None) -> None:
         self.set_following(False)
         self._aim(index, run["id"] if run else "")
-        if index is not None:
-            self._fetch()
+        if index is not None:  # it may have been evicted, which the designer should hear
+            self._link.call("get", partial(self._take, self._request), index=index)
         elif run:
             self._show(_outline(run))
 

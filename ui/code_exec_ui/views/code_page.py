@@ -11,12 +11,12 @@ from ..slots import timer
 from .code_view import CodeView
 from .later import Later
 from .parts import Button, Line, column, row
+from .theme import FIELD_HEIGHT
 
 if TYPE_CHECKING:
     from .graphs import Form
 
 MAX_FIELDS = 40
-_ROW_HEIGHT = 26
 _MAX_ROWS_IN_SIGHT = 5
 
 
@@ -57,7 +57,7 @@ class CodePage(QWidget):
         return self.form.view.changed_values() if self.form.view else {}
 
     def _show_form(self) -> None:
-        self.form.setFixedHeight(_ROW_HEIGHT * min(len(self.constants), _MAX_ROWS_IN_SIGHT) + 6)
+        self.form.setFixedHeight(FIELD_HEIGHT * min(len(self.constants), _MAX_ROWS_IN_SIGHT) + 6)
         for part in (self._heading, self.form):
             part.setVisible(bool(self.constants))
 

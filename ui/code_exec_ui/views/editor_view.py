@@ -167,6 +167,9 @@ class EditorView(QWidget):
         code, before = clean_source(code), (page.view.code, page.parameters)
         page.view.show_code(code, record["language"] if record else "python")
         page.view.underline([p for p in faults_of(record) if not p.file] if record else [])
+        includes = record["request"].get("include") if record else None
+        if self.page is page:
+            self._show_hint(f"Includes {', '.join(includes)}" if includes else "")
         if before != (code, parameters):
             page.parameters = parameters
             page.reset_form()

@@ -27,6 +27,7 @@ COLORS = {
     "pending": "#6aa9ff",
 }
 ICON_SIZE = 16
+FIELD_HEIGHT = 26
 
 
 def style_sheet() -> str:

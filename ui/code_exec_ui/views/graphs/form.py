@@ -10,9 +10,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit
 from ...models.constants import Constant
 from ...models.messages import Problem
 from ..parts import plain_tip
-from ..theme import icon
-
-ROW_HEIGHT = 26
+from ..theme import FIELD_HEIGHT, icon
 
 
 class Form(ParameterTree):  # type: ignore[misc]
@@ -42,14 +40,14 @@ class Form(ParameterTree):  # type: ignore[misc]
                 item.widget.setStyleSheet("")
                 item.widget.show()
                 item.displayLabel.hide()
-                item.widget.setMaximumHeight(ROW_HEIGHT)
-                item.widget.setMinimumHeight(ROW_HEIGHT - 6)
+                item.widget.setMaximumHeight(FIELD_HEIGHT)
+                item.widget.setMinimumHeight(FIELD_HEIGHT - 6)
                 item.widget.setAccessibleName(constant.name)
                 item.widget.setToolTip(plain_tip(constant.note))
                 item.defaultBtn.setIcon(icon("discard", "muted"))
                 item.defaultBtn.setToolTip("Reset")
                 size = item.sizeHint(1)
-                size.setHeight(ROW_HEIGHT)
+                size.setHeight(FIELD_HEIGHT)
                 item.setSizeHint(1, size)
 
     def changed_values(self) -> dict[str, Any]:

@@ -55,13 +55,6 @@ class Timeline(Chart):
         on(self._history.counted, self._show_span)
         self._show_span()
 
-    def point_of(self, index: int) -> QPointF:
-        """Where a run's bar is, in the viewport."""
-        place = self._marks.indexes.index(index)
-        lane = self._lane_of[self._marks.author_numbers[place]]
-        point = self.box.mapViewToScene(QPointF(self._marks.starts[place], lane + 0.8))
-        return QPointF(self.mapFromScene(point)) + QPointF(1, 0)
-
     @guarded
     def showEvent(self, event: QShowEvent) -> None:
         self._draw_soon.poke()
