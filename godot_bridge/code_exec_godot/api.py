@@ -43,7 +43,8 @@ class GodotApi:
 
     def read_names(self) -> dict[str, Any]:
         """The engine's `classes` and `singletons`, and the `project`'s classes."""
-        self._names = names = self._ask("names")
+        names: dict[str, Any] = self._wait(self._engine.link.request("names"))
+        self._names = names
         for name in names["project"]:
             self._classes.pop(name, None)
         return names
@@ -105,15 +106,14 @@ class GodotApi:
 
     def _describe(self, names: list[str]) -> None:
         missing = [name for name in names if name not in self._classes]
-        for start in range(0, len(missing), CLASSES_PER_CALL):
-            described = self._ask("classes", names=missing[start : start + CLASSES_PER_CALL])
-            for owner, facts in described.items():
+        answers = [
+            self._engine.link.request("classes", names=missing[start : start + CLASSES_PER_CALL])
+            for start in range(0, len(missing), CLASSES_PER_CALL)
+        ]
+        for answer in answers:
+            for owner, facts in self._wait(answer).items():
                 members = {row[0]: entry(f"{owner}.{row[0]}", *row[1:]) for row in facts["members"]}
                 self._classes[owner] = facts["base"], members
-
-    def _ask(self, method: str, **params: object) -> dict[str, Any]:
-        answer: dict[str, Any] = self._wait(self._engine.link.request(method, **params))
-        return answer
 
     def _wait(self, answer: Future[Any]) -> Any:
         try:

@@ -26,7 +26,7 @@ class Dock:
         self._parent: int | None = None
         self._panel: subprocess.Popen[bytes] | None = None
         self._lock = threading.RLock()
-        self._is_closed = False
+        self._is_closed = self._is_moving = False
 
     def start(self, separate: bool) -> None:
         if not separate:
@@ -50,12 +50,17 @@ class Dock:
     def _place(self, placement: Params) -> None:
         with self._lock:
             self._placement = placement
-            # The panel's window ends with the one that it is in, as when a floating dock closes.
-            if placement["visible"] and placement["window"] != self._parent:
-                self._parent = placement["window"]
-                self._open()
-            else:
+            if not placement["visible"] or placement["window"] == self._parent:
                 self._tell_panel()
+                return
+            self._parent = placement["window"]
+            if self._panel and self._panel.stdin and self._panel.poll() is None:
+                # Its window ends with the one that it is in, as when a floating dock closes. So it
+                # saves its drafts and exits, and another takes its place.
+                self._is_moving = True
+                self._panel.stdin.close()
+            else:
+                self._open()
 
     def _open(self) -> None:
         with self._lock:
@@ -80,6 +85,11 @@ class Dock:
                 self._panel.stdin.write(json.dumps(self._placement).encode() + b"\n")
 
     def _watch(self, panel: subprocess.Popen[bytes]) -> None:
-        if panel.wait() or self._platform:
+        has_failed = panel.wait() != 0
+        with self._lock:
+            is_moving, self._is_moving = self._is_moving, False
+        if is_moving:
+            self._open()
+        elif has_failed or self._platform:
             text = "The panel has exited. If it does so again, `code-exec doctor` says why."
             self._link.notify("status", text=text, offersWindow=True)

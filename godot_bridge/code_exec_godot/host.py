@@ -1,5 +1,6 @@
 """Godot behind the service's host seam. This runs in the companion process."""
 
+import threading
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
@@ -31,6 +32,8 @@ class GodotHost(CompanionHost):
         self._engine = engine = Engine(link)
         api = GodotApi(engine)
         super().__init__(link, [GDScriptLanguage(engine, api), GodotPython(engine, api)])
+        if link.facts["display"] != "headless":  # the first dump of the docs takes seconds
+            threading.Thread(target=lambda: api.reference, daemon=True).start()
         self.examples = Path(self.project, "addons", "code_exec", "examples")
         self._errors: deque[str] = deque(maxlen=MAX_KEPT_ERRORS)
         self._is_wanted = False

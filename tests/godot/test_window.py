@@ -84,6 +84,10 @@ def test_a_screenshot_shows_the_edit_of_the_same_run(editor, root, code):
     assert middle_of(editor.run(f"{code}await screenshot()")) == (True, False, False)
 
 
+def test_the_dock_shows_itself_the_first_time(editor):
+    assert editor.value(f'{DOCK}dock("Code Exec").visible')
+
+
 def test_a_screenshot_of_the_game(editor):
     editor.new_scene("Node2D")
     editor.run(f"{RED_SQUARE}await play()")

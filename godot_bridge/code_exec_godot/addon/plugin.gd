@@ -40,6 +40,7 @@ func _enter_tree() -> void:
 	resource_saved.connect(_on_resource_saved)
 	_progress_dialogs = get_tree().root.find_children("*", "ProgressDialog", true, false)
 	add_dock(_dock)
+	add_tool_menu_item(_dock.title, _dock.make_visible)
 	add_debugger_plugin(_requests.debugger)
 	add_export_plugin(_export)
 
@@ -51,6 +52,7 @@ func _exit_tree() -> void:
 	_pace.hurry(false)
 	remove_export_plugin(_export)
 	remove_debugger_plugin(_requests.debugger)
+	remove_tool_menu_item(_dock.title)
 	remove_dock(_dock)
 	_dock.free()
 

@@ -36,6 +36,8 @@ func show_status(text: String, offers_window := false) -> void:
 	_message.text = text
 	_button.visible = offers_window
 	_placement = {}
+	if is_inside_tree() and DisplayServer.get_name() != "headless":
+		_introduce()
 
 
 ## Call often. No one signal tells of all the ways in which a dock moves.
@@ -55,6 +57,14 @@ func follow() -> void:
 
 func needs_watching() -> bool:
 	return is_visible_in_tree() and get_viewport().gui_embed_subwindows
+
+
+# Its tab may be out of sight behind the others, so the first time it comes to the front.
+func _introduce() -> void:
+	var settings := EditorInterface.get_editor_settings()
+	if not settings.get_project_metadata(layout_key, "was_shown", false):
+		settings.set_project_metadata(layout_key, "was_shown", true)
+		make_visible()
 
 
 # Only while it shows, or it would widen the docks whose tabs are beside its own.
