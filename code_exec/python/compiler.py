@@ -5,7 +5,7 @@ import __future__
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from inspect import CO_COROUTINE
@@ -19,6 +19,9 @@ from .compile_warnings import Caught
 from .free_names import Names, code_tree, scan_names
 
 SNIPPET = "snippet.py"
+
+Transform = Callable[[ast.Module], None]
+"""A host's own change to a syntax tree, made in place."""
 
 _CACHED_UNITS = 1_500
 _CACHED_CHARS = 8_000_000
@@ -35,7 +38,7 @@ NEEDS = {
 }
 _NEED_OF = {name: need for need, names in NEEDS.items() for name in names.split()}
 
-_cache: dict[tuple[str, str, tuple[str, ...]], Unit] = {}
+_cache: dict[tuple[str, str, tuple[str, ...], Transform | None], Unit] = {}
 _cached_chars = 0
 
 
@@ -84,18 +87,22 @@ class Unit:
 
 
 def compile_unit(
-    text: str, name: str, filename: str, parameters: tuple[str, ...] = ()
+    text: str,
+    name: str,
+    filename: str,
+    parameters: tuple[str, ...] = (),
+    transform: Transform | None = None,
 ) -> tuple[Unit, bool]:
     """Return the unit and whether it was cached, or raise SyntaxError."""
     global _cached_chars
-    key = text, filename, parameters
+    key = text, filename, parameters, transform
     if (unit := _cache.get(key)) and unit.name == name:
         return unit, True
     source = text
     try:
         with Caught(filename) as caught:
             source = _dedent(text, filename)
-            unit = Unit(name, filename, source, _compile(source, filename, parameters))
+            unit = Unit(name, filename, source, _compile(source, filename, parameters, transform))
         for message in caught.messages:
             # A filter is not told the line, but an error has one.
             with Caught(filename), Caught(filename, fatal=message):
@@ -156,10 +163,12 @@ def _flags(filename: str) -> int:
     return ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if filename == SNIPPET else 0
 
 
-def _compile(source: str, filename: str, parameters: tuple[str, ...]) -> list[CodeType]:
+def _compile(
+    source: str, filename: str, parameters: tuple[str, ...], transform: Transform | None
+) -> list[CodeType]:
     flags = _flags(filename)
     # A syntax tree triples the time to compile, so it is built only for what has to be rewritten.
-    if not parameters and not rewrite.loops_can_hide(source):
+    if not (parameters or transform or rewrite.loops_can_hide(source)):
         if filename != SNIPPET:
             return [compile(source, filename, "exec", flags, True, 0)]
         if "\n" not in source or not (cut := _UP_TO_LAST_STATEMENT.match(source)):
@@ -169,7 +178,7 @@ def _compile(source: str, filename: str, parameters: tuple[str, ...]) -> list[Co
             head = compile(cut[0], filename, "exec", flags, True, 0)
             last = "\n" * cut[0].count("\n") + source[cut.end() :]
             return [head, _last_statement(last, flags | head.co_flags & _FUTURE_FLAGS)]
-    return [_rewritten(source, filename, flags, parameters)]
+    return [_rewritten(source, filename, flags, parameters, transform)]
 
 
 def _last_statement(source: str, flags: int) -> CodeType:
@@ -180,8 +189,16 @@ def _last_statement(source: str, flags: int) -> CodeType:
     return code
 
 
-def _rewritten(source: str, filename: str, flags: int, parameters: tuple[str, ...]) -> CodeType:
+def _rewritten(
+    source: str,
+    filename: str,
+    flags: int,
+    parameters: tuple[str, ...],
+    transform: Transform | None = None,
+) -> CodeType:
     tree = _parse(source, filename, flags)
+    if transform:
+        transform(tree)
     if parameters:
         rewrite.prefer_parameters(tree, parameters)
     if rewrite.loops_can_hide(source):

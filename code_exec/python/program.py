@@ -11,7 +11,7 @@ from ..logs import LogBuffer
 from ..request import Request
 from ..sources import SourceFile, clean_source
 from ..values import Converter
-from .compiler import SNIPPET, Unit, compile_unit, refusal
+from .compiler import SNIPPET, Transform, Unit, compile_unit, refusal
 from .execution import Run
 
 _PARAMETER_TYPES: dict[str, type] = {"int": int, "float": float, "bool": bool, "str": str}
@@ -20,9 +20,12 @@ _PARAMETER_TYPES: dict[str, type] = {"int": int, "float": float, "bool": bool, "
 class Program:
     """What `prepare` returns. It holds no state of a run, and can be started again."""
 
-    def __init__(self, request: Request, includes: tuple[SourceFile, ...]) -> None:
+    def __init__(
+        self, request: Request, includes: tuple[SourceFile, ...], transform: Transform | None = None
+    ) -> None:
         began = perf_counter()
         self.request = request
+        self._transform = transform
         self.parameters = _typed(request) if request.parameter_types else request.parameters
         self.modules: list[SourceFile] = []
         self.units: list[Unit] = []
@@ -52,16 +55,18 @@ class Program:
 
     def _add(self, text: str, name: str, filename: str) -> None:
         try:
-            unit, cached = compile_unit(text, name, filename, tuple(self.parameters))
+            unit, cached = compile_unit(text, name, filename, (*self.parameters,), self._transform)
         except SyntaxError as error:
             raise refusal(error, text) from None
         self.units.append(unit)
         self.cache_hit &= cached
 
 
-def prepare(request: Request, includes: tuple[SourceFile, ...]) -> Program:
+def prepare(
+    request: Request, includes: tuple[SourceFile, ...], transform: Transform | None = None
+) -> Program:
     """Compile on any thread, running none of the author's code. Raises Refusal."""
-    return Program(request, includes)
+    return Program(request, includes, transform)
 
 
 def _typed(request: Request) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Python as a language of the service. A host subclasses it to add its own names and rules."""
 
+import ast
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -25,6 +26,8 @@ class PythonLanguage(Language):
     rules: tuple[Rule, ...] = STANDARD_RULES
     convert: Callable[[object], object] | None = None
     """Turns the host's objects into plain values, or returns NotImplemented."""
+    transform: Callable[[ast.Module], None] | None = None
+    """Changes the syntax tree of the snippet and of its includes before they are compiled."""
 
     def names(self, run: ActiveRun) -> dict[str, object]:
         """Main thread: what the snippet finds bound."""
@@ -43,7 +46,7 @@ class PythonLanguage(Language):
     def prepare(self, request: Request, includes: tuple[SourceFile, ...]) -> Program:
         if self.imports:
             request = replace(request, imports=(*dict.fromkeys(self.imports + request.imports),))
-        return _PythonProgram(self, code_exec.prepare(request, includes), includes)
+        return _PythonProgram(self, code_exec.prepare(request, includes, self.transform), includes)
 
     def lookup(self, query: str, limit: int) -> list[ApiEntry]:
         return self._api().lookup(query, limit)
