@@ -6,6 +6,7 @@ import binascii
 import json
 import os
 from collections.abc import Mapping, Sequence
+from operator import is_
 from typing import Any
 
 from .contract import Refusal, Response, failure
@@ -92,6 +93,8 @@ def run_b64(text: str | bytes) -> str:
 
 def _fields(code: str, values: tuple[object, ...]) -> dict[str, object]:
     fields: dict[str, object] = {"code": code}
+    if all(map(is_, values, _OPTIONS.values())):
+        return fields
     for (name, default), value in zip(_OPTIONS.items(), values):  # noqa: B905
         if value is not default:
             fields[name] = value

@@ -20,8 +20,10 @@ _LIMIT_FIELDS = {
 _LARGEST_NUMBER = 2**53
 
 
-@dataclass(frozen=True)
+@dataclass
 class Request:
+    """Treat it as frozen; a dataclass that is takes three times as long to create."""
+
     code: str
     include: tuple[str, ...] = ()
     include_root: str | None = None

@@ -75,7 +75,8 @@ class _Handler:
             self._repeat()
 
     def _delay(self) -> float:
-        return max(self._seat.guard.deadline - monotonic(), _SOON)
+        delay = self._seat.guard.deadline - monotonic()
+        return _SOON if delay < _SOON else _LONGEST if delay > _LONGEST else delay
 
     def _repeat(self) -> None:
         """Make sure that another signal follows soon."""
@@ -98,7 +99,7 @@ if sys.platform == "win32":
             self.set()
 
         def set(self) -> None:
-            self._timers.append(_timer_api()[0](round(min(self._delay(), _LONGEST) * 1000) + 1, 5))
+            self._timers.append(_timer_api()[0](round(self._delay() * 1000) + 1, 5))
 
         def silence(self) -> None:
             self._pulsing = False
@@ -151,7 +152,6 @@ else:
 
         def set(self) -> Any:
             delay = self._delay()
-            delay = 0 if delay == math.inf else min(delay, _LONGEST)
             # It always repeats: a signal that comes just before a blocking call does not break it.
             return _signal.setitimer(_signal.ITIMER_REAL, delay, _SLOWEST_REPEAT)
 

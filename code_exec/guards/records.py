@@ -16,6 +16,7 @@ from .patching import Patch
 from .seat import Seat
 from .streams import Output
 
+_LOGGING = vars(logging)
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
@@ -24,7 +25,7 @@ class LoggerStates:
 
     def __init__(self) -> None:
         self._disabled = logging.root.manager.disable
-        self._captured = vars(logging)["_warnings_showwarning"]
+        self._captured = _LOGGING["_warnings_showwarning"]
         self._states: dict[logging.Logger, tuple[Any, ...]] = {logging.root: _state(logging.root)}
 
     def pause(self) -> None:
@@ -43,7 +44,7 @@ class LoggerStates:
         self._states.setdefault(logger, _state(logger))
 
     def restore(self) -> None:
-        if vars(logging)["_warnings_showwarning"] and not self._captured:
+        if _LOGGING["_warnings_showwarning"] and not self._captured:
             logging.captureWarnings(False)
         if logging.root.manager.disable != self._disabled:
             logging.disable(self._disabled)

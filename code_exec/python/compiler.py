@@ -55,7 +55,7 @@ class Unit:
         self.linecache_entry = len(source), None, self.lines, filename
         self.all_codes = code_tree(codes)
         self.mentioned = {name for code in self.all_codes for name in code.co_names}
-        self.needs = {_NEED_OF[name] for name in self.mentioned if name in _NEED_OF}
+        self.needs = {*map(_NEED_OF.__getitem__, _NEED_OF.keys() & self.mentioned)}
         if "**" in source:
             self.needs.add("pulse")
         self.warnings: list[str] = []

@@ -25,7 +25,7 @@ class Program:
     ) -> None:
         began = perf_counter()
         self.request = request
-        self._transform = transform
+        self.transform = transform
         self.parameters = _typed(request) if request.parameter_types else request.parameters
         self.modules: list[SourceFile] = []
         self.units: list[Unit] = []
@@ -55,7 +55,7 @@ class Program:
 
     def _add(self, text: str, name: str, filename: str) -> None:
         try:
-            unit, cached = compile_unit(text, name, filename, (*self.parameters,), self._transform)
+            unit, cached = compile_unit(text, name, filename, (*self.parameters,), self.transform)
         except SyntaxError as error:
             raise refusal(error, text) from None
         self.units.append(unit)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 # An included file runs in the snippet's module under this name, so pickle can find its classes.
 _INCLUDE = "__include__"
 _MAIN = {
+    "__name__": "__main__",
     "__builtins__": builtins,
     "__file__": SNIPPET,  # `inspect.getsource` needs it for classes.
     "__spec__": ModuleSpec("__main__", None),  # Or `multiprocessing` would look for that file.
@@ -90,7 +91,7 @@ class Scope:
             namespace.update(__name__=_INCLUDE, __file__=unit.filename)
             for code in unit.codes:
                 exec(code, namespace)
-        namespace.update(_MAIN, __name__="__main__")
+        namespace.update(_MAIN)
         return program.units[-1].codes
 
     def _fill(self, namespace: dict[str, Any], units: list[Unit], more: Mapping[str, Any]) -> None:
@@ -123,7 +124,8 @@ class Scope:
         self._given[top] = import_module(top)
 
     def _load(self, file: SourceFile, module: ModuleType) -> None:
-        unit, _ = compile_unit(file.text, file.name, file.path or f"./{file.name}")
+        filename = file.path or f"./{file.name}"
+        unit, _ = compile_unit(file.text, file.name, filename, (), self._program.transform)
         namespace = vars(module)
         namespace["__file__"] = unit.filename
         self.namespaces.append(namespace)

@@ -1,5 +1,6 @@
 """The entry points, their settings, and what a host adds to a run."""
 
+import ast
 import base64
 import json
 import shutil
@@ -203,3 +204,19 @@ def test_it_works_copied_alone_under_any_parent(tmp_path):
     shutil.copytree(Path(code_exec.__file__).parent, tmp_path / "studio/vendor/runtime")
     command = [sys.executable, "-I", "-S", "-c", ALONE, tmp_path]
     assert subprocess.check_output(command, text=True, timeout=100) == "Timeout\n"
+
+
+def test_a_hosts_transform_reaches_the_snippet_and_all_includes(tmp_path):
+    def double(tree):
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Constant):
+                node.value *= 2
+
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "helper.py").write_text("b = 2")
+    (tmp_path / "first.py").write_text("a = 1")
+    fields = {"code": "import helper\n[a, helper.b, 3]", "include": ["first.py", "lib"]}
+    request = parse_request({**fields, "includeRoot": tmp_path})
+    for transform, value in ((double, "[2, 4, 6]"), (None, "[1, 2, 3]")):
+        program = code_exec.prepare(request, read_includes(request, ".py"), transform)
+        assert program.start().finish()["value"] == value
