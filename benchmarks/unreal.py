@@ -17,6 +17,8 @@ from tests.unreal.editor import WITH_ACTORS, UnrealEditor, install, make_project
 STARTS = 7
 UNCAPPED = "-fps=100000"
 EDIT = WITH_ACTORS + "cubes[0].set_actor_location(cubes[0].get_actor_location() + Vector(1), 0, 0)"
+# Its syntax tree does not show which actors it edits, so the whole level is read twice.
+OPEN_EDIT = EDIT + "\ngetattr(cubes[0], 'get_name')()"
 # The best of several rounds, because a tick is far shorter than the machine's hiccups.
 TIME_TICK = """
     import timeit
@@ -57,18 +59,21 @@ def _ticks(editor):
 def _tracking(editor):
     for count in (50, 5_000):
         editor.hand(f"start_afresh({count})")
-        editor.execute(EDIT)
-        calls = "engine.calls - engine.frame"
+        editor.execute(OPEN_EDIT)
+        calls = "engine.calls_at_work"
         before = editor.hand(calls)
-        editor.execute(EDIT)
+        editor.execute(OPEN_EDIT)
         each = (editor.hand(calls) - before) / 2 / count
         level = f"{count:,} actors"
         yield Row(
             f"Unreal: engine calls per actor and snapshot, {level}", each, "calls", at_most=10
         )
-    read, edit = medians_ms(
+    read, edit, open_edit = medians_ms(
         lambda: editor.execute("get_editor_subsystem(LevelEditorSubsystem).is_in_play_in_editor()"),
         lambda: editor.execute(EDIT),
+        lambda: editor.execute(OPEN_EDIT),
         rounds=9,
     )
-    yield Row(f"Unreal: round trip of a read, {level}", read, "ms", edit, "an edit")
+    baseline = open_edit, "an edit with full snapshots"
+    yield Row(f"Unreal: round trip of a read, {level}", read, "ms", *baseline)
+    yield Row(f"Unreal: round trip of moving one actor, {level}", edit, "ms", *baseline)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from code_exec_unreal.reads import only_reads
+from code_exec_unreal.reads import Reach, reach
 from tests.support import wait_for
 from tests.unreal.editor import WITH_ACTORS
 
@@ -72,8 +72,10 @@ def test_an_edit_that_is_not_tracked_is_not_shown_as_no_change(editor):
     record = editor.succeed("cubes[-1].root_component.set_editor_property('intensity', 1.0)")
     assert record["changes"]["undoable"]
     assert "not listed: /Game/Maps/Start.Start:PersistentLevel.PointLight" in notes(record)
-    unrecorded = editor.succeed("cubes[-1].root_component.set_intensity(2.0)")
-    assert "Other edits are undone only if made with set_editor_property()" in notes(unrecorded)
+    beside_a_tracked_one = editor.succeed("""
+        cubes[0].set_actor_label("New")
+        load_asset("/Game/Materials/M_Blue").set_editor_property("two_sided", "yes")""")
+    assert "not listed: /Game/Materials/M_Blue.M_Blue." in notes(beside_a_tracked_one)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +141,7 @@ def test_a_transaction_that_the_snippet_left_open_is_closed(editor):
 
 
 def engine_calls(editor, code):
-    count = "engine.calls - engine.frame"  # While agents are active, each frame costs one.
+    count = "engine.calls_at_work"
     editor.execute("None")
     before = editor.hand(count)
     record = editor.execute(code)
@@ -149,10 +151,13 @@ def engine_calls(editor, code):
 
 def test_five_thousand_actors_are_tracked_in_full_at_ten_calls_each(editor):
     editor.hand("start_afresh(5000)")
-    record, calls = engine_calls(editor, WITH_ACTORS + "cubes[-1].set_actor_label('Last')")
+    hidden = "getattr(cubes[-1], 'set_actor_label')('Last')"
+    record, calls = engine_calls(editor, WITH_ACTORS + hidden)
     assert rows(record) == {("Last", "label"): ("Cube4999", "Last")}
     assert 2 * 5000 < calls <= 2 * 5000 * 10
     assert engine_calls(editor, WITH_ACTORS + "len(cubes)")[1] < 100
+    record, few = engine_calls(editor, WITH_ACTORS + "cubes[-1].set_actor_label('Named')")
+    assert (rows(record), few < 150) == ({("Named", "label"): ("Last", "Named")}, True)
     assert engine_calls(editor, "await screenshot()\nprint(id(0))")[1] <= 2 * calls + 1000
 
 
@@ -176,13 +181,14 @@ def test_a_larger_level_is_tracked_less_and_the_report_says_so(editor):
     ],
 )
 def test_reads_are_recognised(code):
-    assert only_reads(code)
+    assert reach(code) is Reach.READS
 
 
 @pytest.mark.parametrize(
     "code",
     [
-        "a.set_actor_label('x')",
+        "a.set_actor_label('x')\nb.destroy_actor()",
+        "list(map(a.set_actor_label, names))",
         "a.hidden = True",
         "a.tags.append('x')",
         "tags = []\ntags = a.tags\ntags.append('x')",
@@ -202,4 +208,4 @@ def test_reads_are_recognised(code):
     ],
 )
 def test_what_may_edit_is_not_taken_for_a_read(code):
-    assert not only_reads(code)
+    assert reach(code) is Reach.ANYTHING

@@ -11,6 +11,7 @@ from tests.support import cli_json, virtual_screen, wait_for
 from tests.unreal.editor import PANEL, add_plugin, files_of, install, plugin_of
 
 WIDGET = f"{PANEL}.window.widget"
+EXAMPLES = "code_exec_unreal/examples/*.py"
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +104,10 @@ def test_the_panel_lists_the_examples_and_selects_a_changed_actor(
 ):
     editor = start_on_screen(packaged_project)
     open_panel(editor)
-    wait_for(lambda: editor.hand(f"{WIDGET}.includes.examples.childCount()") == 10)
+    group = f"{WIDGET}.includes.examples"
+    wait_for(lambda: editor.hand(f"{group}.childCount()") == 10)
+    shown = editor.hand(f"[{group}.child(n).text(0).replace(' ', '_') for n in range(10)]")
+    assert sorted(shown) == sorted(p.stem for p in plugin_of(packaged_project).rglob(EXAMPLES))
     editor.succeed("cubes[3].set_actor_location(Vector(1), False, False)")
     editor.hand(f"""
         from PySide6.QtCore import Qt
@@ -113,10 +117,11 @@ def test_the_panel_lists_the_examples_and_selects_a_changed_actor(
             for tree in {WIDGET}.result.findChildren(QTreeView):
                 model, role = tree.model(), Qt.DisplayRole
                 for index in model.match(model.index(0, 0), role, text, 1, Qt.MatchRecursive):
-                    tree.setCurrentIndex(index)
-                    QTest.keyClick(tree, Qt.Key_Return)
+                    middle = tree.visualRect(index).center()
+                    QTest.mouseClick(tree.viewport(), Qt.LeftButton, pos=middle)
         None""")
     wait_for(lambda: editor.hand("pick('Cube3')\nselected()") == ["Cube3"])
+    assert len(editor.hand("undo_titles()")) == 1
 
 
 @pytest.mark.parametrize("cause", ["PySide6", "numpy", "setting"])

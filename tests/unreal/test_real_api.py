@@ -189,6 +189,12 @@ def assert_same_parameters(function, real):
     assert required <= {p.name for p in ours}, function
 
 
+def test_the_impact_point_is_where_drop_to_ground_takes_it_from():
+    example = (BRIDGE / "examples" / "drop_to_ground.py").read_text("utf-8")
+    position = int(re.search(r"to_tuple\(\)\[(\d+)\]", example)[1])
+    assert list(real_api().members("HitResult")["__init__"].parameters)[position] == "impact_point"
+
+
 def test_the_plugin_depends_on_each_plugin_whose_classes_it_uses():
     used = {
         name

@@ -201,7 +201,6 @@ def test_no_run_starts_inside_the_designers_dialog_and_status_says_stalled(edito
     opened = editor.project / "dialog is open"
     editor.hand.send(f"""
         import time
-        engine.tick_slate()
         open({str(opened)!r}, "w").close()
         engine.hold_dialog(4)
         time.monotonic()""")
@@ -209,6 +208,24 @@ def test_no_run_starts_inside_the_designers_dialog_and_status_says_stalled(edito
     answer = editor.agent.request("execute", code="time.monotonic()")
     wait_for(lambda: editor.agent.status()["activity"]["state"] == "stalled")
     assert editor.hand.answer() <= answer.result()["result"]
+
+
+def test_an_awaiting_run_does_not_go_on_in_a_dialogs_first_tick(editor):
+    editor.hand("sys.dialog, sys.seen = 'not yet', set()\nNone")
+    code = "while sys.dialog != 'closed':\n    await next_frame()\n    sys.seen.add(sys.dialog)"
+    answer = editor.agent.request("execute", code=code)
+    wait_for(lambda: editor.hand("len(sys.seen)"))
+    editor.hand("sys.dialog = 'open'\nengine.hold_dialog(0.05)\nsys.dialog = 'closed'\nNone")
+    assert answer.result()["success"]
+    assert editor.hand("sorted(sys.seen)") == ["closed", "not yet"]
+
+
+def test_runs_go_on_in_a_world_whose_clock_stands(editor):
+    editor.hand("setattr(engine, 'ticks_world', False)")
+    try:
+        assert editor.execute("await next_frame()\n6 * 7")["result"] == 42
+    finally:
+        editor.hand("setattr(engine, 'ticks_world', True)")
 
 
 def test_a_run_waits_for_the_designers_drag(editor):

@@ -28,11 +28,16 @@ EDITS = [
 ]
 
 
-def random_snippet(chance):
+UNTRACKED = ["a.root_component.set_visibility({n})", "a.tags = ['Tag{n}']"]
+# With these alone, only the actors that a snippet sets are read.
+NARROW = [*EDITS[:7], EDITS[-1]]
+
+
+def random_snippet(chance, edits):
     lines = ["cubes = list(cubes)"]
     for _ in range(chance.randint(1, 8)):
         lines.append(f"a = cubes[{chance.randrange(99)} % len(cubes)]")
-        lines.append(chance.choice(EDITS).format(n=chance.randint(2, 80)))
+        lines.append(chance.choice(edits).format(n=chance.randint(2, 80)))
     return "\n".join(lines)
 
 
@@ -44,11 +49,22 @@ def refusal(editor, record=None):
     return raised.value.message
 
 
-@pytest.mark.parametrize("seed", [*range(20), 22, 169, 186])
+@pytest.mark.parametrize("seed", [*range(10), 22, 169, 186])
 def test_any_mix_of_edits_is_undone_and_rolled_back_exactly(editor, seed):
+    undo_random_runs(editor, seed, EDITS)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("edits", [NARROW, EDITS + UNTRACKED * 3], ids=["narrow", "untracked"])
+def test_so_is_a_mix_on_actors_that_hang_from_each_other(editor, seed, edits):
+    editor.succeed(f"for n in 1, 2:\n    cubes[n].attach_to_actor(cubes[n - 1], 'None', {KEEP})")
+    undo_random_runs(editor, seed, edits)
+
+
+def undo_random_runs(editor, seed, edits):
     chance, history = random.Random(seed), []
     for _ in range(3):
-        code, before = random_snippet(chance), editor.hand("level_state()")
+        code, before = random_snippet(chance, edits), editor.hand("level_state()")
         assert editor.succeed(code, rollback=True)["changes"]["unreverted"] == []
         assert editor.hand("level_state()") == before, code
         record = editor.succeed(code)
@@ -106,6 +122,17 @@ def test_a_hand_edit_that_nothing_tracks_stays_and_is_named(editor, muted):
         select("Cube2")""")
     assert "a later edit is in the way (Edit Two Sided)" in refusal(editor)
     assert editor.hand("things['/Game/Materials/M_Blue.M_Blue']['two_sided'] is not False")
+
+
+def test_a_hand_edit_is_redone_even_if_a_flood_hides_its_name(editor):
+    editor.succeed(MOVE)
+    editor.hand("""
+        move("Cube4", 44)
+        step = undo_buffer.done[-1]
+        flip = step.flip
+        step.flip = lambda: (flip(), [engine.log("LogNoise", "x" * 1000) for _ in range(2200)])
+        None""")
+    assert "a step that the log does not name" in refusal(editor)
 
 
 def test_selecting_is_no_edit_in_any_language(editor):

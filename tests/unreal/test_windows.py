@@ -99,6 +99,15 @@ def test_holding_escape_stops_a_synchronous_run(on_windows):
     assert "Stopped by the designer." in record["notes"]
 
 
+def test_the_throttle_is_lifted_only_while_the_designer_is_elsewhere(on_windows):
+    """In the editor they could change a preference beside it, which saves both."""
+    hand, is_on = on_windows.hand, "PERFORMANCE['bThrottleCPUWhenNotForeground']"
+    on_windows.command("execute", "1")
+    hand("from stand_in.windows import put_in_front\nNone")
+    wait_for(lambda: not hand(f"put_in_front(None)\n{is_on}"))
+    wait_for(lambda: hand(f"put_in_front(engine.main_window)\n{is_on}"))
+
+
 def test_the_self_test_passes(on_windows):
     """But for the MCP server: its pydantic needs bcryptprimitives.dll, which Wine 8 lacks."""
     on_windows.hand("engine.dialogs.clear()\nclick('Self-test')")

@@ -1,11 +1,15 @@
-"""Telling from its syntax tree that a snippet only reads, so that it needs no snapshots.
+"""Telling from its syntax tree how far a snippet's edits can reach, to spare it snapshots.
 
 Whatever is not known to be harmless counts as an edit: that costs time, and nothing else.
 """
 
 import ast
 import functools
+import itertools
 import re
+from enum import Enum, auto
+
+from .setters import DRESSING, PLACING
 
 _READER = re.compile(r"(?!\w*_or_)(get|is|has|find|does|can|list|to|was|num|contains)(_\w+)?$")
 
@@ -38,15 +42,30 @@ _CONTAINERS = _words("Counter defaultdict dict list set sorted")
 _TAKE_A_FUNCTION = _words("defaultdict filter iter map")
 
 
+class Reach(Enum):
+    READS = auto()
+    OWN_ACTORS = auto()  # those whose setters it calls by name, and those that hang from them
+    ANYTHING = auto()
+
+
 @functools.lru_cache(maxsize=256)
-def only_reads(*sources: str) -> bool:
+def reach(*sources: str) -> Reach:
     """The sources share one namespace."""
     try:
         nodes = [node for source in sources for node in ast.walk(ast.parse(source))]
     except (SyntaxError, ValueError, RecursionError):
-        return False
-    names = _Names(nodes)
-    return all(map(names.is_harmless, nodes))
+        return Reach.ANYTHING
+    edits = [*itertools.filterfalse(_Names(nodes).is_harmless, nodes)]
+    if not edits:
+        return Reach.READS
+    return Reach.OWN_ACTORS if all(map(_is_tracked_setter, edits)) else Reach.ANYTHING
+
+
+def _is_tracked_setter(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Attribute(_, name)):
+            return bool(PLACING.match(name) or DRESSING.match(name))
+    return False
 
 
 class _Names:

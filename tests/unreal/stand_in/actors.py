@@ -6,10 +6,16 @@ from .objects import Object, kinds, unwrap, wrap
 from .values import Name, Rotator, Transform, Vector, numbers
 
 
-class ActorComponent(Object): ...
+@reflected
+class ActorComponent(Object):
+    def get_owner(self):
+        return wrap(self._thing["owner"])
 
 
-class SceneComponent(ActorComponent): ...
+@reflected
+class SceneComponent(ActorComponent):
+    def set_visibility(self, new_visibility):
+        self._thing.properties["visible"] = new_visibility
 
 
 @reflected
@@ -69,7 +75,25 @@ class Actor(Object):
 
     def modify(self, always_mark_dirty=True):
         self._thing.modify(always_mark_dirty)
-        self._root.modify(always_mark_dirty)
+        return self._root.modify(always_mark_dirty)
+
+    @property
+    def tags(self):
+        return wrap(self._thing.properties.get("tags", ()))
+
+    @tags.setter
+    def tags(self, value):
+        self._thing.properties["tags"] = unwrap(value)
+
+    def get_attached_actors(self, reset_array=True, recursively_include_attached_actors=False):
+        found = [self._root]
+        for parent in found if recursively_include_attached_actors else found[:]:
+            found += [
+                root
+                for root in parent.ever_attached
+                if root["parent"] is parent and root["owner"]["alive"]
+            ]
+        return wrap([root["owner"] for root in found[1:]])
 
     def get_components_by_class(self, component_class=None):
         components = self._thing["components"]
@@ -152,6 +176,8 @@ class Actor(Object):
         if self._root["parent"]:  # Detaching is recorded, and attaching is not.
             self._root.modify()
         self._root.properties["parent"] = parent
+        if parent:
+            parent.ever_attached.add(self._root)
         self._move(location)
 
 

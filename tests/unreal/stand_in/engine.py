@@ -13,7 +13,9 @@ MAX_DELTA = 0.125
 class Engine:
     def __init__(self):
         self.calls = 0  # into the API
+        self.calls_at_work = 0  # those of ticks that did more than look round
         self.frame = 0
+        self.world_time, self.ticks_world = 0.0, True
         self.start_up_seconds = self.longest_tick = 0.0
         self.command_line = ""
         self.project = self.binaries = self.python = None
@@ -54,7 +56,8 @@ class Engine:
         self.later.append((self.frame + count, action))
 
     def tick_engine(self):
-        self.frame += 1
+        """Clicks and keys come before it, and the frame's number goes up at its very end."""
+        self.world_time += 0.01 * self.ticks_world
         due = [action for frame, action in self.later if frame <= self.frame]
         self.later = [entry for entry in self.later if entry[0] > self.frame]
         for action in due:
@@ -63,13 +66,16 @@ class Engine:
             if self.guarded(ticker, 0.0) is False:
                 del self.tickers[handle]
         self.tick_slate()
+        self.frame += 1
 
     def tick_slate(self):
         now = time.monotonic()
         delta, self._last_tick = min(now - self._last_tick, MAX_DELTA), now
         if not (self.in_command or self.saving):
+            calls = self.calls
             for callback in [*self.pre_tick.values(), *self.post_tick.values()]:
                 self.guarded(callback, delta)
+            self.calls_at_work += self.calls - calls if self.calls - calls > 10 else 0
             self.longest_tick = max(self.longest_tick, time.monotonic() - now)
 
     def hold_dialog(self, seconds):
@@ -145,5 +151,5 @@ def reflected(kind):
         elif isinstance(member, classmethod):
             setattr(kind, name, classmethod(native(member.__func__, kind.__name__)))
         elif isinstance(member, property):
-            setattr(kind, name, property(native(member.fget, kind.__name__)))
+            setattr(kind, name, member.getter(native(member.fget, kind.__name__)))
     return kind

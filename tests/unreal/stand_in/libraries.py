@@ -21,8 +21,11 @@ from .values import (
 )
 
 
+class Subsystem: ...
+
+
 @reflected
-class EditorActorSubsystem:
+class EditorActorSubsystem(Subsystem):
     def get_all_level_actors(self):
         return wrap(editor.level.actors if editor.can_edit() else [])
 
@@ -53,7 +56,7 @@ class EditorActorSubsystem:
 
 
 @reflected
-class UnrealEditorSubsystem:
+class UnrealEditorSubsystem(Subsystem):
     def get_editor_world(self):
         return wrap(editor.level.world) if editor.can_edit() else None
 
@@ -62,7 +65,7 @@ class UnrealEditorSubsystem:
 
 
 @reflected
-class LevelEditorSubsystem:
+class LevelEditorSubsystem(Subsystem):
     def load_level(self, asset_path):
         editor.open_level(asset_path)
 
@@ -86,7 +89,10 @@ class LevelEditorSubsystem:
 
 
 @reflected
-class EditorAssetSubsystem:
+class EditorAssetSubsystem(Subsystem):
+    def set_metadata_tag(self, object, tag, value):
+        unwrap(object).package.metadata = {tag: value}
+
     def save_loaded_asset(self, asset_to_save):
         return save(unwrap(asset_to_save).package)
 
@@ -107,7 +113,18 @@ class EditorLoadingAndSavingUtils:
 
 
 @reflected
+class MaterialEditingLibrary:
+    @classmethod
+    def set_material_instance_scalar_parameter_value(cls, instance, parameter_name, value):
+        unwrap(instance).properties[parameter_name] = value
+
+
+@reflected
 class GameplayStatics:
+    @classmethod
+    def get_real_time_seconds(cls, world_context_object):
+        return engine.world_time
+
     @classmethod
     def get_all_actors_of_class(cls, world_context_object, actor_class):
         in_game = editor.game and unwrap(world_context_object) is editor.game.world

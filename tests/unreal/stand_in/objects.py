@@ -70,7 +70,7 @@ class Object:
         return wrap(self._thing.package)
 
     def modify(self, always_mark_dirty=True):
-        self._thing.modify(always_mark_dirty)
+        return self._thing.modify(always_mark_dirty)
 
     def get_editor_property(self, name):
         return wrap(self._property(name))
@@ -104,6 +104,9 @@ class StaticMesh(Object): ...
 
 
 class MaterialInterface(Object): ...
+
+
+class MaterialInstanceConstant(MaterialInterface): ...
 
 
 class Material(MaterialInterface, properties="two_sided"): ...

@@ -14,15 +14,19 @@ class Thing:
         self.kind, self.path, self.package = kind, path, package or self
         self.properties = {"alive": True, **properties}
         self.purged = self.dirty = False
+        self.ever_attached = set()
         things[path] = self
 
     def __getitem__(self, name):
         return self.properties[name]
 
     def modify(self, mark_dirty=True):
-        undo_buffer.record(self)
+        """Classes' default objects are never recorded."""
+        if is_recorded := bool(undo_buffer.open) and not self.path.startswith("/Script/"):
+            undo_buffer.record(self)
         if mark_dirty and self.package is not TRANSIENT:
             self.package.dirty = True
+        return is_recorded
 
 
 def unique(name):
@@ -57,7 +61,7 @@ class UndoBuffer:
         return self.depth - 1
 
     def record(self, thing):
-        if self.open and thing not in self.open.records:
+        if thing not in self.open.records:
             self.open.records[thing] = dict(thing.properties)
             self.open.dirty_flags.setdefault(thing.package, thing.package.dirty)
 

@@ -12,8 +12,13 @@ def open_main_window():
     window = _user.CreateWindowExW(
         0, "STATIC", "Stand-in editor", _VISIBLE_WINDOW, 0, 0, 640, 480, None, None, None, None
     )
-    _user.SetForegroundWindow(wintypes.HWND(window))
+    put_in_front(window)
     return window
+
+
+def put_in_front(window):
+    """Without a window, the desktop."""
+    _user.SetForegroundWindow(wintypes.HWND(window or _user.GetDesktopWindow()))
 
 
 def pump_messages():

@@ -18,6 +18,7 @@ from .startup import full_path
 FEATURE = "Reading the engine's log"
 MAX_READ_BYTES = 2 << 20
 MAX_ERRORS = 20
+SKIPPED = "CodeExec"  # the category of the line that stands for a flood
 
 _VERBOSITY = "(?:(Fatal|Error|Warning|Display): )?"
 _LINE = re.compile(rf"(?:\[([^\]]*)\]\[ *\d+\])?(?:(\w+): )?{_VERBOSITY}(.*)", re.DOTALL)
@@ -76,7 +77,7 @@ class EngineLog:
             start, data = file.tell(), file.read()
         whole_lines = data[: data.rfind(b"\n") + 1]
         self._offset = start + len(whole_lines)
-        note = f"CodeExec: Warning: {skipped:,} bytes of the log were skipped.\n" if skipped else ""
+        note = f"{SKIPPED}: Warning: {skipped:,} bytes of the log were skipped.\n" * bool(skipped)
         return note + whole_lines.decode(errors="replace")
 
     def _find(self) -> Path:

@@ -1,6 +1,5 @@
 """On Windows, holding Esc stops a run that has the main thread, and with it every Stop button."""
 
-import os
 import sys
 import threading
 from collections.abc import Callable
@@ -14,21 +13,14 @@ HOLD_POLLS = 5  # A tap on Esc means something else in the editor.
 if sys.platform == "win32":
     import ctypes
 
+    from .foreground import is_in_front
+
     _ESCAPE, _DOWN = 0x1B, 0x8000
     _user = ctypes.WinDLL("user32")
-    _user.GetForegroundWindow.restype = ctypes.c_void_p
 
     @optional(FEATURE)
     def is_held() -> bool:
-        if not _user.GetAsyncKeyState(_ESCAPE) & _DOWN:
-            return False
-        window, owner = ctypes.c_void_p(_user.GetForegroundWindow()), ctypes.c_ulong()
-        # After five seconds Windows puts a ghost of its own in front of a window that hangs.
-        if ghost_of := getattr(_user, "HungWindowFromGhostWindow", None):
-            ghost_of.restype = ctypes.c_void_p
-            window = ctypes.c_void_p(ghost_of(window) or window.value)
-        _user.GetWindowThreadProcessId(window, ctypes.byref(owner))
-        return owner.value == os.getpid()
+        return bool(_user.GetAsyncKeyState(_ESCAPE) & _DOWN) and is_in_front()
 
 else:
 

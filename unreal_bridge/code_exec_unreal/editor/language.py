@@ -9,8 +9,9 @@ from code_exec_service.language import Execution, Program
 from code_exec_service.python_language import PythonLanguage
 from code_exec_service.records import ApiEntry, Completions
 
-from ..reads import only_reads
+from ..reads import Reach, reach
 from ..rules import UNREAL_RULES
+from ..setters import WATCH, announce_setters
 from . import values
 from .api_index import CANDIDATES, as_member_of_class, complete_property_name, most_useful
 from .scope import UnrealScope
@@ -21,6 +22,7 @@ class UnrealPython(PythonLanguage):
     imports = ("unreal",)
     rules = UNREAL_RULES
     convert = staticmethod(values.convert)
+    transform = staticmethod(announce_setters)
 
     def __init__(self, current_scope: Callable[[], UnrealScope]) -> None:
         self._current_scope = current_scope
@@ -32,12 +34,16 @@ class UnrealPython(PythonLanguage):
             """Add a picture of the viewport to the reply."""
             return run.attach_image(await take_screenshot(scope.wait_until))
 
-        return super().names(run) | {"screenshot": screenshot}
+        return super().names(run) | {"screenshot": screenshot, WATCH: scope.watch}
 
     def prepare(self, request: Request, includes: tuple[SourceFile, ...]) -> Program:
         program = super().prepare(request, includes)
-        reads = not request.imports and only_reads(*(file.text for file in includes), request.code)
-        return _UnrealProgram(program, reads, self._current_scope)
+        # An include that is a module is compiled as it is imported, with no setter announced.
+        is_closed = not request.imports and all(file.folder is None for file in includes)
+        sources = *(file.text for file in includes), request.code
+        return _UnrealProgram(
+            program, reach(*sources) if is_closed else Reach.ANYTHING, self._current_scope
+        )
 
     def lookup(self, query: str, limit: int) -> list[ApiEntry]:
         return most_useful(query, super().lookup(query, CANDIDATES), limit)
@@ -54,13 +60,13 @@ class _UnrealProgram(Program):
     """Tells the run's scope what the syntax tree has shown."""
 
     def __init__(
-        self, program: Program, only_reads: bool, current_scope: Callable[[], UnrealScope]
+        self, program: Program, its_reach: Reach, current_scope: Callable[[], UnrealScope]
     ) -> None:
-        self._program, self._only_reads, self._current_scope = program, only_reads, current_scope
+        self._program, self._reach, self._current_scope = program, its_reach, current_scope
         self.findings = program.findings
 
     def start(self, run: ActiveRun) -> Execution:
         scope = self._current_scope()
-        scope.only_reads = self._only_reads
+        scope.reach = self._reach
         scope.packages.tries_to_save = any(found["kind"] == "saves" for found in self.findings)
         return self._program.start(run)

@@ -6,14 +6,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from time import monotonic
 
-import unreal
-
 from code_exec import shielded
 from code_exec_service.service import Service
 
 from ..tracking import transactions
 from . import menus
-from .features import optional
+from .frames import FrameWatch
 from .host import UnrealHost
 from .panel import Panel
 from .throttle import Throttle
@@ -34,7 +32,7 @@ class Plugin:
         self.panel = Panel(self.folder, self.host.local_folder, self.service)
         self._in_tick = False
         self._active_until = self._next_log_poll = 0.0
-        self._frame: int | None = None
+        self._frames = FrameWatch()
         self._dragging_since: float | None = None
         menus.add()
 
@@ -70,24 +68,17 @@ class Plugin:
     def _tick_while_active(self) -> None:
         has_work = self.host.has_work or self.service.is_awaiting
         if has_work:
-            if not self._active_until:
-                self.throttle.lift()
             self._active_until = monotonic() + ACTIVE_SECONDS
         elif monotonic() > self._active_until:
-            self._active_until, self._frame = 0.0, None
+            self._active_until, self._frames = 0.0, FrameWatch()
             self.throttle.put_back()
             return
-        if self._is_inside_dialog() or (has_work and self._is_designer_dragging()):
+        self.throttle.lift_while_away()
+        if self._frames.is_inside_dialog() or (has_work and self._is_designer_dragging()):
             return
         if has_work:
             self.host.has_work = False
         self.service.tick()
-
-    @optional("Waiting for dialogs")
-    def _is_inside_dialog(self) -> bool:
-        """A dialog or a slow task ticks Slate in the middle of an operation, within one frame."""
-        previous, self._frame = self._frame, unreal.SystemLibrary.get_frame_count()
-        return previous in (None, self._frame)
 
     def _is_designer_dragging(self) -> bool:
         """A drag is an open transaction, which a run's edits would become a part of."""

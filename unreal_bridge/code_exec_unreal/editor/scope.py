@@ -7,6 +7,7 @@ from code_exec_service.active_run import ActiveRun
 from code_exec_service.host import RunScope
 from code_exec_service.records import Changes
 
+from ..reads import Reach
 from ..tracking.tracker import Tracker
 from ..tracking.undo import UndoSteps
 from .engine_log import EngineLog
@@ -16,10 +17,10 @@ from .run_log import RunLog
 
 class UnrealScope(RunScope):
     def __init__(self, run: ActiveRun, log: EngineLog, steps: UndoSteps, escape: EscapeKey) -> None:
-        self.only_reads = False
+        self.reach = Reach.ANYTHING
         self._run, self._escape = run, escape
         self._tracker = Tracker(run, log, steps)
-        self.packages = self._tracker.packages
+        self.packages, self.watch = self._tracker.packages, self._tracker.watch
         self._log = run.logs = RunLog(run.request.limits, log, self.packages.hear)
         self._is_parked = self._is_tracking = False
 
@@ -27,7 +28,7 @@ class UnrealScope(RunScope):
         self._log.begin_stretch()
         self._is_tracking = not self._is_parked
         if self._is_tracking:
-            self._tracker.begin_stretch(may_edit=not self.only_reads)
+            self._tracker.begin_stretch(self.reach)
         self._escape.stop = self._run.stop
 
     def end_stretch(self) -> None:

@@ -16,9 +16,11 @@ from code_exec.request import Request
 from code_exec_service.safety import check_python
 
 from ..layout import LIBRARIES, PLATFORM
+from ..reads import Reach
 from ..rules import UNREAL_RULES
 from ..tracking import packages, snapshot, transactions
 from ..tracking.edits import Edits
+from ..tracking.stretch import Stretch
 from ..tracking.undo import InTheWay, Step
 from . import escape_key, menus, throttle, values, world
 from .dialogs import REINSTALL
@@ -32,7 +34,7 @@ PROCESS_SECONDS = 15
 
 async def run_checks() -> list[dict[str, Any]]:
     checks, results = _Checks(), []
-    checks.host.scope.only_reads = True
+    checks.host.scope.reach = Reach.READS
     await code_exec.next_frame()
     for name, check in checks.by_name().items():
         try:
@@ -128,6 +130,7 @@ class _Checks:
         return f"read from {log.path}"
 
     def _throttle(self) -> str:
+        self._plugin.throttle.lift()
         _require(not throttle.is_throttled(), "the editor still slows down in the background")
         return "lifted for now" if self._plugin.throttle.is_lifted else "off in your preferences"
 
@@ -148,11 +151,16 @@ class _Checks:
     def _change_report(self) -> str:
         began, first = monotonic(), snapshot.take()
         took = monotonic() - began
-        some = list(first.actors)[:200]
+        some = list(first)[:200]
         _require(all(map(world.find_actor, some)), "an actor is not found by its path")
-        _require(not Edits.between(first.actors, snapshot.take().actors), "a read shows as an edit")
+        _require(not Edits.between(first, snapshot.take()), "a read shows as an edit")
         _require((unsaved := packages.dirty()) is not None, "unsaved packages cannot be listed")
-        counts = f"{len(first.actors):,} actors in {took * 1000:.0f} ms"
+        narrow = Stretch(None, is_narrow=True)
+        for path in some if narrow.detail >= snapshot.Detail.PLACES else ():
+            # The setter is announced, and never called.
+            narrow.watch(world.find_actor(path), "set_actor_location")
+        _require(not narrow.edits(), "an actor that is read on its own shows as edited")
+        counts = f"{len(first):,} actors in {took * 1000:.0f} ms"
         return f"{counts}, {len(unsaved or ())} unsaved packages"
 
     def _undo(self) -> str:

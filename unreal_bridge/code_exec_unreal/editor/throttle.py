@@ -5,6 +5,7 @@ from typing import Any
 import unreal
 
 from .features import optional
+from .foreground import is_in_front
 
 FEATURE = "Lifting the background throttle"
 _SETTINGS = "/Script/UnrealEd.Default__EditorPerformanceSettings"
@@ -13,16 +14,26 @@ _PROPERTY = "bThrottleCPUWhenNotForeground"  # The class has no Python type, so 
 
 class Throttle:
     def __init__(self) -> None:
-        self.is_lifted = False
+        self.is_lifted = self._has_looked = False
+
+    @optional(FEATURE)
+    def lift_while_away(self) -> None:
+        """Were the designer to change a preference beside ours, the editor would save both."""
+        if is_in_front():
+            self.put_back()
+        elif not self._has_looked:
+            self.lift()
 
     @optional(FEATURE)
     def lift(self) -> None:
+        self._has_looked = True
         if is_throttled():
             _set(False)
             self.is_lifted = True
 
     @optional(FEATURE)
     def put_back(self) -> None:
+        self._has_looked = False
         if self.is_lifted:
             self.is_lifted = False
             _set(True)

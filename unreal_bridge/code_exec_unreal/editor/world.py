@@ -19,11 +19,15 @@ def is_playing() -> bool:
     return bool(unreal.get_editor_subsystem(unreal.LevelEditorSubsystem).is_in_play_in_editor())
 
 
+def current() -> Any:
+    editor = unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem)
+    return editor.get_game_world() if is_playing() else editor.get_editor_world()
+
+
 @optional("Naming the open level")
 def level() -> str | None:
     """The package of the level that is edited or played, such as `/Game/Maps/Start`."""
-    editor = unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem)
-    world = editor.get_game_world() if is_playing() else editor.get_editor_world()
+    world = current()
     return world and re.sub(r"UEDPIE_\d+_", "", world.get_path_name()).partition(".")[0]
 
 

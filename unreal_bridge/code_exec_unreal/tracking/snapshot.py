@@ -50,18 +50,18 @@ class State(NamedTuple):
     meshes: tuple[Mesh, ...] = ()
 
 
-class Snapshot(NamedTuple):
-    level: str | None
-    detail: Detail
-    actors: dict[str, State]
-
-
-def take(detail: Detail | None = None) -> Snapshot:
+def take(detail: Detail | None = None) -> dict[str, State]:
     """By default, in as much detail as the level's size allows."""
     actors = world.actor_subsystem().get_all_level_actors()
-    if detail is None:
-        detail = Detail((len(actors) <= FULL_UP_TO) + (len(actors) <= PLACES_UP_TO))
-    return Snapshot(world.level(), detail, _Reader(detail).read(actors))
+    return read(actors, detail_for(len(actors)) if detail is None else detail)
+
+
+def read(actors: Iterable[Any], detail: Detail) -> dict[str, State]:
+    return _Reader(detail).read(actors)
+
+
+def detail_for(actor_count: int) -> Detail:
+    return Detail((actor_count <= FULL_UP_TO) + (actor_count <= PLACES_UP_TO))
 
 
 def mesh_components(actor: Any) -> dict[str, Any]:

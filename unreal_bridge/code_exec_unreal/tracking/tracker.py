@@ -1,6 +1,7 @@
 """One run's change report and undo step, gathered stretch by stretch."""
 
-from typing import NotRequired
+from collections.abc import Container, Iterable
+from typing import Any, NotRequired
 
 from code_exec_service.active_run import ActiveRun
 from code_exec_service.records import Changes
@@ -8,10 +9,12 @@ from code_exec_service.records import Changes
 from ..editor import world
 from ..editor.engine_log import EngineLog, Line
 from ..editor.features import failures, optional
+from ..reads import Reach
 from . import restore, snapshot, transactions
 from .edits import Edits
 from .packages import PackageReport, PackageWatch
-from .snapshot import FULL_UP_TO, PLACES_UP_TO, Detail, Snapshot
+from .snapshot import FULL_UP_TO, PLACES_UP_TO, Detail
+from .stretch import Setting, Stretch
 from .undo import InTheWay, Step, UndoSteps, finish_reverting, listed
 
 FEATURE = "The change report"
@@ -23,7 +26,7 @@ PLAYING = (
 _TRACKED = {
     Detail.FULL: (
         "Tracked: actors, with their transform, label, folder, parent, meshes and materials. "
-        "Other edits are undone only if made with set_editor_property() or after modify()."
+        "Other setters are named and undone too, unless an imported module or getattr() calls them."
     ),
     Detail.PLACES: (
         f"The level has over {FULL_UP_TO:,} actors, so only adding, removing and moving them is "
@@ -69,16 +72,17 @@ class Tracker:
         self._title = ""
         self._stretches = 0
         self._outer: int | None = None  # how many transactions were open before ours
-        self._before: Snapshot | None = None
+        self._stretch: Stretch | None = None
         self._was_playing = self._is_unsure = False
         self._unlisted: dict[str, None] = {}  # objects that were edited in other ways
+        self._settings: dict[Setting, None] = {}  # and those whose setter is known
         self._broken: str | None = None  # why the run has no undo step
         log.listeners.append(self._hear_between_frames)
 
-    def begin_stretch(self, may_edit: bool) -> None:
+    def begin_stretch(self, reach: Reach) -> None:
         is_playing = bool(world.is_playing())
         self._was_playing |= is_playing
-        self._before = self._snapshot() if may_edit and not is_playing else None
+        self._stretch = None if is_playing or reach is Reach.READS else self._begin_watching(reach)
         self.packages.begin_stretch()
         # It ends with the stretch: one left open between frames would take in the designer's edits.
         self._stretches += 1
@@ -87,14 +91,22 @@ class Tracker:
         self._title = f"Code Exec: {' '.join(self._run.title.split())} (run {number}{frame})"
         self._outer = transactions.begin(self._title)
 
+    def watch(self, owner: Any, name: str) -> Any:
+        return self._stretch.watch(owner, name) if self._stretch else owner
+
     def end_stretch(self) -> None:
-        before, self._before = self._before, None
+        stretch, self._stretch = self._stretch, None
         is_open = self._close_inner_transactions()
-        edits = self._edits_since(before) if before else None
-        is_recorded = bool(edits and is_open and self._record(edits))
+        edits = self._edits_of(stretch) if stretch else None
+        is_recorded = False
+        if stretch and edits is not None:
+            is_recorded = bool((edits or stretch.recorded) and is_open and self._record(edits))
+            self._settings |= stretch.recorded
+            self._step.unrecorded += _worded(stretch.unrecorded, edits)
+            self._unlisted |= stretch.notified if is_recorded else {}
         if not is_open:
             self._note_lost_transaction(edits)
-        elif edits is None or is_recorded:
+        elif edits is None or is_recorded or (stretch and stretch.is_narrow and not edits):
             transactions.end()
             if is_recorded:
                 self._step.titles.append(self._title)
@@ -147,17 +159,17 @@ class Tracker:
             self._step.needed = self._step.titles[0]
 
     @optional(FEATURE)
-    def _snapshot(self) -> Snapshot:
-        taken = snapshot.take(self._step.detail)
-        self._step.detail = taken.detail
-        return taken
+    def _begin_watching(self, reach: Reach) -> Stretch:
+        stretch = Stretch(self._step.detail, is_narrow=reach is Reach.OWN_ACTORS)
+        self._step.detail = stretch.detail
+        return stretch
 
     @optional(FEATURE)
-    def _edits_since(self, before: Snapshot) -> Edits | None:
-        if not before.level == world.level() == self._step.level:
+    def _edits_of(self, stretch: Stretch) -> Edits | None:
+        if not stretch.level == world.level() == self._step.level:
             self._broken = "the open level changed, which ends tracking and the undo history"
             return None
-        return Edits.between(before.actors, snapshot.take(before.detail).actors)
+        return stretch.edits()
 
     @optional(FEATURE)
     def _record(self, edits: Edits) -> bool:
@@ -203,11 +215,11 @@ class Tracker:
 
     def _roll_back(self) -> list[str]:
         """Return what is left."""
-        step, remains = self._step, []
+        step, remains = self._step, [*self._step.unrecorded]
         if self._was_playing:
             return ["anything, because the game was started"]
         has_edits = (step.edits or step.titles) and world.level() == step.level
-        left = snapshot.take(step.detail).actors if has_edits else None
+        left = snapshot.take(step.detail) if has_edits else None
         try:
             if not self._broken:
                 self._steps.undo_transactions(step, has_just_run=True)
@@ -226,8 +238,11 @@ class Tracker:
         step, notes = self._step, []
         if self._broken and self._was_tracked and not self._run.rollback:
             notes.append(f"This cannot be undone: {self._broken}.")
-        if others := [path for path in self._unlisted if not _is_within(path, step.edits)]:
+        others = [path for path in self._unlisted if not _is_within(path, step.edits.after)]
+        if others := _worded(self._settings, step.edits) + others:
             notes.append(f"Edited in ways that are not listed: {listed(others)}.")
+        if step.unrecorded and not self._run.rollback:
+            notes.append(f"The editor cannot undo {listed(step.unrecorded)}.")
         if self._is_unsure:
             notes.append("Whether anything else was edited is unknown. If so, Ctrl+Z undoes it.")
         if undoable and not self._run.rollback:
@@ -247,6 +262,10 @@ class Tracker:
         return notes if step.detail is None else [*notes, _TRACKED[step.detail]]
 
 
-def _is_within(path: str, edits: Edits) -> bool:
-    """Whether the object is an actor that the report lists, or one of its components."""
-    return path in edits.after or path.rpartition(".")[0] in edits.after
+def _worded(settings: Iterable[Setting], edits: Edits) -> list[str]:
+    return [f"{name} on {path}" for path, name in settings if not _is_within(path, edits.added)]
+
+
+def _is_within(path: str, actors: Container[str]) -> bool:
+    """Whether the object is one of the actors, or one of their components."""
+    return path in actors or path.rpartition(".")[0] in actors

@@ -5,7 +5,7 @@ from typing import Any
 
 import unreal
 
-from ..editor.engine_log import EngineLog, Line
+from ..editor.engine_log import SKIPPED, EngineLog, Line
 from ..editor.features import optional, turn_off
 
 FEATURE = "Undo"
@@ -100,8 +100,12 @@ def undo(log: EngineLog) -> str | None:
     """Undo the newest step, whoever made it, and return its title."""
     log.catch_up()
     _console("TRANSACTION UNDO")
-    passed = [step for line in log.read() if (step := passed_over(line))]
-    return passed[-1][0] if passed else None
+    lines = log.read()
+    if passed := [step for line in lines if (step := passed_over(line))]:
+        return passed[-1][0]
+    # Where the line was lost, silence does not mean that nothing was undone.
+    is_lost = not log.works or any(line.category == SKIPPED for line in lines)
+    return "a step that the log does not name" if is_lost else None
 
 
 def redo(log: EngineLog, count: int) -> None:

@@ -28,6 +28,7 @@ class Step:
     # The oldest title that has to be found. Older ones may have been dropped as changing nothing.
     needed: str | None = None
     undone: set[str] = field(default_factory=set)  # titles
+    unrecorded: list[str] = field(default_factory=list)  # edits that the editor would not record
 
 
 class InTheWay(Exception):
@@ -62,7 +63,7 @@ class UndoSteps:
         except InTheWay as obstacle:
             raise _refusal(str(obstacle)) from None
         step.undone = set(step.titles)
-        remains = finish_reverting(step, left, mark_unsaved=True)
+        remains = finish_reverting(step, left, mark_unsaved=True) + step.unrecorded
         return [f"Not undone: {listed(remains)}."] if remains else []
 
     def undo_transactions(self, step: Step, has_just_run: bool = False) -> None:
@@ -108,7 +109,7 @@ class UndoSteps:
         for later in steps[[each.run_id for each in steps].index(run_id) + 1 :]:
             if later.needed and not later.undone:
                 raise InTheWay(later.needed)
-        now = snapshot.take(step.detail).actors
+        now = snapshot.take(step.detail)
         for path, left in step.edits.after.items():
             if path not in now:
                 raise InTheWay(f"{name_of(path, left)} was removed")
@@ -139,7 +140,7 @@ def finish_reverting(step: Step, left: dict[str, State], mark_unsaved: bool) -> 
     edits = step.edits
     spared = edits.overwritten(left)
     for passes_left in reversed(range(MAX_PASSES)):
-        now = snapshot.take(step.detail).actors
+        now = snapshot.take(step.detail)
         astray = edits.astray(left, now)
         wanted = {key: value for key, value in astray.items() if key not in spared}
         if not (passes_left and (written := restore.put(wanted))):
