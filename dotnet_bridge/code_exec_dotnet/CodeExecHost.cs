@@ -182,7 +182,8 @@ namespace CodeExec
                 using var reader = link == null ? null : new StreamReader(new NetworkStream(link, ownsSocket: true));
                 if (running && reader?.ReadLine() is string load)
                 {
-                    Type type = Assembly.Load(Convert.FromBase64String(Field(load, "image"))).GetType(Field(load, "type"));
+                    Assembly support = Assembly.Load(Convert.FromBase64String(Field(load, "image")));
+                    Type type = support.GetType(Field(load, "type"));
                     object session = Activator.CreateInstance(type, this, link, work, workArrived, errors);
                     T Bind<T>(string name) => (T)(object)Delegate.CreateDelegate(typeof(T), session, name);
                     // A run of the companion before may still have to unwind.

@@ -112,7 +112,6 @@ class CSharpExecution:
 
     def _finish(self, report: Params) -> None:
         run = self._run
-        self.take_output(report["output"])
         kind, error = self._failure(report)
         value: Value = NO_VALUE
         if kind == "None":

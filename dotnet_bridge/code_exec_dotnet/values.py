@@ -48,7 +48,7 @@ def _plain(data: Any) -> Any:
 
 
 def _number(text: str) -> int | float | str:
-    if text.lstrip("-").isdigit():
+    if text.lstrip("-").isdigit() and text != "-0":
         return int(text)
     number = float(text)
     # A decimal can have more digits than a float keeps.

@@ -241,7 +241,7 @@ def test_callbacks_that_the_program_keeps_still_work(game, tmp_path):
     assert game.execute(code, parameters={"file": str(tmp_path / "go")})["notes"] == []
     (tmp_path / "go").touch()
     wait_for(lambda: sorted(marks(game)) == ["frame", "saved", "worker"])
-    wait_for(lambda: value(game, "CodeExec.Support.Guard.Alarm") == 0)  # loops are fast again
+    wait_for(lambda: value(game, "__CodeExec.Guard.Alarm") == 0)  # loops are fast again
 
 
 def test_the_programs_own_code_is_never_interrupted(game, tmp_path):

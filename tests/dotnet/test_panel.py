@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from tests.panel.conftest import open_panel  # noqa: F401
 from tests.panel.driver import CTRL, Key, keys, press, until
 
-pytestmark = pytest.mark.parametrize("runtime", ["coreclr"], scope="module")
+pytestmark = pytest.mark.parametrize("runtime", ["coreclr"], indirect=True)
 
 
 def test_a_designer_completes_runs_and_stops_csharp(game, open_panel):  # noqa: F811

@@ -87,6 +87,13 @@ def generate(seed):
     return f"{usings}\nint n = 1; var gate = new object(); {' '.join(parts)}\nn"
 
 
+def mistype(code, seed):
+    """Drop a word, or put another of the program's in its place."""
+    chance, words = random.Random(seed), list(re.finditer(r"\w+|[^\w\s]", code))
+    victim, other = chance.sample(words, 2)
+    return code[: victim.start()] + chance.choice(["", other[0]]) + code[victim.end() :]
+
+
 def place_of_mark(code):
     before = code.partition(MARK)[0].split("\n")
     return len(before), len(before[-1]) + 1
@@ -118,6 +125,14 @@ def test_a_planted_error_is_reported_in_its_place(game, seed):
     assert (found["line"], found["column"], found["id"]) == (line, column, "CS0103")
     error = game.execute(code.replace(MARK, 'int.Parse("x");'))["error"]
     assert re.findall(r'File "snippet.cs", line (\d+)', error) == [str(line)]
+
+
+@pytest.mark.parametrize("runtime", ["coreclr"], indirect=True)
+@pytest.mark.parametrize("seed", range(200, 215))
+def test_a_typing_mistake_is_explained_in_the_authors_terms(game, seed):
+    record = game.execute(mistype(generate(seed).replace(MARK, ""), seed), timeoutMs=200)
+    assert not re.search(r"__|Guard|<generated>", record["error"] or "")
+    assert all(found["column"] for found in record["diagnostics"] if found["id"].startswith("CS"))
 
 
 def test_waits_for_the_snippets_own_tasks_keep_their_meaning(game):

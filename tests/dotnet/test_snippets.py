@@ -24,6 +24,11 @@ def test_golden(case, game):
     case.check(execute, game.project / ".code-exec" / "snippets")
 
 
+@pytest.mark.parametrize("runtime", ["coreclr"], indirect=True)
+def test_a_json_document_keeps_its_numbers(game):
+    assert json.loads(value(game, 'JsonNode.Parse("""{"a": [1, "1"]}""")')) == {"a": [1, "1"]}
+
+
 def test_the_examples_run(game):
     examples = list(Path(game.agent.status()["examples"]).glob("*.cs"))
     assert examples
@@ -50,6 +55,11 @@ def test_the_surroundings_are_put_back(game, tmp_path):
     assert value(game, change, parameters={"folder": str(tmp_path)}) == [1.5]
     assert value(game, read) == before
     assert messages(game.execute('Console.WriteLine("heard")')) == ["heard"]
+
+
+def test_a_line_that_is_written_slowly_stays_whole(game):
+    code = 'Console.Write("Working... "); Thread.Sleep(100); Console.WriteLine("done");'
+    assert messages(game.execute(code)) == ["Working... done"]
 
 
 def test_an_edited_include_is_never_stale(game):

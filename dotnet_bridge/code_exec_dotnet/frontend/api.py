@@ -100,7 +100,7 @@ def _entry(name: str, symbols: list[Symbol], doc: str) -> ApiEntry:
     first = roslyn.concrete(symbols[0])
     sort = str(first.TypeKind if str(first.Kind) == "NamedType" else first.Kind)
     shown = symbols
-    if str(first.Kind) == "NamedType" and "." in name:
+    if sort in ("Class", "Struct") and "." in name:
         shown = [*symbols, *_public(first, ".ctor")]
     signatures = [roslyn.display(symbol, _SIGNATURE) for symbol in shown[:MAX_OVERLOADS]]
     if len(shown) > MAX_OVERLOADS:

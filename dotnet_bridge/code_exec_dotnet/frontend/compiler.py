@@ -41,6 +41,7 @@ MAX_SUSPECTS = 100
 MAX_ERRORS_TO_IMPORT_FOR = 200
 _USING = re.compile(r"(static\s+|\w+\s*=\s*)?[\w.<>, ]+")
 _EMIT = EmitOptions().WithDebugInformationFormat(DebugInformationFormat.PortablePdb)
+_MISPLACED = "This member needs a class around it. Outside one, use a variable or a function."
 _WARM_UPS = (
     """
     var names = new List<string> { "a", "b" };
@@ -101,14 +102,14 @@ class _Build:
         self._imported: list[str] = []
 
     def run(self, rules: Rules, guarded: bool) -> Compiled:
-        faults = [
-            self._diagnostic(e, source.name) for source in self._sources for e in source.errors
-        ]
-        if faults:
+        if faults := [fault for source in self._sources for fault in self._syntax_faults(source)]:
             raise compile_refusal(faults)
         while True:
             usings = self._usings()
             layout = self._lay_out(usings)
+            # What parses at the top of a file may not parse in a method.
+            if errors := roslyn.errors(layout.body.GetDiagnostics(NEVER)):
+                raise self._refusal(self._library.with_trees([layout.body]), errors)
             plain = self._library.with_trees([layout.body, *layout.declarations, *usings])
             rewriter = Rewriter(rules, guarded)
             edits = self._edit(plain, layout, rewriter)
@@ -124,6 +125,12 @@ class _Build:
                 return self._emit_with_fewer_guards(emit, edits, outcome)
             if not self._import_for(plain, errors):
                 raise self._refusal(plain, errors)
+
+    def _syntax_faults(self, source: Source) -> list[Diagnostic]:
+        return [self._diagnostic(error, source.name) for error in source.errors] or [
+            self._diagnostic_at(node.GetLocation(), "CS0116", _MISPLACED, source.name)
+            for node in source.misplaced()
+        ]
 
     def _usings(self) -> list[Tree]:
         names = [name.strip().removeprefix("using ").rstrip(";") for name in self._request.usings]
@@ -143,7 +150,9 @@ class _Build:
                     raise Refusal("InvalidRequest", message)
                 return lay_out(sources, "", *entry.call(declared, target, request))
         variables = {name for source in sources for name in source.variables()}
-        return lay_out(sources, parameters.declare(request, variables), "", is_async=False)
+        main = snippet.main_function()
+        epilogue, is_async = entry.call_function(main) if main else ("", False)
+        return lay_out(sources, parameters.declare(request, variables), epilogue, is_async)
 
     def _edit(self, plain: Compilation, layout: Layout, rewriter: Rewriter) -> list[Edits]:
         body, model = Edits(layout.body), plain.GetSemanticModel(layout.body, False)
@@ -226,7 +235,13 @@ class _Build:
         return compile_refusal([found for found, _ in ordered])
 
     def _diagnostic(self, error: Any, file: str | None = None) -> Diagnostic:
-        place = error.Location.GetMappedLineSpan()
+        message = error.GetMessage(None).replace("__Snippet.__Run()", "the snippet")
+        return self._diagnostic_at(error.Location, error.Id, message, file)
+
+    def _diagnostic_at(
+        self, location: Any, code: str, message: str, file: str | None
+    ) -> Diagnostic:
+        place = location.GetMappedLineSpan()
         file, start = file or place.Path, place.StartLinePosition
         line, column = start.Line + 1, 0
         if file in self._texts:
@@ -235,12 +250,11 @@ class _Build:
             column = len(before.decode("utf-16-le", "replace")) + 1
         else:
             file, line = SNIPPET_FILE, 1
-        message = error.GetMessage(None).replace("__Snippet.__Run()", "the snippet")
         return {
             "file": file,
             "line": line,
             "column": column,
-            "id": error.Id,
+            "id": code,
             "severity": "error",
             "message": message,
         }

@@ -9,7 +9,7 @@ from code_exec.request import Request
 
 from . import roslyn
 from .parameters import literal
-from .roslyn import Compilation, Symbol
+from .roslyn import Compilation, Node, Symbol
 
 _FLAGS = " | ".join(
     f"global::System.Reflection.BindingFlags.{flag}"
@@ -27,12 +27,21 @@ def main_of(compilation: Compilation) -> tuple[str, str] | None:
     return (found[0], "Main") if len(found) == 1 else None
 
 
+def call_function(main: Node) -> tuple[str, bool]:
+    """Like `call`, for a `Main` that was sent without a class around it."""
+    returns = str(main.ReturnType.ToString())
+    awaits = "Task" in returns.partition("<")[0]
+    invocation = f"{'await ' * awaits}Main({'args' * main.ParameterList.Parameters.Count})"
+    is_void = returns == "void" or (awaits and "<" not in returns)
+    return f"{'' if is_void else 'return '}{invocation};", awaits
+
+
 def call(compilation: Compilation, entry: tuple[str, str], request: Request) -> tuple[str, bool]:
     """Return the statements, and whether they await. Reflection reaches private methods too."""
     owner = _find_type(compilation, entry[0])
     method = _find_method(owner, entry[1], request)
     parameters = list(method.Parameters)
-    types = ", ".join(f"typeof({roslyn.code_name(parameter.Type)})" for parameter in parameters)
+    types = ", ".join(map(_type_of, parameters))
     arguments = ", ".join(_argument(parameter, request) for parameter in parameters)
     target = "null" if method.IsStatic else "global::System.Activator.CreateInstance(__type, true)"
     invocation = (
@@ -42,14 +51,18 @@ def call(compilation: Compilation, entry: tuple[str, str], request: Request) -> 
     )
     result = roslyn.concrete(method.ReturnType)
     awaits = result.Name in ("Task", "ValueTask")
+    # The result's type is never named in code, since it may be private.
+    statements = f"var __value = {invocation};"
+    if result.Name == "ValueTask":
+        statements += '__value = __value.GetType().GetMethod("AsTask").Invoke(__value, null);'
     if awaits:
-        as_task = ".AsTask()" if result.Name == "ValueTask" else ""
-        invocation = f"await (({roslyn.code_name(result)}){invocation}){as_task}"
+        statements += "await (global::System.Threading.Tasks.Task)__value;"
         result = result.TypeArguments[0] if result.Arity else None
     if result and result.Name != "Void":
-        invocation = f"return ({roslyn.code_name(result)})({invocation})"
+        read = '.GetType().GetProperty("Result").GetValue(__value)' if awaits else ""
+        statements += f"return {roslyn.result_call(result)}__value{read});"
     find = f"typeof(__Snippet).Assembly.GetType({json.dumps(_metadata_name(owner))})"
-    return f"var __type = {find}; {invocation};", awaits
+    return f"var __type = {find}; {statements}", awaits
 
 
 def _find_type(compilation: Compilation, wanted: str) -> Symbol:
@@ -78,6 +91,11 @@ def _find_method(owner: Symbol, name: str, request: Request) -> Symbol:
     offered = "; ".join(map(roslyn.short_name, methods))
     message = f"The parameters ({', '.join(sorted(given))}) do not fit {offered}."
     raise Refusal("InvalidRequest", message)
+
+
+def _type_of(parameter: Symbol) -> str:
+    by_reference = "" if str(parameter.RefKind) == "None" else ".MakeByRefType()"
+    return f"typeof({roslyn.code_name(parameter.Type)}){by_reference}"
 
 
 def _is_optional(parameter: Symbol) -> bool:

@@ -1,6 +1,5 @@
 """One walk over each tree of a laid-out program: its results, its guards and its findings."""
 
-import json
 from collections.abc import Callable, Iterable
 
 from code_exec_service.records import Finding
@@ -10,7 +9,7 @@ from .edits import Edits
 from .guards import Guards
 from .layout import LastExpression
 from .quoted_arguments import keep_quotations
-from .roslyn import GUARD, Model, Node, Symbol, kind
+from .roslyn import GUARD, Model, Node, kind
 from .safety import Rules
 from .source import FUNCTIONS
 from .stand_ins import StandIns
@@ -77,7 +76,7 @@ class Rewriter:
             edits.replace(node.OpenParenToken, "")
             edits.replace(node.CloseParenToken, "")
         elif last.is_result:
-            edits.wrap(node, f"return {_result_call(found)}", ")")
+            edits.wrap(node, f"return {roslyn.result_call(found)}", ")")
         else:
             edits.wrap(node, "global::System.GC.KeepAlive", "")
 
@@ -87,17 +86,11 @@ class Rewriter:
         if node.Expression is None:
             self.excused.add(("CS0126", node.SpanStart))
             edits.append(node.ReturnKeyword, " null")
-        elif kind(node.Expression) != "LiteralExpression" or node.Expression.ToString() != "null":
+        elif (text := node.Expression.ToString()) != "null" and not text.startswith(GUARD):
             found = roslyn.type_info(model, node.Expression).Type
-            edits.wrap(node.Expression, f" {_result_call(found)}", ")")
+            edits.wrap(node.Expression, f" {roslyn.result_call(found)}", ")")
 
     def _note_static_state(self, node: Node) -> None:
         is_computed = kind(node) == "PropertyDeclaration" and node.ExpressionBody
         if "static" in roslyn.modifiers(node) and not is_computed:
             self.has_static_state = True
-
-
-def _result_call(static_type: Symbol) -> str:
-    is_span = roslyn.dotted_name(static_type) in ("System.Span", "System.ReadOnlySpan")
-    method = "SpanResult" if is_span else "Result"
-    return f"{GUARD}.{method}({json.dumps(static_type and roslyn.short_name(static_type))}, "

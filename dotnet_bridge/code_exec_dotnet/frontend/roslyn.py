@@ -1,6 +1,7 @@
 """Roslyn calls in the form that pythonnet binds. Positions count UTF-16 units, so text is cut and
 joined on the .NET side, never by slicing a Python string."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -32,7 +33,7 @@ Model = Any
 Compilation = Any
 
 NEVER = getattr(CancellationToken, "None")
-SUPPORT = "CodeExec.Support"
+SUPPORT = "__CodeExec"  # a namespace that no type of an author's can hide
 GUARD = f"global::{SUPPORT}.Guard"
 OPTIONS = CSharpParseOptions(LanguageVersion.Latest, getattr(DocumentationMode, "None"))
 _UTF8 = UTF8Encoding(False)
@@ -134,3 +135,10 @@ def dotted_name(symbol: Symbol) -> str:
         parts.append(symbol.Name)
         symbol = symbol.ContainingSymbol
     return ".".join(part for part in reversed(parts) if part)
+
+
+def result_call(static_type: Symbol) -> str:
+    """Opens the call that notes a result's type."""
+    is_span = dotted_name(static_type) in ("System.Span", "System.ReadOnlySpan")
+    method = "SpanResult" if is_span else "Result"
+    return f"{GUARD}.{method}({json.dumps(static_type and short_name(static_type))}, "

@@ -28,6 +28,11 @@ _MEMBER_MODIFIERS = {
     "LocalDeclarationStatement": _ACCESS | {"static", "readonly"},
     "FieldDeclaration": _ACCESS | {"static", "readonly"},
 }
+_ONLY_IN_TYPES = {
+    *("PropertyDeclaration", "IndexerDeclaration", "EventDeclaration", "EventFieldDeclaration"),
+    *("OperatorDeclaration", "ConversionOperatorDeclaration", "ExtensionBlockDeclaration"),
+    *("ConstructorDeclaration", "DestructorDeclaration"),
+}
 _KEPT_DIRECTIVES = ("#nullable", "#pragma")
 _LATE_USING, _LATE_STATEMENT, _NO_SEMICOLON = "CS1529", "CS8803", "CS1002"
 _MAX_MISREAD_MEMBERS = 4
@@ -58,6 +63,20 @@ class Source:
         """The names that are declared at the top level."""
         found = (s for s in self.statements if kind(s) == "LocalDeclarationStatement")
         return {v.Identifier.ValueText for s in found for v in s.Declaration.Variables}
+
+    def misplaced(self) -> list[Node]:
+        """The members that only a type can have."""
+        return [node for node in self.statements if kind(node) in _ONLY_IN_TYPES]
+
+    def main_function(self) -> Node:
+        """`Main`, if the file only defines things and nothing in it names `Main` again."""
+        if self.result or any(kind(node) not in _MEMBER_MODIFIERS for node in self.statements):
+            return None
+        tokens = self._tree.GetRoot(NEVER).DescendantTokens(None, False)
+        if "Main" not in self._tree.ToString() or sum(t.Text == "Main" for t in tokens) != 1:
+            return None
+        functions = (node for node in self.statements if hasattr(node, "ParameterList"))
+        return next((node for node in functions if node.Identifier.Text == "Main"), None)
 
     def awaits(self) -> bool:
         if "await" not in self._tree.ToString():
@@ -172,7 +191,7 @@ class Source:
             if self._read_result(first, runnable[-1], end):
                 start = first.SpanStart
                 self.statements = [s for s in self.statements if not start <= s.SpanStart < end]
-                faults = [f for f in faults if not start <= f.Location.SourceSpan.Start <= end]
+                faults = [fault for fault in faults if not _is_about(fault, start, end)]
                 break
         last_end = runnable[-1].Span.End if runnable else -1
         for fault in faults:
@@ -210,6 +229,11 @@ class Source:
             return False
         self.result, self.result_has_semicolon = (start, start + length), bool(leftovers)
         return True
+
+
+def _is_about(fault: Any, start: int, end: int) -> bool:
+    """A semicolon that is missing at the start belongs to the statement before."""
+    return bool(start + (fault.Id == _NO_SEMICOLON) <= fault.Location.SourceSpan.Start <= end)
 
 
 def _is_extension(node: Node) -> bool:

@@ -42,7 +42,7 @@ def _compile(core: Path) -> Any:
         for path in sorted(_SOURCES.glob("*.cs"))
     ]
     compilation = CSharpCompilation.Create(
-        f"{SUPPORT}.{secrets.token_hex(4)}",  # an earlier companion's stays loaded
+        f"CodeExec.Support.{secrets.token_hex(4)}",  # an earlier companion's stays loaded
         Array[SyntaxTree](trees),
         Array[MetadataReference](framework),
         OPTIONS.WithOptimizationLevel(OptimizationLevel.Release).WithConcurrentBuild(True),

@@ -2,7 +2,7 @@
 using System.Runtime.Loader;
 #endif
 
-namespace CodeExec.Support;
+namespace __CodeExec;
 
 // What snippets compile against, and how they are loaded.
 internal static class Assemblies

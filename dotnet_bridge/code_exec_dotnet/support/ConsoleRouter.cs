@@ -1,4 +1,4 @@
-namespace CodeExec.Support;
+namespace __CodeExec;
 
 // What the program's own threads print during a run still reaches the console.
 internal sealed class ConsoleRouter : TextWriter

@@ -1,4 +1,4 @@
-namespace CodeExec.Support;
+namespace __CodeExec;
 
 // A result as plain data, copied only as far as it can be shown. The companion formats it.
 internal sealed class Flattener
@@ -59,10 +59,15 @@ internal sealed class Flattener
         if (IsGeneric(type, typeof(KeyValuePair<,>)) || value is DictionaryEntry)
             return CopyItems(new[] { Property(value, "Key"), Property(value, "Value") }, 2);
         if (type.Name.Contains("AnonymousType"))
+            return CopyMembers([.. type.GetProperties().Select(member => (member.Name, member.GetValue(value)))]);
+        if (type.GetInterfaces().FirstOrDefault(face => IsGeneric(face, typeof(IGrouping<,>))) is Type group)
         {
-            var members = type.GetProperties().Select(member => (member.Name, member.GetValue(value))).ToList();
-            return new { pairs = CopyItems(members, members.Count) };
+            object key = group.GetProperty("Key").GetValue(value);
+            return CopyMembers([("Key", key), ("Items", ((IEnumerable)value).Cast<object>().ToList())]);
         }
+        // Such a document is a collection too, but only its text tells a number from a string.
+        if (type.Namespace is "System.Text.Json.Nodes" or "Newtonsoft.Json.Linq")
+            return Fit(value.ToString());
         if (value is Array grid && grid.Rank > 1)
             return CopyGrid(grid, new int[0]);
         Type generic = value is IEnumerable ? CollectionInterface(type) : null;
@@ -79,6 +84,8 @@ internal sealed class Flattener
         bool isLazy = value is IEnumerable && text == type.ToString();
         return Fit(isLazy ? "<lazy sequence; add .ToList() to see its items>" : text);
     }
+
+    private object CopyMembers(List<(string, object)> members) => new { pairs = CopyItems(members, members.Count) };
 
     private object CopyGrid(Array grid, int[] place)
     {

@@ -1,4 +1,4 @@
-namespace CodeExec.Support;
+namespace __CodeExec;
 
 // The guards on what blocks or awaits.
 public static partial class Guard

@@ -1,4 +1,4 @@
-namespace CodeExec.Support;
+namespace __CodeExec;
 
 /// <summary>The calls that the companion compiles into a snippet. Not for use by hand.</summary>
 public static partial class Guard
@@ -23,7 +23,8 @@ public static partial class Guard
     }
 
     // A span cannot be an object.
-    public static object SpanResult<T>(string staticType, Span<T> value) => SpanResult(staticType, (ReadOnlySpan<T>)value);
+    public static object SpanResult<T>(string staticType, Span<T> value) =>
+        SpanResult(staticType, (ReadOnlySpan<T>)value);
 
     public static object SpanResult<T>(string staticType, ReadOnlySpan<T> value) =>
         Result(staticType, typeof(T) == typeof(char) ? value.ToString() : (object)value.ToArray());

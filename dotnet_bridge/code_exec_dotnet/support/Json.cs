@@ -1,4 +1,4 @@
-namespace CodeExec.Support;
+namespace __CodeExec;
 
 // Mono has no JSON library.
 internal static class Json

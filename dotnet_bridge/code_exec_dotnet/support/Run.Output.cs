@@ -1,4 +1,4 @@
-namespace CodeExec.Support;
+namespace __CodeExec;
 
 // A run's logs, progress and pictures, sent in batches while it goes on.
 internal sealed partial class Run
@@ -7,7 +7,7 @@ internal sealed partial class Run
 
     private readonly object writing = new object();
     private readonly StringBuilder text = new StringBuilder();
-    private List<object> events = new List<object>();
+    private readonly List<object> events = new List<object>();
     private string textLevel;
     private object progress;
     private int batchedChars;
@@ -72,29 +72,24 @@ internal sealed partial class Run
     {
         lock (writing)
         {
-            List<object> output = TakeOutput();
-            if (output.Count > 0 && !closed)
-                host.Notify("output", new { run = Id, output });
+            EndText();
+            if (progress != null)
+                events.Add(progress);
+            if (events.Count > 0 && !closed)
+                host.Notify("output", new { run = Id, output = events });
+            events.Clear();
+            (progress, batchedChars) = (null, 0);
         }
     }
 
-    private List<object> CloseOutput()
+    // Not part of the report: the companion joins a line's pieces only if one thread takes them all.
+    private void CloseOutput()
     {
         lock (writing)
         {
+            Flush();
             closed = true;
-            return TakeOutput();
         }
-    }
-
-    private List<object> TakeOutput()
-    {
-        EndText();
-        List<object> taken = events;
-        if (progress != null)
-            taken.Add(progress);
-        (events, progress, batchedChars) = (new List<object>(), null, 0);
-        return taken;
     }
 
     private void EndText()

@@ -1,4 +1,4 @@
-namespace CodeExec.Support;
+namespace __CodeExec;
 
 internal enum Reason { None, Ended, Timeout, Cancelled, Overflow }
 

@@ -1,4 +1,4 @@
-namespace CodeExec.Support;
+namespace __CodeExec;
 
 // One run, from loading its code to its report.
 internal sealed partial class Run : SynchronizationContext
@@ -117,8 +117,8 @@ internal sealed partial class Run : SynchronizationContext
             faults = overflow == null ? faults : Faults.Describe(overflow, assembly),
             abandoned = IsBusy,
             executeMs = Math.Min(clock.ElapsedMilliseconds, concludedAtMs),
-            output = CloseOutput(),
         };
+        CloseOutput();
         if (assembly != null)
             Assemblies.Unload(assembly);
         // The program's threads may keep this object for good, so it lets go of the snippet.

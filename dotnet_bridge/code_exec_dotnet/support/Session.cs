@@ -1,4 +1,4 @@
-namespace CodeExec.Support;
+namespace __CodeExec;
 
 // What CodeExecHost loads and hands its link to. The program is not among this assembly's
 // references, so each side finds the other's members by name.
@@ -124,7 +124,8 @@ internal sealed class Session
 
     private object DescribeView()
     {
-        var (level, selection, playing) = Option<Func<(string, IEnumerable<string>, bool)>>("View")?.Invoke() ?? default;
+        var view = Option<Func<(string, IEnumerable<string>, bool)>>("View");
+        var (level, selection, playing) = view?.Invoke() ?? default;
         return new { level, selection = selection?.ToList(), playing, errors };
     }
 

@@ -1,4 +1,4 @@
-namespace CodeExec.Support;
+namespace __CodeExec;
 
 /// <summary>What every snippet can call, also in the spelling of the other languages.</summary>
 public static class Snippet
