@@ -61,13 +61,21 @@ def test_a_plain_setter_is_rolled_back_named_marked_as_unsaved_and_undone(editor
     assert editor.hand(STATE) == before
 
 
-def test_an_includes_setters_are_seen_too(editor):
-    include = editor.project / ".code-exec" / "snippets" / "dim.py"
-    include.write_text("def dim(lamp):\n    lamp.root_component.set_intensity(2)\n")
+@pytest.mark.parametrize(("include", "start"), [("dim.py", ""), (".", "from dim import dim\n")])
+def test_an_includes_setters_are_seen_too(editor, include, start):
+    file = editor.project / ".code-exec" / "snippets" / "dim.py"
+    file.write_text("def dim(lamp):\n    lamp.root_component.set_intensity(2)\n")
     before = editor.hand(STATE)
-    assert "set_intensity" in notes(
-        editor.succeed("dim(cubes[-1])", rollback=True, include=["dim.py"])
-    )
+    record = editor.succeed(f"{start}dim(cubes[-1])", rollback=True, include=[include])
+    assert "set_intensity" in notes(record)
+    assert editor.hand(STATE) == before
+
+
+def test_an_endless_loop_of_setters_is_stopped_and_rolled_back(editor):
+    before = editor.hand(STATE)
+    code = "lamp = cubes[-1].root_component\nwhile True:\n    lamp.set_intensity(2)"
+    record = editor.execute(WITH_ACTORS + code, timeoutMs=300, rollback=True)
+    assert (record["errorKind"], record["changes"]["unreverted"]) == ("Timeout", [])
     assert editor.hand(STATE) == before
 
 

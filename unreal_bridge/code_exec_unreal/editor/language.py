@@ -38,11 +38,9 @@ class UnrealPython(PythonLanguage):
 
     def prepare(self, request: Request, includes: tuple[SourceFile, ...]) -> Program:
         program = super().prepare(request, includes)
-        # An include that is a module is compiled as it is imported, with no setter announced.
-        is_closed = not request.imports and all(file.folder is None for file in includes)
         sources = *(file.text for file in includes), request.code
         return _UnrealProgram(
-            program, reach(*sources) if is_closed else Reach.ANYTHING, self._current_scope
+            program, Reach.ANYTHING if request.imports else reach(*sources), self._current_scope
         )
 
     def lookup(self, query: str, limit: int) -> list[ApiEntry]:

@@ -3,8 +3,9 @@
 import sys
 
 import unreal
-from code_exec_ui.app import create_application, create_panel
 from PySide6.QtCore import QEvent, Qt
+
+from code_exec_ui.app import create_application, create_panel
 
 from .features import optional
 

@@ -26,7 +26,7 @@ PLAYING = (
 _TRACKED = {
     Detail.FULL: (
         "Tracked: actors, with their transform, label, folder, parent, meshes and materials. "
-        "Other setters are named and undone too, unless an imported module or getattr() calls them."
+        "Other setters are named and undone too, unless getattr() or a library calls them."
     ),
     Detail.PLACES: (
         f"The level has over {FULL_UP_TO:,} actors, so only adding, removing and moving them is "
