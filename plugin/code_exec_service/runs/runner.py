@@ -1,4 +1,4 @@
-"""The main thread's side of the service. It takes no lock, so nothing can make the editor wait."""
+"""The main thread's side of the service. It never waits for the scheduler, a client or the disk."""
 
 import time
 from collections import deque
