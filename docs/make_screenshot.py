@@ -39,7 +39,7 @@ LIST = "scene.get_children().map(func(node): return {name = node.name, x = node.
 
 
 def work(godot, designer):
-    agent = godot.client("claude-code")
+    agent = godot.client("agent")
 
     def ask(purpose, code, **fields):
         idle(1)

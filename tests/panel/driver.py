@@ -3,6 +3,7 @@
 import time
 
 from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QMenu
 
@@ -11,6 +12,7 @@ from tests.support import wait_for
 
 LEFT = Qt.MouseButton.LeftButton
 CTRL = Qt.KeyboardModifier.ControlModifier
+NO_KEYS = Qt.KeyboardModifier.NoModifier
 Key = Qt.Key
 
 
@@ -34,7 +36,7 @@ def click(widget, point=None, button=LEFT):
     QTest.mouseClick(widget, button, pos=point or widget.rect().center())
 
 
-def press(owner, text):
+def button_named(owner, text):
     def find():
         buttons = owner.findChildren(QAbstractButton)
         return next(
@@ -46,10 +48,20 @@ def press(owner, text):
             None,
         )
 
-    click(until(find))
+    return until(find)
 
 
-def keys(widget, key, modifiers=Qt.KeyboardModifier.NoModifier):
+def press(owner, text):
+    click(button_named(owner, text))
+
+
+def turn_wheel(widget, point):
+    up, none, phase = QPoint(0, 240), Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
+    wheel = QWheelEvent(point, QPoint(), QPoint(), up, none, NO_KEYS, phase, False)
+    QApplication.sendEvent(widget, wheel)
+
+
+def keys(widget, key, modifiers=NO_KEYS):
     widget.window().activateWindow()
     until(widget.window().isActiveWindow)
     widget.setFocus()
@@ -119,6 +131,10 @@ class Designer:
                 (r := self.record) and r["index"] == index and self.context.shown.is_current and r
             )
         )
+
+    def point_at(self, widget, point=None):
+        place = widget.mapTo(self.window, point or widget.rect().center())
+        QTest.mouseMove(self.window.windowHandle(), place)
 
     def click_replay(self, index):
         click(self.history.list, self.history.list.button_of(self.row_of(index)).center())

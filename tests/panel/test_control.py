@@ -120,6 +120,14 @@ def test_drafts_survive_a_crash_and_a_second_panel(toy, open_panel, project):
     assert codes(open_panel()) == {"base\none", "base\ntwo"}  # neither panel was closed
 
 
+def test_a_draft_that_could_not_be_saved_is_saved_later(designer, project):
+    (shelf := project / ".code-exec/local/panel").write_text("in the way")
+    designer.write("'precious'")
+    assert "Drafts cannot be kept" in designer.warning()
+    shelf.unlink()
+    until(lambda: any(b"precious" in file.read_bytes() for file in shelf.glob("draft-*.json")))
+
+
 def test_every_dock_fits_in_400_pixels(toy, open_panel):
     designer = open_panel(size=(400, 700))
     designer.run("count: int = 1\n[{'a': count}]")

@@ -131,7 +131,7 @@ def test_constants_are_a_form_that_replay_offers_again(designer):
     assert designer.ended(0)["result"] == [1234567, 0.123456789, "tree"]
     assert designer.code.toPlainText() == code
     designer.select(0)
-    assert designer.field("count").value() == 1234567
+    assert designer.field("count").text() == "1234567"
     fill(designer.field("gap"), "2.5")
     click(designer.editor.page.run_button)
     assert (designer.ended(1)["result"], designer.record["replayOf"]) == ([1234567, 2.5, "tree"], 0)

@@ -1,9 +1,7 @@
 import json
 
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from code_exec_ui.models.outcomes import marks_of
 from tests.panel.driver import (
@@ -16,6 +14,7 @@ from tests.panel.driver import (
     keys,
     pick_from_menu,
     press,
+    turn_wheel,
     until,
 )
 from tests.support import cli
@@ -155,20 +154,9 @@ def test_the_timeline_picks_describes_zooms_and_filters(toy, designer):
     first, second, surface = point_of(0), point_of(1), timeline.viewport()
     click(timeline, first.toPoint())
     designer.ended(0)
-    QTest.mouseMove(designer.window.windowHandle(), surface.mapTo(designer.window, first.toPoint()))
+    designer.point_at(surface, first.toPoint())
     until(lambda: "&lt;b&gt;slow" in timeline.toolTip())
-    none, turn = Qt.KeyboardModifier.NoModifier, QPoint(0, 240)
-    wheel = QWheelEvent(
-        second,
-        QPointF(),
-        QPoint(),
-        turn,
-        Qt.MouseButton.NoButton,
-        none,
-        Qt.ScrollPhase.NoScrollPhase,
-        False,
-    )
-    QApplication.sendEvent(surface, wheel)
+    turn_wheel(surface, second)
     assert point_of(0).x() < first.x()
     QTest.mousePress(surface, LEFT, pos=second.toPoint() - QPoint(8, 0))
     QTest.mouseRelease(surface, LEFT, pos=second.toPoint() + QPoint(8, 0))
@@ -183,6 +171,26 @@ def test_runs_that_cannot_be_recorded_still_show(project, start_host, open_panel
     host.execute("'theirs'")
     until(lambda: [run["resultPreview"] for run in designer.rows()] == ["theirs"])
     assert designer.run("6 * 7")["value"] == "42"
+
+
+def test_evicted_runs_leave_the_list_and_the_timeline(start_host, open_panel):
+    toy = start_host(toy=True, settings="history_runs = 3")
+    designer = open_panel()
+    toy.execute("0")
+    designer.command(0, "Pin")
+    until(lambda: designer.record["pinned"])
+    for number in range(1, 7):
+        toy.execute(f"{number}")
+    until(lambda: designer.listed() == [6, 5, 0])
+    assert list(designer.context.marks.indexes) == [0, 5, 6]
+
+
+def test_a_run_without_edits_is_a_place_to_undo_back_to(toy, designer):
+    toy.execute("'only a look'")
+    toy.execute("editor.actors['a'] = 1")
+    designer.command(0, "Undo back to here")
+    designer.answer("Undo 1 run")
+    until(lambda: designer.rows()[0]["undone"])
 
 
 def test_following_can_be_turned_back_on(toy, designer):

@@ -63,3 +63,25 @@ def test_a_file_changed_elsewhere_or_read_only_is_not_silently_overwritten(desig
     assert file.read_text() == "333"
     designer.answer("Make writable and save")
     until(lambda: file.read_text() == designer.code.toPlainText())
+
+
+def test_a_tool_that_is_changed_elsewhere_brings_its_new_includes(designer, root):
+    (root / "a.py").write_text("n = 1")
+    (root / "b.py").write_text("n = 2")
+    (tool := root / "tool.py").write_text('n\n# code-exec: {"include": [{}]}\n')
+    open_file(designer, "tool.py")
+    for name, value in (("a.py", "1"), ("b.py", "2")):
+        tool.write_text(f'n\n# code-exec: {{"include": ["{name}"]}}\n')
+        until(lambda name=name: name in designer.code.toPlainText())
+        assert designer.run()["value"] == value
+
+
+def test_saving_twice_in_a_row_is_no_conflict(designer, root):
+    (root / "a.py").write_text("n = 1")
+    open_file(designer, "a.py")
+    told = []
+    designer.context.messages.told.connect(told.append)
+    keys(designer.code, Key.Key_M)
+    for _ in range(2):
+        designer.context.includes.save(designer.context.workspace.current)
+    until(lambda: told == ["Saved a.py."] * 2)

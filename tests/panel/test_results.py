@@ -1,8 +1,10 @@
 import csv
+import io
 
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QTreeWidgetItemIterator
 
+from code_exec_ui.models.results import for_spreadsheet
 from tests.panel.driver import click, fill, press, until
 from tests.service.helpers import Gate
 
@@ -39,6 +41,13 @@ def test_a_table_sorts_copies_and_exports_text_as_text(toy, designer, tmp_path):
     designer.save_to(file := tmp_path / "out.csv")
     rows = csv.reader(file.read_text("utf-8-sig").splitlines())
     assert list(rows) == [["n", "s"], ["-9", "바,위"], ["10", "'=1+1"], ["11", "'007"]]
+
+
+def test_only_text_that_a_spreadsheet_would_alter_is_marked():
+    kept = [-1.5, 2**63, "42", "-3.5", "rock 1"]
+    marked = ["007", "1.10", "1e5", "+1", "1-2", "-1+A1", "@A1", "1234567890123456", "-1\n=A1"]
+    [row] = csv.reader(io.StringIO(for_spreadsheet([kept + marked], ",")))
+    assert row == [*map(str, kept), *(f"'{text}" for text in marked)]
 
 
 def test_changes_show_old_and_new_and_select_in_the_editor(toy, designer):

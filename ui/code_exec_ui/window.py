@@ -93,7 +93,13 @@ class PanelWindow(QMainWindow):
         return [*everywhere, None, *docks, arrange, reset, None, erase]
 
     def _run(self) -> None:
-        if not any(sheet.isVisible() for sheet in self.findChildren(Sheet)):
+        """Code that is out of sight is shown first."""
+        is_asked = any(sheet.isVisible() for sheet in self.findChildren(Sheet))
+        if is_asked or self.header.approval.isAncestorOf(self.focusWidget() or self):
+            return
+        if self.editor.visibleRegion().isEmpty() and not self.editor.page.view.hasFocus():
+            self.docks.reveal("Editor")
+        else:
             self.editor.run()
 
     def _stop(self) -> None:

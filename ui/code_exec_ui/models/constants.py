@@ -7,12 +7,14 @@ import ast
 import json
 import math
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
 from code_exec.sources import margin
 
 from .languages import SYNTAX
+from .messages import Problem
 
 NUMBER = r"(?:0[xXbB][\da-fA-F_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d+)?[fFdDmMlL]?)"
 _KINDS: dict[str, type] = {
@@ -20,6 +22,10 @@ _KINDS: dict[str, type] = {
     **dict.fromkeys(("float", "double", "decimal"), float),
     **dict.fromkeys(("str", "String", "string"), str),
     "bool": bool,
+}
+_READERS: dict[type, tuple[Callable[[str], object], str]] = {
+    int: (int, "a whole number"),
+    float: (float, "a number such as 2.5"),
 }
 _UNKNOWN_ESCAPE = re.compile(r"""\\(?:([\\'"abfnrtv0xuU\n])|)""")
 
@@ -67,6 +73,28 @@ def write_literal(value: object, language: str) -> str:
     if isinstance(value, bool):
         return SYNTAX[language].booleans[value]
     return json.dumps(value, ensure_ascii=False)
+
+
+def field_text(value: object) -> str:
+    """A value that one line cannot hold as it is, such as a list, is typed as JSON."""
+    return str(value) if _is_one_line(value) else json.dumps(value, ensure_ascii=False)
+
+
+def read_field(constant: Constant, text: str) -> object:
+    """Raise Problem unless the text is a value of the constant's kind."""
+    if _is_one_line(constant.value):
+        return text
+    read, kind = _READERS.get(type(constant.value), (json.loads, "JSON"))
+    try:
+        value = read(text)
+        json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        raise Problem(f"Nothing was run: {constant.name} takes {kind}, not '{text}'.") from None
+    return value
+
+
+def _is_one_line(value: object) -> bool:
+    return isinstance(value, str) and not re.search(r"[\x00-\x1f]", value)
 
 
 def parameters_of(request: dict[str, Any]) -> dict[str, Any]:

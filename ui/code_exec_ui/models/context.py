@@ -28,6 +28,7 @@ class Context:
         self.workspace = Workspace(self.link)
         self.includes = IncludeRoot(self.link, self.workspace)
         on(self.marks.changed, self._list_every_run)
+        on(self.marks.evicted, self.history.forget)
         on(self.history.counted, self._list_every_run)
 
     def start(self) -> None:

@@ -46,6 +46,9 @@ def read(path: Path) -> Loaded:
 def save(path: Path, text: str, digest: str, *, unlock: bool = False) -> Loaded:
     """Write over the version with that digest, in its encoding and with its line ends."""
     old = path.read_bytes() if path.exists() else None
+    data = _encode_like(old or b"", text, path.name)
+    if data == old:
+        return Loaded(text, digest_of(data))
     if old is not None and digest_of(old) != digest:
         raise ChangedElsewhere(digest_of(old))
     # By the mode and not by trying, because an administrator can write to anything.
@@ -53,7 +56,6 @@ def save(path: Path, text: str, digest: str, *, unlock: bool = False) -> Loaded:
         if not unlock:
             raise ReadOnly
         path.chmod(mode | stat.S_IWUSR)
-    data = _encode_like(old or b"", text, path.name)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_bytes(path, data)
     return Loaded(text, digest_of(data))

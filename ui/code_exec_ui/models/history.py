@@ -23,6 +23,19 @@ MAX_CACHED = 2_000
 MAX_UNRECORDED = 200
 
 
+def stretches_of(wanted: Iterable[int], ascending: Sequence[int]) -> list[list[int]]:
+    """Where those lie in `ascending`: the start and stop of each unbroken stretch, last first."""
+    stretches: list[list[int]] = []
+    for index in sorted(wanted, reverse=True):
+        place = bisect_left(ascending, index)
+        if place < len(ascending) and ascending[place] == index:
+            if stretches and stretches[-1][0] == place + 1:
+                stretches[-1][0] = place
+            else:
+                stretches.append([place, place + 1])
+    return stretches
+
+
 class HistoryModel(QAbstractListModel):
     """Runs that the history could not record have no index, and stand above the others."""
 
@@ -41,6 +54,7 @@ class HistoryModel(QAbstractListModel):
         self._fetching = self._has_older = False
         self._take_soon = Throttle(self, 70, self._take_arrivals)
         self._refresh_soon = Throttle(self, 300, lambda: self._fetch(None))
+        on(link.project_changed, self._empty)
         on(link.connected, self.reload)
         on(link.run_changed, self._hear_run)
         on(link.flags_changed, self._hear_flags)
@@ -105,6 +119,16 @@ class HistoryModel(QAbstractListModel):
         if self.is_loaded and self._has_older and not self.filters and self._indexes:
             self._has_older = False
             self._insert_at(0, indexes[: bisect_left(indexes, self._indexes[0])])
+
+    def forget(self, indexes: set[int]) -> None:
+        self._remove(indexes)
+        self._cache = {key: run for key, run in self._cache.items() if key not in indexes}
+        self._refresh_soon.poke()
+
+    def _empty(self) -> None:
+        self.beginResetModel()
+        self._indexes, self._cache, self._unrecorded = [], {}, []
+        self.endResetModel()
 
     def _flip(self, position: int) -> int:
         """Between a row and a place in `_indexes`, either way."""
@@ -203,17 +227,10 @@ class HistoryModel(QAbstractListModel):
             self.endInsertRows()
 
     def _remove(self, indexes: Iterable[int]) -> None:
-        gone = set(indexes)
-        if len(gone) > PAGE:
-            self.beginResetModel()
-            self._indexes = [index for index in self._indexes if index not in gone]
-            self.endResetModel()
-            return
-        for index in gone:
-            if (row := self.row_of(index)) is not None:
-                self.beginRemoveRows(ROOT, row, row)
-                del self._indexes[self._flip(row)]
-                self.endRemoveRows()
+        for start, stop in stretches_of(indexes, self._indexes):
+            self.beginRemoveRows(ROOT, self._flip(stop - 1), self._flip(start))
+            del self._indexes[start:stop]
+            self.endRemoveRows()
 
     def _hear_flags(self, flags: Params) -> None:
         self._take_arrivals()
@@ -229,9 +246,7 @@ class HistoryModel(QAbstractListModel):
         if len(indexes) > PAGE:
             self.reload()
         else:
-            self._remove(indexes)
-            self._cache = {key: run for key, run in self._cache.items() if key not in indexes}
-            self._refresh_soon.poke()
+            self.forget(indexes)
 
     def _repaint(self) -> None:
         if count := self.rowCount():

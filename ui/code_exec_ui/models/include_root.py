@@ -13,7 +13,7 @@ from .drafts import Draft
 from .languages import SYNTAX, language_of
 from .link import Link
 from .messages import Choice, Problem
-from .tools import read_header, with_header
+from .tools import HEADER_FIELDS, read_header, with_header
 from .workspace import Workspace
 
 T = TypeVar("T")
@@ -171,7 +171,11 @@ class IncludeRoot(QObject):
         def take(loaded: files.Loaded) -> None:
             is_as_asked = draft.digest == digest and not draft.is_edited
             if loaded.digest != digest and is_as_asked and draft in self._workspace.drafts:
+                old, new = read_header(draft.code), read_header(loaded.text)
                 draft.code, draft.digest = loaded
+                for name in HEADER_FIELDS:
+                    if old.get(name) != new.get(name):
+                        self._workspace.set_field(draft, name, new.get(name))
                 self._workspace.touch(draft)
 
         digest = draft.digest

@@ -73,7 +73,7 @@ class Link(QObject):
     ) -> None:
         """Returns at once. Unless `failed` takes it, the designer is told of a refusal."""
         client, stop, refused = self._client, self._stop, failed or self.messages.warn
-        if client is None:
+        if client is None or self._is_a_stranger():
             refused(NoEditor("No editor is connected, so nothing was sent."))
             return
 
@@ -92,6 +92,10 @@ class Link(QObject):
     def query(self, method: str, then: Callable[[Any], object], **params: object) -> None:
         """A call that the designer did not ask for, and need not hear the failure of."""
         self.call(method, then, lambda error: None, **params)
+
+    def _is_a_stranger(self) -> bool:
+        """After a switch to a blocked editor, the rows on show are still the last project's."""
+        return bool(self.status and self.known and self.status["project"] != self.known["project"])
 
     def _watch(self, choice: str | None, stop: threading.Event) -> None:
         def post(call: Callable[..., object], *arguments: object) -> None:

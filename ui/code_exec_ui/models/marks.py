@@ -8,9 +8,10 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from code_exec_service.records import Summary
+from code_exec_service.records import Page, Summary
 
-from ..slots import on
+from ..slots import Throttle, on
+from .history import stretches_of
 from .link import Link
 from .outcomes import OUTCOMES, TONES, seconds_of
 
@@ -23,11 +24,15 @@ class Marks(QObject):
 
     changed = Signal()
     author_added = Signal()
+    evicted = Signal(object)
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._link = link
         self._generation = 0
+        self._count_soon = Throttle(
+            self, 2_000, lambda: link.query("history", self._count, limit=1)
+        )
         self._clear()
         on(link.connected, self._reload)
         on(link.run_changed, self._hear_run)
@@ -66,6 +71,7 @@ class Marks(QObject):
             for run in self._early:
                 self._hear_run(run)
             self._early = []
+            self._count_soon.poke()
             self.changed.emit()
 
     def _hear_run(self, run: Summary) -> None:
@@ -74,6 +80,7 @@ class Marks(QObject):
         elif run["index"] is not None:
             start = seconds_of(run["timestamp"])
             self._put(run["index"], start, run["elapsedMs"], run["outcome"], run["author"])
+            self._count_soon.poke()
             self.changed.emit()
 
     def _put(self, index: int, start: float, elapsed_ms: float, outcome: str, author: str) -> None:
@@ -90,12 +97,26 @@ class Marks(QObject):
                 column.insert(place, value)
 
     def _hear_erased(self, indexes: set[int]) -> None:
-        if len(indexes) > 1 or not self.is_loaded:
+        if len(indexes) > _SLICE or not self.is_loaded:
             self._reload()
-            return
-        for index in indexes:
-            place = bisect_left(self.indexes, index)
-            if place < len(self.indexes) and self.indexes[place] == index:
-                for column in self._columns():
-                    del column[place]
+        else:
+            self._remove(indexes)
+
+    def _count(self, page: Page) -> None:
+        """No event tells of an eviction, but the history is then shorter than the marks."""
+        if self.is_loaded and page["total"] < len(self.indexes):
+            self._link.query("marks", partial(self._evict, self._generation), after=-1)
+
+    def _evict(self, generation: int, oldest: list[Sequence[Any]]) -> None:
+        if generation == self._generation and oldest:
+            older = self.indexes[: bisect_left(self.indexes, oldest[-1][0])]
+            if gone := set(older) - {row[0] for row in oldest}:
+                self._remove(gone)
+                self.evicted.emit(gone)
+                self._count_soon.poke()
+
+    def _remove(self, indexes: set[int]) -> None:
+        for start, stop in stretches_of(indexes, self.indexes):
+            for column in self._columns():
+                del column[start:stop]
         self.changed.emit()

@@ -22,6 +22,7 @@ MAX_CELL_CHARS = 300
 MAX_SERIES = 6
 _CUT = "... [truncated]"
 _NOT_KEPT_AS_TEXT = re.compile(r" *(?:[-=+@\t\r\n]|(?=.*\d)[-+\d.,:/%$eE ]+$|(?i:true|false)$)")
+_PLAIN_NUMBER = re.compile(r"(?!-0$|.{16})-?(?:0|[1-9]\d*)(?:\.\d*[1-9])?", re.ASCII)
 
 
 class Node(NamedTuple):
@@ -172,13 +173,14 @@ class RecordTable(QAbstractTableModel):
 
 
 def for_spreadsheet(rows: Iterable[Iterable[object]], delimiter: str) -> str:
-    """A text that a spreadsheet would take for a formula, a number or a date gets an apostrophe."""
+    """A text that a spreadsheet would run or alter, such as =A1 or 007, gets an apostrophe."""
 
     def cell(value: object) -> object:
         if value is None or type(value) in (int, float):
             return value
         text = as_text(value)
-        return f"'{text}" if isinstance(value, str) and _NOT_KEPT_AS_TEXT.match(text) else text
+        is_safe = _PLAIN_NUMBER.fullmatch(text) or not _NOT_KEPT_AS_TEXT.match(text)
+        return text if is_safe or not isinstance(value, str) else f"'{text}"
 
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL)

@@ -32,6 +32,7 @@ class ShownRun(QObject):
         self._link = link
         self._newest: Summary | None = None
         self._request = 0
+        self._is_held = False
         # The output of the run that is going, if it was heard from the start.
         self._live_id = ""
         self._live_lines: list[LogEntry] = []
@@ -56,6 +57,19 @@ class ShownRun(QObject):
             self._link.call("get", partial(self._take, self._request), index=index)
         elif run:
             self._show(_outline(run))
+
+    def stay(self) -> None:
+        """The designer has begun to work with the run on show: no newer one takes its place."""
+        self._aim_at_record()
+        self.set_following(False)
+
+    def hold(self, is_held: bool) -> None:
+        """The same, but only until it is let go."""
+        was_held, self._is_held = self._is_held, is_held
+        if is_held:
+            self._aim_at_record()
+        elif was_held and self.is_following:
+            self._follow_newest()
 
     def expect(self, run_id: str) -> None:
         """The designer has just sent this run."""
@@ -85,6 +99,11 @@ class ShownRun(QObject):
         self._request += 1
         self.aimed.emit()
 
+    def _aim_at_record(self) -> None:
+        if self.is_following and (record := self.record) and record["id"] != self.id:
+            self._aim(record["index"], record["id"])
+            self._fetch_soon.poke()
+
     def _start_over(self) -> None:
         self._clear()
         self._newest = None
@@ -98,14 +117,17 @@ class ShownRun(QObject):
     def _catch_up(self) -> None:
         self._live_id = ""
         if self.is_following:
-            self._newest = None
-            self._link.query("history", lambda page: [*map(self._follow, page["entries"])], limit=1)
+            self._follow_newest()
         else:
             self._fetch()
 
+    def _follow_newest(self) -> None:
+        self._newest = None
+        self._link.query("history", lambda page: [*map(self._follow, page["entries"])], limit=1)
+
     def _follow(self, run: Summary) -> None:
-        newest = self._newest
-        if self.is_following and (newest is None or run["timestamp"] >= newest["timestamp"]):
+        newest, may_move = self._newest, self.is_following and not (self._is_held and self.record)
+        if may_move and (newest is None or run["timestamp"] >= newest["timestamp"]):
             self._newest, self.index, self.id = run, run["index"], run["id"]
         if run["id"] == self.id:
             self.index = run["index"]

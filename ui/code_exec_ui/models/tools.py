@@ -49,7 +49,8 @@ def read_header(code: str) -> dict[str, Any]:
         with contextlib.suppress(ValueError):
             fields = json.loads(match[1])
             kinds = dict.fromkeys(HEADER_FIELDS, list) | {"entry": dict, "parameters": dict}
-            return {key: fields[key] for key in kinds if isinstance(fields.get(key), kinds[key])}
+            found = {key: fields[key] for key in kinds if isinstance(fields.get(key), kinds[key])}
+            return {key: v for key, v in found.items() if all(isinstance(n, str) for n in v)}
     return {}
 
 

@@ -44,6 +44,7 @@ class Workspace(QObject):
         self._has_started = False
         self._unsaved: set[Draft] = set()
         self._save_soon = Throttle(self, 300, self.flush)
+        self._retry_soon = Throttle(self, 2_000, self.flush)
         on(link.project_changed, self._enter_project)
 
     def start(self) -> None:
@@ -97,7 +98,8 @@ class Workspace(QObject):
         while self._unsaved:
             draft = self._unsaved.pop()
             if draft.code.strip() or draft.file:
-                self._on_disk(partial(self._shelf.save, draft, stored_fields(draft)))
+                save = partial(self._shelf.save, draft, stored_fields(draft))
+                self._link.background.run("disk", save, failed=partial(self._save_again, draft))
             else:
                 self._on_disk(partial(self._shelf.discard, draft))
 
@@ -176,10 +178,16 @@ class Workspace(QObject):
         self.closed.emit(draft)
 
     def _on_disk(self, job: Callable[[], T], then: Callable[[T], object] = lambda _: None) -> None:
-        def failed(error: BaseException) -> None:
-            self._link.messages.warn(f"Drafts cannot be kept on the disk: {error}")
+        self._link.background.run("disk", job, then, self._warn)
 
-        self._link.background.run("disk", job, then, failed)
+    def _save_again(self, draft: Draft, error: BaseException) -> None:
+        self._warn(error)
+        if draft in self.drafts:
+            self._unsaved.add(draft)
+            self._retry_soon.poke()
+
+    def _warn(self, error: BaseException) -> None:
+        self._link.messages.warn(f"Drafts cannot be kept on the disk: {error}")
 
 
 def _read_examples(folder: Path) -> list[Draft]:

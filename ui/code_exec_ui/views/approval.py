@@ -2,6 +2,7 @@
 
 import json
 
+from PySide6.QtGui import QTextOption
 from PySide6.QtWidgets import QFrame
 
 from code_exec.sources import clean_source
@@ -11,9 +12,7 @@ from ..models.context import Context
 from ..models.places import Place
 from ..slots import on, timer
 from .code_view import CodeView
-from .parts import Button, Line, column, combo, field, label, plain_tip, row
-
-READING_MS = 400
+from .parts import READING_MS, Button, Line, column, combo, field, label, plain_tip, row
 
 
 class ApprovalCard(QFrame):
@@ -27,6 +26,8 @@ class ApprovalCard(QFrame):
         self.parameters = Line()
         self.source = combo("The snippet, or one of its includes", self._show_source)
         self.code, self.reason = CodeView(context.background), field("Reason, if you reject")
+        self.code.setLineWrapMode(self.code.LineWrapMode.WidgetWidth)  # nothing hides to the right
+        self.code.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
         self.approve = Button("Approve", lambda: self._answer("approve"), "primary", "check")
         reject = Button("Reject", lambda: self._answer("reject"), glyph="close")
         heading = row(self.title, self._more, self.source, grow=self.title, margin=0)
@@ -89,7 +90,9 @@ class ApprovalCard(QFrame):
         findings = self.approval["findings"]
         here = [f for f in findings if (f["file"] if f["file"] in includes else "Snippet") == name]
         self.code.underline([Place("", f["line"], 0, f"It {f['reason']}.") for f in here])
-        lines = min(max(self.code.blockCount(), 2), 8)
+        room = max(self.window().width() - 80, 1) // self.code.fontMetrics().horizontalAdvance("0")
+        wrapped = (len(line) // max(room, 1) + 1 for line in self.code.code.split("\n", 8))
+        lines = min(max(sum(wrapped), 2), 8)
         self.code.setFixedHeight(lines * self.code.fontMetrics().lineSpacing() + 22)
 
     def _answer(self, method: str) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from ..models.background import Background
 from ..models.constants import Constant, find_constants, with_values
-from ..slots import timer
+from ..slots import on, timer
 from .code_view import CodeView
 from .later import Later
 from .parts import Button, Line, column, row
@@ -21,6 +22,9 @@ _MAX_ROWS_IN_SIGHT = 5
 
 
 class CodePage(QWidget):
+    form_edited = Signal()
+    overruled = Signal(object)  # the parameters whose constants were given new values in the code
+
     def __init__(
         self, background: Background, view: CodeView, verb: str, run: Callable[[], object]
     ) -> None:
@@ -28,7 +32,8 @@ class CodePage(QWidget):
         self.view = view
         self.parameters: dict[str, Any] = {}
         self.constants: list[Constant] = []
-        self.form: Later[Form] = Later(background, lambda graphs: graphs.Form(), self._fill)
+        self._written: dict[str, str] = {}
+        self.form: Later[Form] = Later(background, lambda graphs: graphs.Form(), self._wire)
         self.run_button = Button(verb, run, glyph="play")
         caption = Line("muted")
         caption.put("Values")
@@ -39,7 +44,14 @@ class CodePage(QWidget):
         self._show_form()
 
     def read_constants(self) -> None:
-        found = with_values(find_constants(self.view.code, self.view.language), self.parameters)
+        found = find_constants(self.view.code, self.view.language)
+        before, self._written = (
+            self._written,
+            self._written | {c.name: repr(c.value) for c in found},
+        )
+        if names := [n for n in self.parameters if n in before and before[n] != self._written[n]]:
+            self.overruled.emit(names)
+        found = with_values(found, self.parameters)
         constants = [constant._replace(span=(0, 0)) for constant in found[:MAX_FIELDS]]
         if repr(constants) != repr(self.constants):  # 1, 1.0 and True are equal, but not alike
             self.constants = constants
@@ -47,7 +59,7 @@ class CodePage(QWidget):
             self._fill()
 
     def reset_form(self) -> None:
-        self.constants = []
+        self.constants, self._written = [], {}
         self._show_form()
         self._fill()
         self.read_constants()
@@ -60,6 +72,11 @@ class CodePage(QWidget):
         self.form.setFixedHeight(FIELD_HEIGHT * min(len(self.constants), _MAX_ROWS_IN_SIGHT) + 6)
         for part in (self._heading, self.form):
             part.setVisible(bool(self.constants))
+
+    def _wire(self) -> None:
+        assert self.form.view is not None
+        on(self.form.view.edited, self.form_edited.emit)
+        self._fill()
 
     def _fill(self) -> None:
         if self.form.view:

@@ -68,6 +68,7 @@ class EditorView(QWidget):
         self._hint_row.hide()
         column(self, tabs, tools, self.finder, self._stack, self._hint_row, grow=self._stack)
         self._add_page(self.run_page)
+        actions.hold_under(self.run_button, self._run_tools, self.run_page.run_button)
         self.tabs.setTabIcon(0, icon("history", "muted"))
         self.tabs.setTabButton(0, QTabBar.ButtonPosition.RightSide, None)
         self.tabs.setTabVisible(0, False)
@@ -84,6 +85,7 @@ class EditorView(QWidget):
         on(self._workspace.revealed, self._reveal_draft)
         on(self._actions.code_wanted, self._reveal_run)
         on(self._context.shown.changed, self._take_run)
+        on(self.run_page.form_edited, self._context.shown.stay)
 
     @property
     def page(self) -> CodePage:
@@ -115,7 +117,7 @@ class EditorView(QWidget):
             self._reveal_run()
         self.page.view.go_to(place)
 
-    def run(self) -> None:
+    def run(self, whole: bool = False) -> None:
         page, record = self.page, self._context.shown.record
         try:
             values = page.changed_values()
@@ -123,17 +125,17 @@ class EditorView(QWidget):
             self._context.messages.warn(problem)
             return
         if draft := self._draft_of(page):
-            self._run_draft(draft, values)
+            self._run_draft(draft, values, "" if whole else self._edit.selection_in_place())
         elif record and record["index"] is not None and self._actions.replay.isEnabled():
             self._context.runs.replay(record["index"], values)
 
-    def _run_draft(self, draft: Draft, values: dict[str, Any]) -> None:
+    def _run_draft(self, draft: Draft, values: dict[str, Any], selection: str) -> None:
         def ended(record: Record) -> None:
             self._last_run = record["id"], draft, code
             if draft in self.pages and draft.code == code:
                 self.pages[draft].view.underline([p for p in faults_of(record) if not p.file])
 
-        code, selection, page = draft.code, self._edit.selection_in_place(), self.page
+        code, page = draft.code, self.page
         if selection:  # it may leave the constants out, and still use them
             values = {constant.name: constant.value for constant in page.constants} | values
         purpose = title("", selection) if selection else draft.file
@@ -188,13 +190,24 @@ class EditorView(QWidget):
 
     def _open(self, draft: Draft) -> None:
         edit = CodeEdit(self._context.link)
-        page = self.pages[draft] = CodePage(self._context.background, edit, "Run", self.run)
-        page.parameters = parameters_of(draft.request)
+        run = partial(self.run, whole=True)
+        page = self.pages[draft] = CodePage(self._context.background, edit, "Run", run)
         edit.show_code(draft.code, draft.language)
         self._add_page(page)
         self._refresh(draft)
         on(edit.edited, partial(self._take_edit, draft))
         on(edit.hinted, self._show_hint)
+        on(edit.selectionChanged, self._name_run_button)
+        on(page.overruled, partial(self._drop_parameters, draft))
+
+    def _drop_parameters(self, draft: Draft, names: list[str]) -> None:
+        kept = {n: value for n, value in parameters_of(draft.request).items() if n not in names}
+        self._workspace.set_field(draft, "parameters", kept or None)
+
+    def _name_run_button(self) -> None:
+        is_part = self.page.view.textCursor().selectedText().strip()
+        verb = "Replay" if self.page is self.run_page else "Selection" if is_part else "Run"
+        self.run_button.setText(verb)
 
     def _add_page(self, page: CodePage) -> None:
         self._stack.addWidget(page)
@@ -216,6 +229,7 @@ class EditorView(QWidget):
             if page.view.code != draft.code:
                 page.view.replace_code(draft.code)
             page.view.show_code(page.view.code, draft.language)
+            page.parameters = parameters_of(draft.request)
             page.read_soon.start()
             tab, mark = self._tab_of(page), " •" * bool(draft.file and draft.is_edited)
             if self.tabs.tabText(tab) != (text := no_mnemonic(draft.title) + mark):
@@ -227,7 +241,7 @@ class EditorView(QWidget):
         draft = self._draft_of(page)
         self._stack.setCurrentWidget(page)
         self.setFocusProxy(page)
-        self.run_button.setText("Run" if draft else "Replay")
+        self._name_run_button()
         self.options.setVisible(draft is not None)
         self._run_tools.setVisible(draft is None)
         self._show_hint("")

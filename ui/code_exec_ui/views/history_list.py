@@ -1,17 +1,15 @@
 """The rows of the history, each with its replay button."""
 
-import time
-
 from PySide6.QtCore import QEvent, QModelIndex, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QApplication, QTableView, QToolTip
+from PySide6.QtWidgets import QTableView, QToolTip
 
 from code_exec_service.records import FINAL_STATES, Summary, title
 
 from ..models.history import HistoryModel
 from ..models.outcomes import OUTCOMES, clock, duration, marks_of, outcome_name, seconds_of
-from ..slots import guarded, on
-from .parts import make_list, plain_tip
+from ..slots import guarded, on, timer
+from .parts import READING_MS, make_list, plain_tip
 from .theme import color, icon
 
 BUTTON = 30
@@ -22,13 +20,15 @@ class HistoryList(QTableView):
     replay_clicked = Signal(int)
     picked = Signal(int)
     opened = Signal()
+    slipped = Signal()
 
     def __init__(self, history: HistoryModel) -> None:
         super().__init__()
         self._history = history
         self._hover = QPoint(-1, -1)
         self._armed: int | None = None
-        self._last_replay = 0.0
+        self._aimed: int | None = None
+        self._just_moved = timer(self, READING_MS, lambda: None)
         self.setAccessibleName("Runs")
         self.setModel(history)
         make_list(self, 2 * self.fontMetrics().height() + 14)
@@ -37,6 +37,8 @@ class HistoryList(QTableView):
         self.setAutoScroll(False)
         self.setMouseTracking(True)
         on(history.rowsInserted, self._hold_still)
+        for signal in (history.rowsInserted, history.rowsRemoved, history.modelReset):
+            on(signal, self._check_aim)
 
     def button_of(self, row: int) -> QRect:
         top = self.rowViewportPosition(row) + (self.rowHeight(row) - BUTTON) // 2
@@ -49,6 +51,12 @@ class HistoryList(QTableView):
             self.updateGeometries()
             bar.setValue(bar.value() + last - first + 1)
 
+    def _check_aim(self) -> None:
+        """A list that is too short to scroll cannot hold still."""
+        aimed, self._aimed = self._aimed, self._button_at(self._hover)
+        if aimed is not None and aimed != self._aimed:
+            self._just_moved.start()
+
     def _button_at(self, point: QPoint) -> int | None:
         """The index of the run whose button is there."""
         row = self.rowAt(point.y())
@@ -59,29 +67,28 @@ class HistoryList(QTableView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point, is_left = event.position().toPoint(), event.button() == Qt.MouseButton.LeftButton
         self._armed = self._button_at(point) if is_left else None
-        if self._armed is None and (row := self.rowAt(point.y())) >= 0:
+        if self._armed is not None and self._just_moved.isActive():
+            self._armed = None
+            self.slipped.emit()
+        elif self._armed is None and (row := self.rowAt(point.y())) >= 0:
             self.picked.emit(row)
 
     @guarded
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         armed, self._armed = self._armed, None
         if armed is not None and self._button_at(event.position().toPoint()) is not None:
-            self._replay(armed)
+            self.replay_clicked.emit(armed)
 
     @guarded
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if (index := self._button_at(event.position().toPoint())) is None:
+        """Never a replay: the first click may have answered a question that lay on top."""
+        if self._button_at(event.position().toPoint()) is None:
             self.opened.emit()
-        elif time.monotonic() - self._last_replay > 4 * QApplication.doubleClickInterval() / 1000:
-            self._replay(index)  # the first click went to raising the window
-
-    def _replay(self, index: int) -> None:
-        self._last_replay = time.monotonic()
-        self.replay_clicked.emit(index)
 
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hover = event.position().toPoint()
+        self._aimed = self._button_at(self._hover)
         self.viewport().update()
 
     @guarded
@@ -101,7 +108,7 @@ class HistoryList(QTableView):
     @guarded
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Leave:
-            self._hover = QPoint(-1, -1)
+            self._hover, self._aimed = QPoint(-1, -1), None
             self.viewport().update()
         if isinstance(event, QHelpEvent):
             run, text = self._history.run_at(self.rowAt(event.pos().y())), ""

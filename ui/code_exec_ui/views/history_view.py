@@ -1,5 +1,6 @@
 """The History dock: filters, the timeline and the list."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from .graphs import Timeline
 
 MAX_LISTED_AUTHORS = 100
+_SLIPPED = "Nothing was replayed: the list moved under the pointer."
 
 
 class HistoryView(QWidget):
@@ -28,7 +30,7 @@ class HistoryView(QWidget):
         self._marked: tuple[int | None, str] = None, ""
         self.search = field("Search runs", "search")
         self.author = combo("Author", self._filter, [("Anyone", "")])
-        self.author.setMaximumWidth(130)
+        self.author.setMaximumWidth(100)
         tones = [(name, tone) for tone, name in TONES.items()]
         self.outcome = combo("Outcome", self._filter, [("Any outcome", ""), *tones])
         self.pinned = action(self, "Pinned only", self._filter, "pinned", toggles=True)
@@ -51,13 +53,21 @@ class HistoryView(QWidget):
         finding = row(
             self.search, *map(Tool, (self.pinned, self._clear, self.follow)), grow=self.search
         )
-        column(self, finding, row(self.author, self.outcome, None, self.count), split, grow=split)
+        column(
+            self,
+            finding,
+            row(self.author, self.outcome, self.count, grow=self.count),
+            split,
+            grow=split,
+        )
+        on(self.list.customContextMenuRequested, shown.stay)
         context_menu(self.list, actions.menu)
         action(self.list, "Erase", actions.erase.trigger, keys="Del")
         action(self, "Search", self.search.setFocus, keys="Ctrl+F")
         self.setFocusProxy(self.list)
         on(self.search.textChanged, timer(self, 150, self._filter).start)
         on(self.list.replay_clicked, context.runs.replay)
+        on(self.list.slipped, partial(context.messages.tell, _SLIPPED))
         on(self.list.picked, self._pick_row)
         on(self.list.opened, actions.code_wanted.emit)
         on(self._history.counted, self._describe)

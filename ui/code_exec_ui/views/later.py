@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from PySide6.QtGui import QPaintEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from ..models.background import Background
 from ..slots import guarded
 from .parts import column
+from .theme import color
 
 W = TypeVar("W", bound=QWidget)
 
@@ -29,12 +31,21 @@ class Later(QWidget, Generic[W]):
         """`make` is given the `graphs` package."""
         super().__init__()
         self.view: W | None = None
+        self._notice = "Loading..."
         self._background, self._make, self._ready = background, make, ready
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.view is None:
-            self._background.run("load", _load, self._build)
+            with QPainter(self) as painter:
+                painter.setPen(color("muted"))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._notice)
+            self._background.run("load", _load, self._build, self._fail)
+
+    def _fail(self, error: BaseException) -> None:
+        if isValid(self) and self._notice != (notice := f"pyqtgraph does not load: {error}"):
+            self._notice = notice
+            self.update()
 
     def _build(self, graphs: object) -> None:
         if self.view is None and isValid(self):

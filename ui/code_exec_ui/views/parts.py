@@ -4,7 +4,16 @@ import html
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QPoint, QSize, Qt
-from PySide6.QtGui import QAction, QFont, QKeySequence, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QAction,
+    QFont,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QAbstractScrollArea,
@@ -29,6 +38,7 @@ from .theme import icon
 
 Slot = Callable[..., object]
 STRETCH = None
+READING_MS = 400  # a click this soon after a change was aimed at what was there before
 
 
 def plain_tip(text: str) -> str:
@@ -78,7 +88,7 @@ class Line(QLabel):
 
 
 class Button(QPushButton):
-    """A double click is one click: the second must not run, or approve, one more thing."""
+    """A double click or a held key is one click: it must not run, or approve, one more thing."""
 
     def __init__(self, text: str, slot: Slot, role: str = "", glyph: str = "") -> None:
         super().__init__(no_mnemonic(text))
@@ -92,6 +102,11 @@ class Button(QPushButton):
     @guarded
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         event.accept()
+
+    @guarded
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not event.isAutoRepeat():
+            super().keyPressEvent(event)
 
 
 class Tool(QToolButton):
@@ -158,9 +173,16 @@ def field(hint: str, glyph: str = "") -> QLineEdit:
     return made
 
 
+class _Combo(QComboBox):
+    @guarded
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """A wheel that passes over the list must not let paused agents run."""
+        event.ignore()
+
+
 def combo(name: str, slot: Slot, items: Iterable[tuple[str, object]] = ()) -> QComboBox:
     """The slot hears only of the designer's own choices."""
-    made = QComboBox()
+    made = _Combo()
     made.setAccessibleName(name)
     made.setToolTip(name)
     made.setMinimumWidth(60)

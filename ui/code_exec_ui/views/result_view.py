@@ -48,11 +48,10 @@ class ResultView(QWidget):
         for page in self._pages.values():
             self._stack.addWidget(page)
         copy = Tool(action(self, "Copy", self._copy, "copy"))
-        more = menu_tool(self, "More", lambda: actions.menu)
-        undo = Tool(actions.undo, with_text=True)
-        self._heading = row(
-            self._sign, self.title, Tool(actions.replay), undo, more, grow=self.title
-        )
+        more = menu_tool(self, "More", actions.offer)
+        commands = row(Tool(actions.replay), Tool(actions.undo, with_text=True), more, margin=0)
+        actions.hold_under(commands)
+        self._heading = row(self._sign, self.title, commands, grow=self.title)
         self._switch = row(self.tabs, Tool(self.table.export), copy, grow=self.tabs, margin=0)
         self._export = self._switch.findChildren(Tool)[0]
         self._limits = row(self.limits)

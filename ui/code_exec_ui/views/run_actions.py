@@ -2,17 +2,18 @@
 
 from functools import partial
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from code_exec.sources import clean_source
 from code_exec_service.records import FINAL_STATES, Record, title
 
 from ..models.constants import parameters_of
 from ..models.context import Context
 from ..models.drafts import Draft
 from ..models.outcomes import run_name
-from ..slots import on
+from ..slots import guarded, on
 from .parts import action
 from .sheet import ask_where_to_save
 from .tool_sheet import ask_for_tool
@@ -46,6 +47,22 @@ class RunActions(QObject):
             on(signal, self._enable)
         self._enable()
 
+    def hold_under(self, *buttons: QWidget) -> None:
+        """While the pointer is on one of these, no newer run takes the place of the one on show."""
+        for button in buttons:
+            button.installEventFilter(self)
+
+    def offer(self) -> list[QAction | None]:
+        """For a menu that is about to open."""
+        self._context.shown.stay()
+        return self.menu
+
+    @guarded
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave):
+            self._context.shown.hold(event.type() == QEvent.Type.Enter)
+        return False
+
     @property
     def _record(self) -> Record:
         assert self._context.shown.record is not None
@@ -64,10 +81,9 @@ class RunActions(QObject):
         changes = record["changes"] if record else None
         for item in (self.copy, self.tool, self.export):
             item.setEnabled(record is not None)
-        for item in (self.replay, self.values, self.pin):
+        for item in (self.replay, self.values, self.pin, self.rewind):
             item.setEnabled(is_stored)
-        for item in (self.undo, self.rewind):
-            item.setEnabled(is_stored and bool(changes and changes["undoable"]))
+        self.undo.setEnabled(is_stored and bool(changes and changes["undoable"]))
         self.erase.setEnabled(is_stored and self._record["state"] in FINAL_STATES)
         self.pin.setText("Unpin" if record and record["pinned"] else "Pin")
 
@@ -76,7 +92,7 @@ class RunActions(QObject):
         request = record["request"] | {"parameters": parameters_of(record["request"])}
         kept = {k: v for k, v in request.items() if v and k not in ("safetyChecks", "language")}
         name = f"Copy of {run_name(record['index']).lower()}"
-        draft = Draft(name, record["language"], record["code"].lstrip("\n"), kept)
+        draft = Draft(name, record["language"], clean_source(record["code"]).lstrip("\n"), kept)
         self._context.workspace.add(draft)
         self._context.workspace.revealed.emit()
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QFrame, QHBoxLayout, QWidget
 from shiboken6 import isValid
@@ -26,7 +26,11 @@ class Sheet(QFrame):
         body: Sequence[QWidget] = (),
     ) -> None:
         asker = main_window(asker)
+        for earlier in asker.findChildren(Sheet):
+            if earlier.isVisible() and earlier.accessibleName() == title:
+                earlier.dismiss()  # asked twice, it would be done twice
         super().__init__(asker)
+        self.setAccessibleName(title)
         self.setObjectName("veil")
         self._focus = QApplication.focusWidget()
         self.text, self.problem = label(text), label(role="warning")
@@ -59,6 +63,8 @@ class Sheet(QFrame):
             self._focus.setFocus()
 
     def _choose(self, choice: Choice) -> None:
+        if self.isHidden():  # answered already
+            return
         try:
             choice.act()
         except Problem as problem:
@@ -68,10 +74,19 @@ class Sheet(QFrame):
             self.dismiss()
 
     @guarded
+    def event(self, event: QEvent) -> bool:
+        """No shortcut acts behind a question, except Stop's."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            is_shifted = event.modifiers() == Qt.KeyboardModifier.ShiftModifier
+            event.setAccepted(not (is_shifted and event.key() == Qt.Key.Key_F5))
+            return True
+        return super().event(event)
+
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.dismiss()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.isVisible():
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not event.isAutoRepeat():
             self._default.click()
 
     @guarded

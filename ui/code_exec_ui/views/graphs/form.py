@@ -1,25 +1,85 @@
 """A snippet's constants, as fields."""
 
-import json
+from decimal import Decimal
+from functools import partial
 from typing import Any
 
-from pyqtgraph.parametertree import Parameter, ParameterTree
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit
+from pyqtgraph.parametertree import Parameter, ParameterItem, ParameterTree
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from ...models.constants import Constant
-from ...models.messages import Problem
-from ..parts import plain_tip
-from ..theme import FIELD_HEIGHT, icon
+from ...models.constants import Constant, field_text, read_field
+from ...slots import guarded, on
+from ..parts import Tool, action, plain_tip, row
+from ..theme import FIELD_HEIGHT
+
+
+class _Row(ParameterItem):  # type: ignore[misc]
+    """pyqtgraph's own editors drop a mistyped number in silence, change under a passing wheel,
+    and have slots that are not guarded."""
+
+    def __init__(self, param: Any, depth: int) -> None:
+        super().__init__(param, depth)
+        constant: Constant = param.opts["constant"]
+        self.widget: QCheckBox | QLineEdit
+        if isinstance(constant.value, bool):
+            self.widget = QCheckBox()
+            on(self.widget.toggled, lambda is_on: param.setValue(is_on))
+        else:
+            self.widget = QLineEdit(maxLength=2**31 - 1)
+            on(self.widget.textEdited, lambda text: param.setValue(text))
+        if type(constant.value) in (int, float):
+            action(self.widget, "More", partial(self._step, 1), keys="Up")
+            action(self.widget, "Less", partial(self._step, -1), keys="Down")
+        self.widget.setAccessibleName(constant.name)
+        self.widget.setToolTip(plain_tip(constant.note))
+        self._reset = action(self.widget, "Reset", lambda: param.setToDefault(), "discard")
+        self._cell = row(self.widget, Tool(self._reset), grow=self.widget, margin=0)
+        self.setToolTip(0, plain_tip(constant.note))
+        self.setSizeHint(1, QSize(60, FIELD_HEIGHT))
+        self.valueChanged(param, param.value())
+
+    def treeWidgetChanged(self) -> None:
+        super().treeWidgetChanged()
+        if (tree := self.treeWidget()) is not None:
+            tree.setItemWidget(self, 1, self._cell)
+
+    def valueChanged(self, param: Any, value: Any) -> None:
+        self._reset.setEnabled(value != param.defaultValue())
+        if isinstance(self.widget, QCheckBox):
+            self.widget.setChecked(value)
+        elif value != self.widget.text():
+            self.widget.setText(value)
+
+    def _step(self, sign: int) -> None:
+        """By one in the last digit."""
+        try:
+            number = Decimal(self.param.value())
+            self.param.setValue(str(number + Decimal(sign).scaleb(int(number.as_tuple().exponent))))
+        except (ArithmeticError, ValueError):
+            return
+
+
+class _Field(Parameter):  # type: ignore[misc]
+    itemClass = _Row
 
 
 class Form(ParameterTree):  # type: ignore[misc]
-    """A value that no field can hold exactly, such as a list, is typed as JSON."""
+    edited = Signal()
+
+    # Each of pyqtgraph's methods that Qt calls.
+    event = guarded(ParameterTree.event)
+    sizeHint = guarded(ParameterTree.sizeHint)
+    selectionChanged = guarded(ParameterTree.selectionChanged)
+    itemChangedEvent = guarded(ParameterTree.itemChangedEvent)
+    itemExpandedEvent = guarded(ParameterTree.itemExpandedEvent)
+    itemCollapsedEvent = guarded(ParameterTree.itemCollapsedEvent)
 
     def __init__(self) -> None:
         super().__init__(showHeader=False)
         self.setAccessibleName("Values")
         self.setAlternatingRowColors(False)
+        self.setSelectionMode(self.SelectionMode.NoSelection)
         self.setIndentation(6)
         self.fields: dict[str, Any] = {}
         self._constants: list[Constant] = []
@@ -27,57 +87,19 @@ class Form(ParameterTree):  # type: ignore[misc]
     def show_constants(self, constants: list[Constant]) -> None:
         """A field keeps what was typed into it while its constant stays as it is."""
         typed = {(c.name, repr(c.value)): self.fields[c.name].value() for c in self._constants}
-        self._constants, self.fields = constants, {c.name: _parameter(c) for c in constants}
-        group = Parameter.create(name="values", type="group", children=list(self.fields.values()))
-        self.setParameters(group, showTop=False)
+        self._constants, self.fields = constants, {}
         for constant in constants:
-            field = self.fields[constant.name]
-            field.setValue(typed.get((constant.name, repr(constant.value)), field.value()))
-            for item in field.items:
-                # An editor that is always there needs no label, which would read HTML.
-                item.displayLabel.setTextFormat(Qt.TextFormat.PlainText)
-                item.hideWidget = False
-                item.widget.setStyleSheet("")
-                item.widget.show()
-                item.displayLabel.hide()
-                item.widget.setMaximumHeight(FIELD_HEIGHT)
-                item.widget.setMinimumHeight(FIELD_HEIGHT - 6)
-                item.widget.setAccessibleName(constant.name)
-                item.widget.setToolTip(plain_tip(constant.note))
-                item.defaultBtn.setIcon(icon("discard", "muted"))
-                item.defaultBtn.setToolTip("Reset")
-                size = item.sizeHint(1)
-                size.setHeight(FIELD_HEIGHT)
-                item.setSizeHint(1, size)
+            name, value = constant.name, constant.value
+            default = value if isinstance(value, bool) else field_text(value)
+            shown = typed.get((name, repr(value)), default)
+            self.fields[name] = _Field(name=name, value=shown, default=default, constant=constant)
+            on(self.fields[name].sigValueChanged, self.edited.emit)
+        group = Parameter(name="values", children=list(self.fields.values()))
+        self.setParameters(group, showTop=False)
 
     def changed_values(self) -> dict[str, Any]:
-        values = {}
-        for constant in self._constants:
-            field = self.fields[constant.name]
-            for item in field.items:  # what is being typed has not reached the parameter yet
-                if isinstance(item.widget, QAbstractSpinBox | QLineEdit):
-                    item.widget.editingFinished.emit()
-                item.widgetValueChanged()
-            if (value := field.value()) != field.defaultValue():
-                try:
-                    values[constant.name] = json.loads(value) if _is_json(constant) else value
-                except ValueError as error:
-                    raise Problem(f"{constant.name} takes JSON: {error}") from None
-        return values
-
-
-def _is_json(constant: Constant) -> bool:
-    value = constant.value
-    if isinstance(value, str):
-        return "\n" in value or len(value) > 30_000
-    return not isinstance(value, int | float) or (isinstance(value, int) and abs(value) > 2**53)
-
-
-def _parameter(constant: Constant) -> Any:
-    value = json.dumps(constant.value, ensure_ascii=False) if _is_json(constant) else constant.value
-    options: dict[str, Any] = {"type": type(value).__name__, "value": value, "default": value}
-    if type(value) is float:
-        options |= {"decimals": 15, "step": 1.0 if abs(value) >= 10 else 0.1}
-    elif type(value) is int:
-        options["format"] = "{value:d}"
-    return Parameter.create(name=constant.name, **options)
+        return {
+            constant.name: value if isinstance(value, bool) else read_field(constant, value)
+            for constant in self._constants
+            if (value := (field := self.fields[constant.name]).value()) != field.defaultValue()
+        }

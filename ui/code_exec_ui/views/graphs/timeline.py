@@ -88,6 +88,8 @@ class Timeline(Chart):
         self._assign_lanes()
         starts, seconds, lanes = self._columns()
         if not len(starts):
+            for bars in self._bars:
+                bars.hide()
             return
         first, last = starts.min(), (starts + seconds).max()
         room = max(last - first, 10) * 0.04
