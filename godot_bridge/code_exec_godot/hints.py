@@ -25,7 +25,9 @@ def with_hint(message: str, api: GodotApi, code: str) -> str:
             name, owner = found["name"], found["owner"]
             if owner == "GDScriptNativeClass" and (called := re.search(rf"(\w+)\.{name}\b", code)):
                 owner = called[1]
-            hint = nearest(name, [*api.members(owner), *re.findall(r"\bfunc\s+(\w+)", code)])
+            # The same words tell of a value of the wrong type, for a name that does exist.
+            if name not in (members := api.members(owner)):
+                hint = nearest(name, [*members, *re.findall(r"\bfunc\s+(\w+)", code)])
         elif found := _NO_SUCH_GLOBAL.search(message):
             own = re.findall(r"\b(?:var|const|func|class|enum|for|signal)\s+(\w+)", code)
             hint = nearest(found[found.lastindex or 0], [*own, *api.globals()])

@@ -112,6 +112,7 @@ EDITS = {
     "move by remove and add": "var a = $A\nscene.remove_child(a)\n$B.add_child(a)",
     "swap parent and child": "var a = $A\nvar box = %Box\nbox.reparent(scene)\na.reparent(box)",
     "wrap in a new node": "var n = Node3D.new()\nscene.add_child(n)\n$A.reparent(n)",
+    "into a container": "$UI.add_child(VBoxContainer.new())\n$UI/Label.reparent($UI.get_child(-1))",
     "replace": "var old = $B\nold.replace_by(Marker3D.new())\nold.free()",
     "reorder": "scene.move_child($A, 3)",
     "tool script": "$Fence.posts = 5",

@@ -25,6 +25,11 @@ def test_a_snippet_adds_a_node_and_the_next_finds_it(editor):
     assert cli("execute", 'scene.get_node("Crate")', cwd=editor.project).stdout == "Crate\n"
 
 
+def test_a_snippet_that_calls_none_of_its_functions_is_told_so(shared_editor):
+    assert "calls none" in shared_editor.run("func main(): return 1")["notes"][0]
+    assert shared_editor.run("func main(): return 1\nmain()")["notes"] == []
+
+
 def test_results_are_typed(editor):
     code = (
         "[Vector3(1, 0.1, 3), Color.RED, Vector2i(1, 2), scene, 1 << 62, true, Rect2(0, 0, 1, 2)]"

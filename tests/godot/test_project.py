@@ -32,6 +32,26 @@ def test_a_script_that_changed_on_disk_is_never_stale(editor):
         assert editor.value("[Dice.roll(), $Node.ask()]") == [number, number]
 
 
+def test_a_script_follows_the_constants_of_one_that_changed(editor):
+    (editor.project / "derived.gd").write_text("class_name Derived\nconst TWICE = Tuning.SPEED * 2")
+    reader = 'static func read(): return [Tuning.SPEED, preload("derived.gd").TWICE]'
+    (editor.project / "a_reader.gd").write_text(f"class_name Reader\n{reader}")
+    for speed in (1, 2, 3):
+        (editor.project / "tuning.gd").write_text(f"class_name Tuning\nconst SPEED = {speed}")
+        assert editor.value("Reader.read()") == [speed, speed * 2]
+
+
+def test_a_resource_that_the_editor_saved_has_not_changed_on_both_sides(editor):
+    (editor.project / "sky.tres").write_text('[gd_resource type="Sky" format=3]\n[resource]\n')
+    editor.run('scene.set_meta("sky", load("res://sky.tres"))')
+    editor.run(
+        'var sky = scene.get_meta("sky")\n'
+        "sky.radiance_size = 1\nEditorInterface.save_scene()\nsky.radiance_size = 2"
+    )
+    assert editor.run("EditorInterface.save_scene()")["notes"] == []
+    assert "radiance_size = 2" in (editor.project / "sky.tres").read_text()
+
+
 def test_a_script_that_is_open_in_the_script_editor_is_neither_stale_nor_overwritten(editor):
     script, source = editor.project / "shown.gd", "@tool\nstatic func number():\n\treturn %d\n"
     number = 'load("res://shown.gd").number()'

@@ -119,6 +119,25 @@ def test_what_a_snippet_adds_is_saved_as_the_editor_would_save_it(level):
     assert level.saved().count("visible = false") == 0
 
 
+def test_a_node_whose_name_is_taken_keeps_what_it_can_of_it(level):
+    code = """
+        $B.queue_free()
+        for name in ["B", "A", "A"]:
+            var node = Node.new()
+            node.name = name
+            scene.add_child(node)
+        scene.add_child(load("res://prop.tscn").instantiate())
+    """
+    added = level.run(code)["changes"]["added"]
+    assert [node["path"] for node in added] == ["B", "A2", "A3", "Prop2"]
+
+
+@pytest.mark.parametrize("edit", ["wait_time = 2", "free()", "reparent($B)"])
+def test_an_edit_inside_an_instance_is_said_not_to_be_saved(level, edit):
+    assert "not saved" in level.run(f"$Prop/Inner.{edit}")["changes"]["notes"][0]
+    assert "not saved" not in str(level.run("$Prop.free()")["changes"]["notes"])
+
+
 def test_a_run_that_saves_leaves_the_scene_saved_and_can_be_undone(editor):
     before = editor.saved()
     record = editor.run("scene.add_child(Timer.new())\nEditorInterface.save_scene()")

@@ -76,6 +76,11 @@ func _process(_delta: float) -> void:
 func _apply_changes() -> void:
 	if _requests.place.is_in_stretch():
 		_requests.place.tracker.commit_all()
+	_requests.files.expect_save()
+
+
+func _save_external_data() -> void:
+	_requests.files.note_resources_saved()
 
 
 func _run_scene(scene: String, arguments: PackedStringArray) -> PackedStringArray:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from .guards import VARIABLES
+from .guards import FUNCTIONS, VARIABLES
 from .text import Text, descendants
 
 _READERS = frozenset(
@@ -39,7 +39,16 @@ def untracked_notes(files: Sequence[Text], game: bool) -> list[str]:
         notes.append("What deferred calls and tweens change later is not tracked.")
     if own.intersection(_HANDS_OUT_A_FUNCTION.findall(code)):
         notes.append("A snippet's own functions do nothing when called after its run has ended.")
+    if _calls_nothing(files[-1]):
+        notes.append("The snippet defines functions and calls none. Add a call after them.")
     return notes
+
+
+def _calls_nothing(file: Text) -> bool:
+    nodes = file.root.named_children
+    names = {file.of(n.child_by_field_name("name")) for n in nodes if n.type in FUNCTIONS}
+    is_used = (len(re.findall(rf"\b{name}\b", file.code)) > 1 for name in names)
+    return bool(names) and names.isdisjoint(("", "_ready", "_run")) and not any(is_used)
 
 
 def _may_edit(file: Text, is_alone: bool) -> bool:

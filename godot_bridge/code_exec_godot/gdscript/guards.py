@@ -24,6 +24,7 @@ _PRINTS = {
     "printt": r"'info', '\t'",
     "printerr": "'error', ''",
 }
+_OF_AN_EDITOR_SCRIPT = {"get_scene": "__G.scene()", "get_editor_interface": "EditorInterface"}
 _FREES = ("free", "queue_free")
 _MAY_RUN_CODE = re.compile(r"[\w\])]\s*[(.]\s*[^\d\s]|\bawait\b|\n")
 
@@ -214,6 +215,9 @@ class Guards:
             pass
         elif name in HELPERS or (name == "get_tree" and not context.class_name):
             self.insert(node.start_byte, "__G.")
+        elif name in _OF_AN_EDITOR_SCRIPT and not context.class_name:
+            self._swap(node, _OF_AN_EDITOR_SCRIPT[name])
+            return
         elif name in _PRINTS:
             opened = node.named_children[-1].start_byte + 1
             self.edits.append(Edit(node.start_byte, opened, f"__G.say({_PRINTS[name]}, "))

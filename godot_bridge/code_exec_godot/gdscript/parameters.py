@@ -9,8 +9,8 @@ from ..wire import FIELDS
 from .text import Strings
 
 _OBVIOUS_TYPES = {
-    r"-?\d[\d_]*": "int",
-    r"-?(\d[\d_]*\.\d*|\.\d+)": "float",
+    r"[-+*/%() ]*\d[-+*/%() \d_]*": "int",
+    r"([-+*/() \d.]|(?<=\d)[_e]|\b(PI|TAU|INF)\b)+": "float",
     r"true|false": "bool",
     r'r?"\d+"': "String",
 }

@@ -31,8 +31,12 @@ _VOID_METHODS = {
 }
 _OF_A_SCRIPT_FILE = re.compile(r"(?:@tool|@icon|@static_unload|extends|class_name)\b")
 _DECLARATION = re.compile(
-    r"(?:@\w+(?:\(.*?\))?\s+)*(?:static\s|func\s+\w|class\s|const\s|enum\b|signal\s|var\s.*:\s*$)"
+    r"(?:@\w+(?:\(.*?\))?\s+)*(?:static\s|func\s+\w|class\s|const\s|enum\b|signal\s"
+    r"|var\s.*:\s*[gs]et\s*(?:\(\s*\w*\s*\)\s*)?[:=])"
 )
+# Where a script that was pasted whole has its statements. `_init` is renamed, or it would run
+# before the variables have their values.
+_ENTRY_POINTS = ("__init", "_ready", "_run")
 _INFERRED = re.compile(r"^(\s*var\s+\w+)\s*:\s*=")
 _NOT_STATEMENTS = (
     *DECLARATIONS,
@@ -96,6 +100,8 @@ class _Builder:
             for node in file.root.named_children:
                 if not _is_statement(node) and not self._override(file, guards, node):
                     guards.visit(node, Context(set()))
+                if node.type == "constructor_definition" and file is self._files[-1]:
+                    guards.insert(file.code.index("_init", node.start_byte), "_")
             guards.top_level_names = ()
         # A function cannot see the locals of `__main`, so what one uses becomes a member.
         shared = {name for guards in self._guards for name in guards.free_names}
@@ -210,7 +216,7 @@ def _join(
     for number, lines in enumerate(edited, 1):
         body = []
         for chunk in _chunks(lines):
-            if _DECLARATION.match(chunk[0].text):
+            if _DECLARATION.match("\n".join(line.text for line in chunk[:2])):
                 declarations += chunk
             elif not _OF_A_SCRIPT_FILE.match(chunk[0].text):
                 body += chunk
@@ -218,15 +224,24 @@ def _join(
         if number < len(edited):
             calls.append(Line(f"await {name}()"))
         else:
-            # An EditorScript that was pasted whole has its statements in `_run`.
-            if not body and any(line.text.startswith("func _run(") for line in lines):
-                body = [Line("return await _run()")]
-            name, body = "__main", calls + body
+            name, body = "__main", calls + body + _entry_calls(lines)
         functions.append(Line(f"func {name}():"))
         functions += (Line(f" {text}", origin) for text, origin in body or [Line("pass")])
     whole = [*files[-1].strings.put_back(declarations + functions)]
     source = "".join(f"{line.text}\n" for line in whole)
     return Script(source, [line.origin for line in whole], returned)
+
+
+def _entry_calls(lines: list[Line]) -> list[Line]:
+    """For the entry points that the author has defined, and does not call."""
+    code = "\n".join(line.text for line in lines)
+    names = [
+        name
+        for name in _ENTRY_POINTS
+        if re.search(rf"^func {name}\(\s*\)", code, re.MULTILINE)
+        and not re.search(rf"(?<!func )(?<![\w.]){name}\b", code)
+    ]
+    return [Line(f"{'return ' * (name == names[-1])}await {name}()") for name in names]
 
 
 def _chunks(lines: list[Line]) -> Iterator[list[Line]]:

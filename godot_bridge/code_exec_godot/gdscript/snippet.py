@@ -45,6 +45,7 @@ class Snippet:
                 authors.append(Frame(file, line, function))
             elif origin := script.origin(line):
                 name = "<snippet>" if function.startswith(("__main", "__include")) else function
+                name = "_init" if name == "__init" else name
                 authors.append(Frame(origin.file, origin.line, name, self._quote(origin)))
         return authors[::-1]
 

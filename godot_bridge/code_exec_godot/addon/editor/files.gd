@@ -9,12 +9,26 @@ signal frame_began
 var _digests: Dictionary[String, String] = {}
 var _roots: Dictionary[String, int] = {}
 var _conflicts: Dictionary[String, bool] = {}
+var _reloaded: Array[GDScript] = []
+var _to_be_saved: Array[Resource] = []
 var _tabs: TabBar
 
 
 func note_saved(path: String) -> void:
 	_digests[path] = FileAccess.get_md5(path)
 	_conflicts.erase(path)
+
+
+## With a scene the editor saves every resource that has been edited, and tells of none of them.
+func expect_save() -> void:
+	_to_be_saved = _loaded("tres").filter(EditorInterface.is_object_edited)
+
+
+func note_resources_saved() -> void:
+	for resource in _to_be_saved:
+		if not EditorInterface.is_object_edited(resource):
+			note_saved(resource.resource_path)
+	_to_be_saved.clear()
 
 
 func note_open_scenes() -> void:
@@ -48,6 +62,7 @@ func refresh(paths: Array, has_new_assets: bool) -> Array:
 		elif not _has_unsaved_edits(path):
 			_conflicts.erase(path)
 			_reload(path)
+	_recompile_dependents()
 	note_open_scenes()
 	return _conflicts.keys()
 
@@ -92,6 +107,7 @@ func _reload_script(script: GDScript) -> void:
 	# For a script, this mode is the one that reads the file again into the loaded object.
 	ResourceLoader.load(script.resource_path, "", ResourceLoader.CACHE_MODE_IGNORE)
 	EditorInterface.set_object_edited(script, false)
+	_reloaded.append(script)
 	# The script editor would put its old text back at the next save.
 	var buffer := _buffer_of(script)
 	if buffer:
@@ -99,6 +115,48 @@ func _reload_script(script: GDScript) -> void:
 		buffer.text = source
 		buffer.set_caret_line(line)
 		buffer.tag_saved_version()
+
+
+# A script has the constants, enums and inherited members of others compiled into it.
+func _recompile_dependents() -> void:
+	if _reloaded.is_empty():
+		return
+	var others := _loaded("gd")
+	var seen := {}
+	while _reloaded:
+		var script: GDScript = _reloaded.pop_front()
+		if seen.has(script):
+			continue
+		seen[script] = true
+		var mention := _mention_of(script)
+		for other: GDScript in others:
+			if other != script and mention.search(other.source_code):
+				other.reload(true)
+				# Only these hand on what they were compiled with.
+				if other.get_base_script() == script or other.get_script_constant_map():
+					_reloaded.append(other)
+
+
+func _mention_of(script: GDScript) -> RegEx:
+	var path := script.resource_path
+	var names: Array = [path.get_file(), ResourceUID.path_to_uid(path), script.get_global_name()]
+	var pattern := r"\E|\Q".join(names.filter(func(name: String) -> bool: return name != ""))
+	return RegEx.create_from_string(r"(?<!\w)(?:\Q%s\E)(?!\w)" % pattern)
+
+
+func _loaded(extension: String) -> Array[Resource]:
+	var resources: Array[Resource] = []
+	var folders := [EditorInterface.get_resource_filesystem().get_filesystem()]
+	while folders:
+		var folder: EditorFileSystemDirectory = folders.pop_back()
+		if folder == null:
+			continue
+		folders.append_array(range(folder.get_subdir_count()).map(folder.get_subdir))
+		for file in folder.get_file_count():
+			var path := folder.get_file_path(file)
+			if path.get_extension() == extension and ResourceLoader.has_cached(path):
+				resources.append(ResourceLoader.get_cached_ref(path))
+	return resources
 
 
 func _has_unsaved_edits(path: String) -> bool:

@@ -22,6 +22,10 @@ static var _count := 0
 # Scripts that outlive their run, each with a weak reference to what still needs it.
 static var _kept: Dictionary[GDScript, WeakRef] = {}
 static var _lambda := RegEx.create_from_string(r"(?m)^\s*(?!static |func )\S.*\bfunc\b|\bfunc\s*\(")
+# Mistakes in a script that the engine logs as errors of its own, dropping the operation.
+static var _dropped := RegEx.create_from_string(
+	r"is in read-only state|^Attempted to .* into a Typed|^Error calling .*(?:method|from)"
+)
 
 var place: Place
 var is_stopped := false
@@ -157,7 +161,8 @@ func hear_error(text: String, type: int, origin: Array, frames: Array[Array]) ->
 		# All that reaches a logger of an overflow, which the logger's own call suffers too.
 		fail("Stack overflow. Check for infinite recursion.", frames)
 		return true
-	if is_own and type == Logger.ERROR_TYPE_SCRIPT and not is_parse_error:
+	var is_dropped := is_own and _is_snippet(own[0]) and _dropped.search(text) != null
+	if is_dropped or is_own and type == Logger.ERROR_TYPE_SCRIPT and not is_parse_error:
 		fail(text, frames)
 	elif not (is_own and is_stopped):
 		var level := "warning" if type == Logger.ERROR_TYPE_WARNING else "error"

@@ -3,6 +3,20 @@ extends RefCounted
 ## How one node or resource differs before and after a run, by the names of a snapshot's state.
 ## A name that one side lacks had no value there.
 
+## What a container sets in its controls, a frame after they arrive and so outside of any run.
+const PLACEMENT: Array[String] = [
+	"anchor_left",
+	"anchor_top",
+	"anchor_right",
+	"anchor_bottom",
+	"offset_left",
+	"offset_top",
+	"offset_right",
+	"offset_bottom",
+	"rotation",
+	"scale",
+]
+
 var object: Object
 var before := {}
 var after := {}
@@ -17,6 +31,8 @@ var was_unsaved := false
 var is_inside_instance := false
 ## Metadata is saved in the order in which it was set. These hold it, before and after.
 var metadata_orders: Array[Array] = [[], []]
+## For a control that changed its parent, all of `PLACEMENT`, before and after.
+var placements: Array[Dictionary] = [{}, {}]
 
 
 ## As arrays, so that NaN equals itself and values of any two types can be compared.
@@ -36,6 +52,10 @@ func compare(old: Dictionary, new: Dictionary) -> void:
 			if new.has(name):
 				after[name] = new[name]
 	metadata_orders = [_metadata_in(old), _metadata_in(new)]
+	if object is Control and before.get(":parent") and after.get(":parent"):
+		for name in PLACEMENT:
+			placements[0][name] = old.get(name, object.get(name))
+			placements[1][name] = new.get(name, object.get(name))
 
 
 func names() -> Array:
@@ -52,6 +72,8 @@ func extend(later: RefCounted, after_hand_edit: bool) -> void:
 		_copy(name, later.after, after)
 		if not differ(before.get(name), after.get(name)):
 			forget(name)
+	placements[0].merge(later.placements[0])
+	placements[1].merge(later.placements[1], true)
 	is_in_scene = later.is_in_scene
 	path = later.path
 	if later.metadata_orders[1]:

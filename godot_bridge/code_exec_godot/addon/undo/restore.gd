@@ -52,6 +52,8 @@ func _goal_of(edit: Edit) -> Dictionary:
 	for name: String in changed:
 		if not _target(edit).has(name):
 			goal.erase(name)
+	if _target(edit).has(":parent"):
+		goal.merge(edit.placements[0 if _is_undo else 1], true)
 	goal.merge(_target(edit), true)
 	return goal
 

@@ -10,7 +10,8 @@ var notes: Array[String] = []
 var lost: Array[String] = []
 
 var _before: Snapshot
-var _claimed: Dictionary[int, bool] = {}
+# With the name that each had before it was added.
+var _claimed: Dictionary[int, String] = {}
 var _entered: Dictionary[int, bool] = {}
 var _arrived: Dictionary[int, bool] = {}
 var _doomed: Array[int] = []
@@ -29,7 +30,7 @@ func _init(scene: Node) -> void:
 
 
 func claim(node: Node) -> void:
-	_claimed[node.get_instance_id()] = true
+	_claimed[node.get_instance_id()] = node.name
 
 
 ## Takes a node out of the scene in place of freeing it. Says whether it was the scene's.
@@ -131,9 +132,25 @@ func _change(object: Object, after: Snapshot) -> Edit:
 		edit.is_inside_instance = object != root and old[":owner"] != root
 		_make_lasting(object, old, after.state_of(object))
 	edit.compare(old, after.state_of(object))
-	if edit.is_inside_instance and edit.is_in_scene and edit.names() and _is_sealed(object):
-		notes.append("%s is inside an instanced scene, so edits to it are not saved." % edit.path)
+	if _is_not_saved(edit, old, after):
+		var what := edit.path + (":" + edit.route).left(-1)
+		notes.append("%s is inside an instanced scene, so edits to it are not saved." % what)
 	return edit
+
+
+func _is_not_saved(edit: Edit, old: Dictionary, after: Snapshot) -> bool:
+	if edit.names().is_empty():
+		return false
+	if edit.object is Resource:
+		var file: String = edit.object.resource_path.get_slice("::", 0)
+		return file.get_extension() in ["tscn", "scn"] and file != root.scene_file_path
+	var instance: Variant = old[":owner"]
+	if not (edit.is_inside_instance and is_instance_valid(instance)):
+		return false
+	# Even with editable children, an instance's nodes keep their place and their name.
+	var has_moved := edit.after.has(":parent") or edit.after.has(":name")
+	var is_sealed := edit.is_in_scene and _is_sealed(edit.object)
+	return after.rows.has(instance.get_instance_id()) and (has_moved or is_sealed)
 
 
 func _edit_of(object: Object, snapshot: Snapshot) -> Edit:
@@ -197,15 +214,18 @@ func _former_owner(node: Node) -> Node:
 	return owner if is_instance_valid(owner) and owner.is_ancestor_of(node) else root
 
 
-# A name that the engine made up, such as @Node3D@7, changes when the scene is loaded again.
+# For a name that is missing or taken the engine makes one up, such as @Node3D@7, and that changes
+# when the scene is loaded again.
 func _rename(node: Node) -> void:
-	var type := node.get_class()
-	var key := "%d %s" % [node.get_parent().get_instance_id(), type]
-	var number: int = _numbers.get(key, 0)
-	var name := ""
-	while name.is_empty() or node.get_parent().has_node(name):
+	var name: String = _claimed.get(node.get_instance_id(), "")
+	if name.is_empty() or name.begins_with("@"):
+		name = node.get_class()
+	var stem := name.rstrip("0123456789")
+	var key := "%d %s" % [node.get_parent().get_instance_id(), stem]
+	var number: int = _numbers.get(key, 1)
+	while node.get_parent().has_node(name):
 		number += 1
-		name = type + (str(number) if number > 1 else "")
+		name = stem + str(number)
 	_numbers[key] = number
 	node.name = name
 
