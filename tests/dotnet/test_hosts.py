@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from code_exec_dotnet.sdk import HOST_SOURCE
 from code_exec_service.client import EditorExited
 from code_exec_service.discovery import running_editors
 from tests.agent import connect_agent
@@ -40,6 +41,12 @@ def test_the_examples_in_the_docs(runtime, project, tmp_path):
         first = int(cli("execute", "Game.Frame", cwd=project).stdout)
         assert value(host, SNIPPET) == ["f", "1e", "2d"]
         assert value(host, "Game.Frame") >= first + 3
+
+
+def test_the_class_is_csharp_8(runtime, tmp_path):
+    options = "-target:library", "-langversion:8", "-nullable:enable", "-warnaserror"
+    hosts.sdk().compile(tmp_path / "Host.dll", [HOST_SOURCE], hosts.framework(runtime), *options)
+    assert (tmp_path / "Host.dll").stat().st_size
 
 
 def test_serve_is_an_editor_like_any_other(project, tmp_path, home, capfd):

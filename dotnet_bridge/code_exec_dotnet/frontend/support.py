@@ -45,7 +45,7 @@ def _compile(core: Path) -> Any:
         f"CodeExec.Support.{secrets.token_hex(4)}",  # an earlier companion's stays loaded
         Array[SyntaxTree](trees),
         Array[MetadataReference](framework),
-        OPTIONS.WithOptimizationLevel(OptimizationLevel.Release).WithConcurrentBuild(True),
+        OPTIONS.WithOptimizationLevel(OptimizationLevel.Release),
     )
     image = MemoryStream()
     if errors := roslyn.emit(compilation, image):
