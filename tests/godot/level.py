@@ -106,6 +106,11 @@ EDITS = {
     "free": "$A.free()",
     "queue_free": "for child in $A.get_children(): child.queue_free()",
     "free by name": '$Prop.call_deferred("free")',
+    "free a group": 'get_tree().call_group("enemies", "queue_free")',
+    "deferred": """var n = Node.new()
+$B.add_child.call_deferred(n)
+n.set_deferred("owner", scene)
+$B.call_deferred("hide")""",
     "rename": '$A.name = "Z"',
     "swap names": 'var a = $A\na.name = "T"\n$B.name = "A"\na.name = "B"',
     "reparent": "%Box.reparent($B)",

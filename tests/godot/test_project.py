@@ -113,6 +113,18 @@ def test_a_clean_open_scene_follows_its_file(editor):
         assert editor.value("scene.get_children()") == [name]
 
 
+def test_the_instances_in_a_clean_scene_follow_their_file(editor):
+    part = editor.project / "instanced.tscn"
+    part.write_text(SCENE + CHILD % "Old")
+    editor.run('scene.add_child(load("res://instanced.tscn").instantiate())')
+    editor.saved()
+    part.write_text(SCENE + CHILD % "New")
+    assert editor.value("$Main.get_children()") == ["Main/New"]
+    editor.run("scene.add_child(Timer.new())")
+    part.write_text(SCENE + CHILD % "Newer")
+    assert editor.value("scene.get_children()") == ["Main", "Timer"]
+
+
 def test_the_editors_own_save_reloads_nothing(editor):
     editor.run("scene.add_child(Node.new())")
     editor.saved()

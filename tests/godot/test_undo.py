@@ -138,6 +138,48 @@ def test_an_edit_inside_an_instance_is_said_not_to_be_saved(level, edit):
     assert "not saved" not in str(level.run("$Prop.free()")["changes"]["notes"])
 
 
+@pytest.mark.parametrize("language", ["gdscript", "python"])
+def test_a_deferred_call_comes_after_the_statements_and_is_tracked(level, language):
+    code = """
+        scene.add_child.call_deferred(Timer.new())
+        scene.get_node("B").set_deferred("visible", 0)
+        get_tree().call_group("enemies", "queue_free")
+        scene.get_node("B").visible
+    """
+    record = level.run(code, language=language, rollback=True)
+    assert record["result"] is True
+    assert [node["path"] for node in record["changes"]["added"]] == ["Timer"]
+    assert [change["property"] for change in record["changes"]["changed"]] == ["visible"]
+    assert level.saved() == level.before
+
+
+def test_a_deferred_call_that_fails_is_no_success(shared_editor):
+    shared_editor.new_scene()
+    assert "In a deferred call" in shared_editor.execute("scene.rotate_x.call_deferred()")["error"]
+
+
+def test_a_root_that_is_moved_is_put_back(level):
+    notes = level.run("scene.reparent(Node3D.new())")["changes"]["notes"]
+    assert "put back" in notes[0]
+    assert level.value("scene.is_inside_tree()")
+    assert level.saved() == level.before
+
+
+def test_python_changes_a_collection_in_place(level):
+    code = """
+        import copy
+        mob = scene.get_node("A")
+        mob.loot.append("gem")
+        mob.stats["bag"] = []
+        mob.stats["bag"].append(1)
+        copy.deepcopy(mob.loot).clear()
+        mob.loot, mob.stats
+    """
+    assert level.value(code, language="python") == [["key", "gem"], {"mp": 1, "bag": [1]}]
+    level.agent.call("undo")
+    assert level.saved() == level.before
+
+
 def test_a_run_that_saves_leaves_the_scene_saved_and_can_be_undone(editor):
     before = editor.saved()
     record = editor.run("scene.add_child(Timer.new())\nEditorInterface.save_scene()")

@@ -21,7 +21,6 @@ _READERS = frozenset(
 )
 _TAKE_A_FUNCTION = ("all", "any", "filter", "map", "reduce")
 _FILL_A_COLLECTION = ("append", "append_array", "push_back", "sort")
-_DEFERS = re.compile(r"\b(?:call_deferred|set_deferred|create_tween)\b")
 _HANDS_OUT_A_FUNCTION = re.compile(r"\b(?:connect|tween_callback|tween_method)\(\s*(\w+)")
 
 
@@ -35,8 +34,8 @@ def untracked_notes(files: Sequence[Text], game: bool) -> list[str]:
     own = {"func", *re.findall(r"\bfunc\s+(\w+)", code)}
     own.update(re.findall(r"\bvar\s+(\w+)\s*:?=\s*func\b", code))
     notes = []
-    if not game and _DEFERS.search(code):
-        notes.append("What deferred calls and tweens change later is not tracked.")
+    if not game and "create_tween" in code:
+        notes.append("What tweens change later is not tracked.")
     if own.intersection(_HANDS_OUT_A_FUNCTION.findall(code)):
         notes.append("A snippet's own functions do nothing when called after its run has ended.")
     if _calls_nothing(files[-1]):

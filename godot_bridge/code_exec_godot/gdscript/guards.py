@@ -26,6 +26,8 @@ _PRINTS = {
 }
 _OF_AN_EDITOR_SCRIPT = {"get_scene": "__G.scene()", "get_editor_interface": "EditorInterface"}
 _FREES = ("free", "queue_free")
+_DEFERS = ("call_deferred", "set_deferred")
+VOID_STAND_INS = ("__G.discard(", "__G.discard_group(", "__G.defer(")
 _MAY_RUN_CODE = re.compile(r"[\w\])]\s*[(.]\s*[^\d\s]|\bawait\b|\n")
 
 
@@ -233,6 +235,8 @@ class Guards:
             kept_until = node.named_children[-count - 1].end_byte
             self.edits.append(Edit(kept_until, node.end_byte, f', &"{method}")'))
             del links[-count:]
+        elif links[-1].type == "attribute_call":
+            self._reroute(node)
         self.visit(base, context)
         for link in links:
             if link.type not in ("attribute_call", "attribute_subscript"):
@@ -247,13 +251,27 @@ class Guards:
                 self._instantiate(base, arguments)
             self._visit_all(given, context)
 
+    def _reroute(self, node: Node) -> None:
+        """Hand the helpers a last call whose edits would come after the run, or for good."""
+        *_, receiver, call = node.named_children
+        method, arguments = self._text.of(call.named_children[0]), call.named_children[-1]
+        given = [self._text.strings.content(self._text.of(a)) for a in arguments.named_children]
+        if method in _DEFERS:
+            helper, first = "defer", f', &"{method}", '
+        elif method == "call_group" and len(given) == 2 and given[1] in _FREES:
+            helper, first = "discard_group", ", "
+        else:
+            return
+        self.insert(node.start_byte, f"__G.{helper}(")
+        self.edits.append(Edit(receiver.end_byte, arguments.start_byte + 1, first))
+
     def _freeing(self, links: list[Node]) -> tuple[int, str] | None:
         """How many of an attribute's last links free their receiver, and by which method."""
         words = [re.sub(r"\s", "", self._text.of(link)) for link in links[-2:]]
         name, _, argument = words[-1].removesuffix(")").partition("(")
         if name in _FREES and words[-1].endswith("()"):
             return 1, name
-        if name in ("call", "call_deferred") and words[-1].endswith(")"):
+        if name in ("call", "call_deferred", "propagate_call") and words[-1].endswith(")"):
             method = self._text.strings.content(argument) if argument else words[0]
             if method in _FREES:
                 return 1 if argument else 2, method if name == "call" else "queue_free"

@@ -14,7 +14,15 @@ from code_exec.request import Request
 
 from ..reference import KEYWORDS
 from ..remote import SCRIPT_HEADER
-from .guards import DECLARATIONS, MEMBER_FLAG, VARIABLES, Context, Guards, static_flag
+from .guards import (
+    DECLARATIONS,
+    MEMBER_FLAG,
+    VARIABLES,
+    VOID_STAND_INS,
+    Context,
+    Guards,
+    static_flag,
+)
 from .parameters import literal, obvious_type
 from .text import Edit, Line, Origin, Text
 
@@ -178,7 +186,7 @@ class _Builder:
             return
         *_, receiver, call = value.named_children
         method = file.of(call.named_children[0])
-        if guards.edits[returned_edits:] and guards.edits[returned_edits].text == "__G.discard(":
+        if guards.edits[returned_edits:] and guards.edits[returned_edits].text in VOID_STAND_INS:
             guards.edits[returned_edits - 1] = Edit(node.start_byte, node.start_byte, "")
         elif self._may_be_void(method, file.code[value.start_byte : receiver.end_byte]):
             guards.edits.insert(returned_edits, Edit(node.start_byte, node.start_byte, "__G.bind("))

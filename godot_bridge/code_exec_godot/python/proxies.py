@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 P = TypeVar("P", bound="Proxy")
 
 _ADDERS = ("add_child", "add_sibling", "replace_by")
+_MUTATORS = (
+    *("append", "clear", "extend", "insert", "pop", "popitem", "remove", "reverse", "setdefault"),
+    *("sort", "update", "__delitem__", "__iadd__", "__ior__", "__setitem__"),
+)
 
 
 class Proxy:
@@ -31,6 +35,8 @@ class Proxy:
         raise NotImplementedError
 
     def _call(self, method: str, *arguments: object) -> Any:
+        if method in ("call_deferred", "set_deferred"):
+            return self._session.evaluate("await __G.defer({all})", self, method, *arguments)
         return self._session.evaluate(
             f'__G.bind({{0}}, &"{method}").call({{rest}})', self, *arguments
         )
@@ -110,6 +116,8 @@ class _Method(Proxy):
         evaluate = self._session.evaluate
         if self._name in ("free", "queue_free"):
             return evaluate("await __G.discard({all})", self._owner, self._name)
+        if self._name == "call_group" and arguments[1:] in (("free",), ("queue_free",)):
+            return evaluate("await __G.discard_group({all})", self._owner, *arguments)
         if self._name in _ADDERS and arguments:
             evaluate("__G.claim({0})", arguments[0])
         if self._name == "instantiate" and self._owner._type == "PackedScene" and not arguments:
@@ -238,4 +246,34 @@ def _owned_by(owner: Proxy, name: str, value: object) -> object:
     """Without this, `node.position.x = 1` would change a copy and nothing else."""
     if isinstance(value, Struct):
         object.__setattr__(value, "_store", partial(setattr, owner, name))
-    return value
+        return value
+    watched = _watched(value, lambda: setattr(owner, name, watched))
+    return watched
+
+
+def _watched(value: Any, on_change: Callable[[], None]) -> Any:
+    """A copy of a list or a dict, and of those in it, that tells of every change."""
+    if type(value) is list:
+        copy = _watching(list)(_watched(item, on_change) for item in value)
+    elif type(value) is dict:
+        copy = _watching(dict)((key, _watched(item, on_change)) for key, item in value.items())
+    else:
+        return value
+    copy.on_change = on_change
+    return copy
+
+
+@cache
+def _watching(base: type) -> type:
+    def telling(name: str) -> Callable[..., Any]:
+        def change(self: Any, *arguments: object, **options: object) -> Any:
+            result = getattr(base, name)(self, *arguments, **options)
+            self.on_change()
+            return result
+
+        return change
+
+    methods: dict[str, Any] = {name: telling(name) for name in _MUTATORS if hasattr(base, name)}
+    # What is copied from one is the author's own.
+    methods["__reduce_ex__"] = lambda self, protocol: (base, (base(self),))
+    return type(base.__name__, (base,), methods)

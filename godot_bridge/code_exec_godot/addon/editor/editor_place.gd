@@ -62,6 +62,11 @@ func discard(node: Node, at_once: bool) -> String:
 	return super(node, at_once)
 
 
+func defer(callee: Callable) -> void:
+	if not (tracker.stretch and tracker.stretch.defer(callee)):
+		super(callee)
+
+
 func viewport() -> Viewport:
 	var root := EditorInterface.get_edited_scene_root()
 	var is_3d := root is Node3D

@@ -53,7 +53,8 @@ func refresh(paths: Array, has_new_assets: bool) -> Array:
 			_conflicts[path] = true
 		else:
 			_reload(path)
-	if _conflicts:
+	var users := _open_scenes_with_instances_of(changed.filter(FileAccess.file_exists))
+	if _conflicts or users:
 		await frame_began
 	for path: String in _conflicts.keys():
 		if path in EditorInterface.get_open_scenes():
@@ -62,6 +63,9 @@ func refresh(paths: Array, has_new_assets: bool) -> Array:
 		elif not _has_unsaved_edits(path):
 			_conflicts.erase(path)
 			_reload(path)
+	for path in users:
+		if not _is_unsaved(path):
+			EditorInterface.reload_scene_from_path(path)
 	_recompile_dependents()
 	note_open_scenes()
 	return _conflicts.keys()
@@ -74,6 +78,17 @@ func has_unsaved_scene() -> bool:
 
 func _has_changed(path: String) -> bool:
 	return not FileAccess.file_exists(path) or FileAccess.get_md5(path) != _digests.get(path)
+
+
+func _open_scenes_with_instances_of(paths: Array) -> Array[String]:
+	var scenes := paths.filter(func(path: String) -> bool: return path.ends_with(".tscn"))
+	var users: Array[String] = []
+	for root: Node in EditorInterface.get_open_scene_roots() if scenes else []:
+		if root and root.scene_file_path:
+			var nodes := root.find_children("*", "", true, true)
+			if nodes.any(func(node: Node) -> bool: return node.scene_file_path in scenes):
+				users.append(root.scene_file_path)
+	return users
 
 
 # The index holds the project's class names, and has assets imported.

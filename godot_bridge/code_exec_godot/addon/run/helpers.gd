@@ -141,6 +141,27 @@ static func discard(object: Variant, method: StringName) -> void:
 		bind(object, method).call()
 
 
+static func discard_group(tree: SceneTree, group: StringName, method: StringName) -> void:
+	for node: Variant in tree.get_nodes_in_group(group):
+		if is_instance_valid(node):
+			discard(node, method)
+
+
+## Stands for `call_deferred()` and `set_deferred()`, whose edits would come after the tracking.
+static func defer(receiver: Variant, method: StringName, ...arguments: Array) -> void:
+	var callee: Callable
+	if receiver is Callable:
+		callee = receiver
+	else:
+		callee = bind(receiver, &"set" if method == &"set_deferred" else arguments.pop_front())
+	if callee.get_object() is Node and callee.get_method() in [&"free", &"queue_free"]:
+		discard(callee.get_object(), &"queue_free")
+		return
+	if callee.get_method() in [&"add_child", &"add_sibling"] and arguments:
+		claim(arguments[0])
+	run.place.defer(callee.bindv(arguments))
+
+
 ## Unlike a direct call, a Callable may be asked for the value of a method that has none.
 static func bind(receiver: Variant, method: StringName) -> Callable:
 	if typeof(receiver) in [TYPE_NIL, TYPE_OBJECT] and not is_instance_valid(receiver):

@@ -36,6 +36,10 @@ func discard(node: Node, at_once: bool) -> String:
 	return ""
 
 
+func defer(callee: Callable) -> void:
+	callee.call_deferred()
+
+
 func viewport() -> Viewport:
 	return tree.root
 

@@ -161,6 +161,8 @@ func hear_error(text: String, type: int, origin: Array, frames: Array[Array]) ->
 		# All that reaches a logger of an overflow, which the logger's own call suffers too.
 		fail("Stack overflow. Check for infinite recursion.", frames)
 		return true
+	if type == Logger.ERROR_TYPE_SCRIPT and not is_own and frames.any(_is_deferred_call):
+		fail("In a deferred call: " + text, frames)
 	var is_dropped := is_own and _is_snippet(own[0]) and _dropped.search(text) != null
 	if is_dropped or is_own and type == Logger.ERROR_TYPE_SCRIPT and not is_parse_error:
 		fail(text, frames)
@@ -275,6 +277,10 @@ func _own(frames: Array) -> Array:
 		elif not frame[0].begins_with("res://addons/code_exec/"):
 			own.append(frame)
 	return own
+
+
+func _is_deferred_call(frame: Array) -> bool:
+	return frame[2] == "_make_deferred_calls"
 
 
 func _is_snippet(frame: Array) -> bool:

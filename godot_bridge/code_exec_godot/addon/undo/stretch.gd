@@ -4,6 +4,7 @@ extends RefCounted
 
 const Edit = preload("edit.gd")
 const Snapshot = preload("snapshot.gd")
+const UNTRACKED_CALL = "What a deferred call outside the scene's nodes changes is not tracked."
 
 var root: Node
 var notes: Array[String] = []
@@ -15,12 +16,15 @@ var _claimed: Dictionary[int, String] = {}
 var _entered: Dictionary[int, bool] = {}
 var _arrived: Dictionary[int, bool] = {}
 var _doomed: Array[int] = []
+var _deferred: Array[Callable] = []
+var _home: Node
 var _usurper: Node
 var _numbers: Dictionary[String, int] = {}
 
 
 func _init(scene: Node) -> void:
 	root = scene
+	_home = scene.get_parent()
 	_before = Snapshot.new(scene)
 	_before.read_scene()
 	Engine.get_main_loop().node_added.connect(_on_node_added)
@@ -45,12 +49,29 @@ func discard(node: Node, at_once: bool) -> bool:
 	return true
 
 
+## Keeps a call on one of the scene's nodes for the end of the stretch. Says whether it did.
+func defer(callee: Callable) -> bool:
+	var node := callee.get_object() as Node
+	if node and (node == root or root.is_ancestor_of(node) or not node.is_inside_tree()):
+		_deferred.append(callee)
+		return true
+	if UNTRACKED_CALL not in notes:
+		notes.append(UNTRACKED_CALL)
+	return false
+
+
 func settle() -> void:
+	_make_deferred_calls()
 	if is_instance_valid(_usurper):
 		# The editor would go on with the old root, which is empty now, and save that.
 		_usurper.replace_by(root)
 		_usurper.free()
 		notes.append("The scene's root cannot be replaced by a snippet, and was put back.")
+	elif _home and root == EditorInterface.get_edited_scene_root() and root.get_parent() != _home:
+		if root.get_parent():
+			root.get_parent().remove_child(root)
+		_home.add_child(root)
+		notes.append("The scene's root cannot be moved by a snippet, and was put back.")
 	for id in _doomed:
 		if is_instance_id_valid(id) and not discard(instance_from_id(id), true):
 			instance_from_id(id).free()
@@ -83,6 +104,15 @@ func finish() -> Array[Edit]:
 	if kept < _before.rows.size():
 		_find_removals(after, edits)
 	return edits.filter(func(edit: Edit) -> bool: return not edit.names().is_empty())
+
+
+# A run knows the errors of these calls for its own by this function's name.
+func _make_deferred_calls() -> void:
+	var deferred := _deferred
+	_deferred = []
+	for callee in deferred:
+		if callee.is_valid():
+			callee.call()
 
 
 func _find_removals(after: Snapshot, edits: Array[Edit]) -> void:
