@@ -4,13 +4,14 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLabel
 
 import code_exec
-from tests.panel.driver import choose, click, fill, pick_from_menu, press, until
+from tests.panel.driver import CTRL, Key, choose, click, fill, keys, pick_from_menu, press, until
 from tests.support import CODE_EXEC, wait_for
 
 
@@ -120,6 +121,21 @@ def test_drafts_survive_a_crash_and_a_second_panel(toy, open_panel, project):
     assert codes(open_panel()) == {"base\none", "base\ntwo"}  # neither panel was closed
 
 
+def test_tabs_come_back_in_their_order_with_their_code(toy, open_panel):
+    designer = open_panel()
+    for code in "123":
+        designer.write(code)
+    tabs = designer.editor.tabs
+    tabs.moveTab(tabs.count() - 1, 2)
+    designer.window.close()
+    again, seen = open_panel(), []
+    assert len(again.editor.pages) == 1  # the others cost nothing until they are looked at
+    for _ in range(3):
+        seen.append(again.code.toPlainText())
+        keys(again.code, Key.Key_PageDown, CTRL)
+    assert seen == ["3", "1", "2"]
+
+
 def test_a_draft_that_could_not_be_saved_is_saved_later(designer, project):
     (shelf := project / ".code-exec/local/panel").write_text("in the way")
     designer.write("'precious'")
@@ -176,6 +192,27 @@ def test_a_signal_closes_the_panel_cleanly(host, project, number):
             panel.kill()
     assert panel.returncode == 0
     assert (project / ".code-exec/local/panel/layout.json").exists()
+
+
+def test_pyqtgraph_loads_on_the_gui_thread_after_a_paint():
+    script = """
+import sys, threading
+from code_exec_ui.app import create_panel
+from tests.panel.driver import Designer
+threads = set()
+def watch(event, arguments):
+    if event == "import" and arguments[0].startswith(("pyqtgraph", "PySide6")):
+        threads.add(threading.current_thread())
+sys.addaudithook(watch)
+window = create_panel(None)
+window.show()
+designer = Designer(window)
+designer.write("n: int = 1")
+assert designer.field("n").text() == "1"
+window.close()
+assert threads == {threading.main_thread()}, threads
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
 
 
 def test_models_hold_no_widgets_and_pyqtgraph_loads_late_and_untouched():

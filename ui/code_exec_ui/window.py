@@ -125,9 +125,10 @@ class PanelWindow(QMainWindow):
 
     def _load_layout(self, layout: dict[str, Any]) -> None:
         self._saved_layout, geometry = layout, layout.get("window")
+        self.docks.load(layout.get("docks"))
         if isinstance(geometry, str) and self.size() == FIRST_SIZE and not self._is_embedded():
             self.restoreGeometry(QByteArray.fromBase64(geometry.encode()))
-        self.docks.load(layout.get("docks"))
+        self.docks.fit()
         if not layout:
             self.docks.by_name["Editor"].raise_()
 

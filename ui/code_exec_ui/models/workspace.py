@@ -144,7 +144,7 @@ class Workspace(QObject):
         drafts, layout = loaded
         if shelf is self._shelf:
             self._restore(drafts, current=(layout or {}).get("current"))
-            self.layout_loaded.emit(layout or {})
+            self._link.background.post(partial(self.layout_loaded.emit, layout or {}))
             folder = self._link.known and self._link.known["examples"]
             take = partial(self._take_examples, layout is None and not drafts)
             self._on_disk(lambda: _read_examples(Path(folder)) if folder else [], take)

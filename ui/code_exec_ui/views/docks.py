@@ -51,11 +51,12 @@ class Docks:
         return self._states
 
     def load(self, states: Any) -> None:
+        """They take effect at the next `fit`, so that the window can get its size first."""
         if isinstance(states, dict):
             self._states = {
                 shape: state for shape, state in states.items() if isinstance(state, str)
             }
-            self.restore()
+            self._shape = ""
 
     def restore(self) -> None:
         state = self._states.get(self._shape)

@@ -33,7 +33,7 @@ class EditorView(QWidget):
     def __init__(self, context: Context, actions: RunActions) -> None:
         super().__init__()
         self._context, self._workspace, self._actions = context, context.workspace, actions
-        self.pages: dict[Draft, CodePage] = {}
+        self.pages: dict[Draft, CodePage] = {}  # made when a tab first comes to the front
         self._last_run: tuple[str, Draft, str] | None = None  # its id, its draft, and the code then
         self._run_id = ""
         self.tabs = QTabBar(expanding=False, tabsClosable=True, movable=True)
@@ -67,7 +67,8 @@ class EditorView(QWidget):
         self._hint_row = row(self.hint)
         self._hint_row.hide()
         column(self, tabs, tools, self.finder, self._stack, self._hint_row, grow=self._stack)
-        self._add_page(self.run_page)
+        self._stack.addWidget(self.run_page)
+        self.tabs.addTab("")
         actions.hold_under(self.run_button, self._run_tools, self.run_page.run_button)
         self.tabs.setTabIcon(0, icon("history", "muted"))
         self.tabs.setTabButton(0, QTabBar.ButtonPosition.RightSide, None)
@@ -89,7 +90,8 @@ class EditorView(QWidget):
 
     @property
     def page(self) -> CodePage:
-        return self._page_at(self.tabs.currentIndex())
+        draft = self._draft_at(self.tabs.currentIndex())
+        return self._page_of(draft) if draft else self.run_page
 
     @property
     def _edit(self) -> CodeEdit:
@@ -98,11 +100,11 @@ class EditorView(QWidget):
 
     def show_draft(self) -> None:
         if draft := self._workspace.current:
-            self.tabs.setCurrentIndex(self._tab_of(self.pages[draft]))
+            self.tabs.setCurrentIndex(self._tab_of(draft))
 
     def show_run(self) -> None:
-        self.tabs.setTabVisible(self._tab_of(self.run_page), True)
-        self.tabs.setCurrentIndex(self._tab_of(self.run_page))
+        self.tabs.setTabVisible(self._tab_of(None), True)
+        self.tabs.setCurrentIndex(self._tab_of(None))
 
     def go_to(self, place: Place) -> None:
         """In the draft that the run came from, unless that has been edited since."""
@@ -124,7 +126,7 @@ class EditorView(QWidget):
         except Problem as problem:
             self._context.messages.warn(problem)
             return
-        if draft := self._draft_of(page):
+        if draft := self._draft_at(self.tabs.currentIndex()):
             self._run_draft(draft, values, "" if whole else self._edit.selection_in_place())
         elif record and record["index"] is not None and self._actions.replay.isEnabled():
             self._context.runs.replay(record["index"], values)
@@ -147,12 +149,12 @@ class EditorView(QWidget):
         self._context.runs.execute(request | {"purpose": purpose, "parameters": parameters}, ended)
 
     def _point_at(self, draft: Draft, place: Place) -> None:
-        record, view = self._context.shown.record, self.pages[draft].view
+        record, view = self._context.shown.record, self._page_of(draft).view
         view.underline([p for p in faults_of(record) if p.file == place.file] if record else [])
         view.go_to(place)
 
     def _take_run(self) -> None:
-        record, page, tab = self._context.shown.record, self.run_page, self._tab_of(self.run_page)
+        record, page, tab = self._context.shown.record, self.run_page, self._tab_of(None)
         if record is None:
             self.show_draft()
         self.tabs.setTabVisible(tab, record is not None)
@@ -189,16 +191,23 @@ class EditorView(QWidget):
         self.page.setFocus()
 
     def _open(self, draft: Draft) -> None:
+        self.tabs.setTabData(self.tabs.addTab(""), draft)
+        self._refresh(draft)
+
+    def _page_of(self, draft: Draft) -> CodePage:
+        if draft in self.pages:
+            return self.pages[draft]
         edit = CodeEdit(self._context.link)
         run = partial(self.run, whole=True)
         page = self.pages[draft] = CodePage(self._context.background, edit, "Run", run)
         edit.show_code(draft.code, draft.language)
-        self._add_page(page)
+        self._stack.addWidget(page)
         self._refresh(draft)
         on(edit.edited, partial(self._take_edit, draft))
         on(edit.hinted, self._show_hint)
         on(edit.selectionChanged, self._name_run_button)
         on(page.overruled, partial(self._drop_parameters, draft))
+        return page
 
     def _drop_parameters(self, draft: Draft, names: list[str]) -> None:
         kept = {n: value for n, value in parameters_of(draft.request).items() if n not in names}
@@ -209,15 +218,11 @@ class EditorView(QWidget):
         verb = "Replay" if self.page is self.run_page else "Selection" if is_part else "Run"
         self.run_button.setText(verb)
 
-    def _add_page(self, page: CodePage) -> None:
-        self._stack.addWidget(page)
-        self.tabs.setTabData(self.tabs.addTab(""), page)
-
     def _remove(self, draft: Draft) -> None:
-        page = self.pages.pop(draft)
-        self.tabs.removeTab(self._tab_of(page))
-        self._stack.removeWidget(page)
-        page.deleteLater()
+        self.tabs.removeTab(self._tab_of(draft))
+        if page := self.pages.pop(draft, None):
+            self._stack.removeWidget(page)
+            page.deleteLater()
 
     def _take_edit(self, draft: Draft) -> None:
         if (code := self.pages[draft].view.code) != draft.code:
@@ -231,14 +236,14 @@ class EditorView(QWidget):
             page.view.show_code(page.view.code, draft.language)
             page.parameters = parameters_of(draft.request)
             page.read_soon.start()
-            tab, mark = self._tab_of(page), " •" * bool(draft.file and draft.is_edited)
+        if draft in self._workspace.drafts:
+            tab, mark = self._tab_of(draft), " •" * bool(draft.file and draft.is_edited)
             if self.tabs.tabText(tab) != (text := no_mnemonic(draft.title) + mark):
                 self.tabs.setTabText(tab, text)
                 self.tabs.setTabToolTip(tab, plain_tip(draft.file))
 
     def _turn(self) -> None:
-        page = self.page
-        draft = self._draft_of(page)
+        page, draft = self.page, self._draft_at(self.tabs.currentIndex())
         self._stack.setCurrentWidget(page)
         self.setFocusProxy(page)
         self._name_run_button()
@@ -259,7 +264,7 @@ class EditorView(QWidget):
         self._hint_row.setVisible(bool(text))
 
     def _close(self, tab: int) -> None:
-        if draft := self._draft_of(self._page_at(tab)):
+        if draft := self._draft_at(tab):
             discard = partial(self._workspace.discard, draft)
             if draft.is_edited and (draft.file or draft.code.strip()):
                 text = "Its edits are not saved in a file. What has run stays in the History."
@@ -284,16 +289,12 @@ class EditorView(QWidget):
         self.page.setFocus()
 
     def _keep_order(self) -> None:
-        self._workspace.reorder(
-            sorted(self.pages, key=lambda draft: self._tab_of(self.pages[draft]))
-        )
+        self._workspace.reorder([*filter(None, map(self._draft_at, range(self.tabs.count())))])
 
-    def _page_at(self, tab: int) -> CodePage:
-        page: CodePage = self.tabs.tabData(tab) or self.run_page
-        return page
+    def _draft_at(self, tab: int) -> Draft | None:
+        """None for the tab of the run on show."""
+        draft: Draft | None = self.tabs.tabData(tab)
+        return draft
 
-    def _tab_of(self, page: CodePage) -> int:
-        return next(tab for tab in range(self.tabs.count()) if self.tabs.tabData(tab) is page)
-
-    def _draft_of(self, page: CodePage) -> Draft | None:
-        return next((draft for draft, its_page in self.pages.items() if its_page is page), None)
+    def _tab_of(self, draft: Draft | None) -> int:
+        return next(tab for tab in range(self.tabs.count()) if self._draft_at(tab) is draft)
