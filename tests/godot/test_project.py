@@ -41,6 +41,15 @@ def test_a_script_follows_the_constants_of_one_that_changed(editor):
         assert editor.value("Reader.read()") == [speed, speed * 2]
 
 
+def test_a_script_follows_the_members_of_its_base(editor):
+    base, own = editor.project / "base.gd", "var own = 'own'\nfunc read(): return [first, own]"
+    base.write_text("@tool\nextends Node3D\nvar first = 1")
+    (editor.project / "heir.gd").write_text(f'@tool\nextends "base.gd"\n{own}')
+    editor.run('scene.set_script(load("res://heir.gd"))')
+    base.write_text("@tool\nextends Node3D\nvar added = 2\nvar first = 1\nvar more = 3")
+    assert editor.value("[scene.read(), scene.get_script().new().read()]") == [[1, "own"]] * 2
+
+
 def test_a_resource_that_the_editor_saved_has_not_changed_on_both_sides(editor):
     (editor.project / "sky.tres").write_text('[gd_resource type="Sky" format=3]\n[resource]\n')
     editor.run('scene.set_meta("sky", load("res://sky.tres"))')

@@ -5,11 +5,13 @@ extends RefCounted
 ## The plugin emits this. Only from the next frame on do the scene tabs show an edit.
 signal frame_began
 
+const MAX_DEPENDENCY_DEPTH = 16
+
 # For each file, the digest that it had when the editor last read or wrote it.
 var _digests: Dictionary[String, String] = {}
 var _roots: Dictionary[String, int] = {}
 var _conflicts: Dictionary[String, bool] = {}
-var _reloaded: Array[GDScript] = []
+var _reshaped: Array[GDScript] = []
 var _to_be_saved: Array[Resource] = []
 var _tabs: TabBar
 
@@ -120,9 +122,9 @@ func _reload_script(script: GDScript) -> void:
 	if script.source_code == source:
 		return
 	# For a script, this mode is the one that reads the file again into the loaded object.
-	ResourceLoader.load(script.resource_path, "", ResourceLoader.CACHE_MODE_IGNORE)
+	var mode := ResourceLoader.CACHE_MODE_IGNORE
+	_compile(script, ResourceLoader.load.bind(script.resource_path, "", mode))
 	EditorInterface.set_object_edited(script, false)
-	_reloaded.append(script)
 	# The script editor would put its old text back at the next save.
 	var buffer := _buffer_of(script)
 	if buffer:
@@ -132,24 +134,27 @@ func _reload_script(script: GDScript) -> void:
 		buffer.tag_saved_version()
 
 
-# A script has the constants, enums and inherited members of others compiled into it.
 func _recompile_dependents() -> void:
-	if _reloaded.is_empty():
-		return
-	var others := _loaded("gd")
-	var seen := {}
-	while _reloaded:
-		var script: GDScript = _reloaded.pop_front()
-		if seen.has(script):
-			continue
-		seen[script] = true
-		var mention := _mention_of(script)
-		for other: GDScript in others:
-			if other != script and mention.search(other.source_code):
-				other.reload(true)
-				# Only these hand on what they were compiled with.
-				if other.get_base_script() == script or other.get_script_constant_map():
-					_reloaded.append(other)
+	var loaded := _loaded("gd") if _reshaped else ([] as Array[Resource])
+	for depth in MAX_DEPENDENCY_DEPTH:
+		var mentions := _reshaped.map(_mention_of)
+		_reshaped.clear()
+		for script: GDScript in loaded if mentions else []:
+			var source := script.source_code
+			if mentions.any(func(mention: RegEx) -> bool: return mention.search(source) != null):
+				_compile(script, script.reload.bind(true))
+
+
+func _compile(script: GDScript, reload: Callable) -> void:
+	var shape := _shape_of(script)
+	reload.call()
+	if _shape_of(script) != shape:
+		_reshaped.append(script)
+
+
+# What other scripts have compiled into them: constants, and the members that they inherit.
+func _shape_of(script: GDScript) -> Array:
+	return [script.get_script_constant_map().duplicate(true), script.get_script_property_list()]
 
 
 func _mention_of(script: GDScript) -> RegEx:
