@@ -11,7 +11,18 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLabel
 
 import code_exec
-from tests.panel.driver import CTRL, Key, choose, click, fill, keys, pick_from_menu, press, until
+from tests.panel.driver import (
+    CTRL,
+    Key,
+    choose,
+    click,
+    fill,
+    idle,
+    keys,
+    pick_from_menu,
+    press,
+    until,
+)
 from tests.support import CODE_EXEC, wait_for
 
 
@@ -88,6 +99,27 @@ def test_switching_editors_keeps_projects_apart(toy, designer, start_host, tmp_p
     click(designer.window.header.switcher)
     pick_from_menu(f":{toy.editor.pid} ")
     until(lambda: "'here'" in codes(designer) and designer.listed() == [])
+
+
+def test_a_row_of_the_last_project_is_not_sent_to_a_frozen_editor(
+    toy, designer, start_host, tmp_path
+):
+    (folder := tmp_path / "Other").mkdir()
+    other = start_host(folder, toy=True)
+    other.execute("'there'")
+    toy.execute("'here'")
+    designer.row_of(0)
+    other.process.send_signal(signal.SIGSTOP)
+    try:
+        click(designer.window.header.switcher)
+        pick_from_menu("Other:")
+        until(lambda: (status := designer.context.link.status) and status["name"] == "Other")
+        designer.click_replay(0)
+    finally:
+        other.process.send_signal(signal.SIGCONT)
+    until(lambda: designer.record and designer.record["value"] == "there")
+    idle(0.3)
+    assert other.agent.call("history")["total"] == 1
 
 
 def test_closing_lets_go_and_reopening_restores(toy, open_panel):

@@ -43,6 +43,7 @@ class Link(QObject):
         self._choice = choice
         self._client: Client | None = None
         self._in_sync = False
+        self._is_switching = False  # the rows on show are still the last project's
         self._stop = threading.Event()
 
     @property
@@ -60,7 +61,7 @@ class Link(QObject):
 
     def switch(self, choice: str) -> None:
         self.close()
-        self._choice = choice
+        self._choice, self._is_switching = choice, True
         self._lose("Looking for that editor.")
         self.start()
 
@@ -73,7 +74,7 @@ class Link(QObject):
     ) -> None:
         """Returns at once. Unless `failed` takes it, the designer is told of a refusal."""
         client, stop, refused = self._client, self._stop, failed or self.messages.warn
-        if client is None or self._is_a_stranger():
+        if client is None or self._is_switching:
             refused(NoEditor("No editor is connected, so nothing was sent."))
             return
 
@@ -92,10 +93,6 @@ class Link(QObject):
     def query(self, method: str, then: Callable[[Any], object], **params: object) -> None:
         """A call that the designer did not ask for, and need not hear the failure of."""
         self.call(method, then, lambda error: None, **params)
-
-    def _is_a_stranger(self) -> bool:
-        """After a switch to a blocked editor, the rows on show are still the last project's."""
-        return bool(self.status and self.known and self.status["project"] != self.known["project"])
 
     def _watch(self, choice: str | None, stop: threading.Event) -> None:
         def post(call: Callable[..., object], *arguments: object) -> None:
@@ -133,7 +130,7 @@ class Link(QObject):
         before, self._client, self.status = self.known, client, status
         self._choice = status["project"]
         if "localFolder" in status:  # a blocked editor says no more than who it is
-            self.known = status
+            self.known, self._is_switching = status, False
             if before is None or before["localFolder"] != status["localFolder"]:
                 self.project_changed.emit()
             if not self._in_sync:
