@@ -11,9 +11,10 @@ from code_exec_service.manifest import read_manifest
 
 ADDON = Path("addons", "code_exec")
 _ENTRY = '"res://addons/code_exec/plugin.cfg"'
-_SECTION = re.compile(r"^\[editor_plugins\][ \t]*\r?$", re.MULTILINE)
+_HEADER = r"^\[editor_plugins\][ \t]*(?:;[^\r\n]*)?"
+_SECTION = re.compile(rf"{_HEADER}\r?$", re.MULTILINE)
 _ENABLED = re.compile(
-    r"^\[editor_plugins\]\s*^(?:(?!\[).*\n)*?enabled\s*=\s*PackedStringArray\("
+    rf"{_HEADER}\s*^(?:(?!\[).*\n)*?enabled\s*=\s*PackedStringArray\("
     r'((?:\s*"(?:[^"\\]|\\.)*"\s*,?)*\s*)\)',
     re.MULTILINE,
 )

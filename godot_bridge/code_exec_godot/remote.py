@@ -16,6 +16,17 @@ SCRIPT_HEADER = """\
 @static_unload
 extends RefCounted
 const __G = preload("res://addons/code_exec/run/helpers.gd")"""
+STAND_INS = {
+    **dict.fromkeys(("call_deferred", "set_deferred"), "defer"),
+    **dict.fromkeys(("create_action", "commit_action", "force_fixed_history"), "act"),
+    **dict.fromkeys(("open_scene_from_path", "reload_scene_from_path", "close_scene"), "switch"),
+    **{
+        f"add_{way}_{part}": "act"
+        for way in ("do", "undo")
+        for part in ("method", "property", "reference")
+    },
+}
+"""For some methods, the helper that takes their receiver, name and arguments in their place."""
 PULSE_SECONDS = 0.05
 GAME_PATIENCE_SECONDS = 5
 _EDITOR_PATH = re.compile(r"/root/@EditorNode@\S*?/@SubViewport@\d+/")

@@ -111,6 +111,14 @@ EDITS = {
 $B.add_child.call_deferred(n)
 n.set_deferred("owner", scene)
 $B.call_deferred("hide")""",
+    "undo code of its own": """var history := EditorInterface.get_editor_undo_redo()
+var n = Node.new()
+history.create_action("Mine")
+history.add_do_method(scene, "add_child", n)
+history.add_do_reference(n)
+history.add_undo_method(scene, "remove_child", n)
+history.add_do_property($B, "visible", false)
+history.commit_action()""",
     "rename": '$A.name = "Z"',
     "swap names": 'var a = $A\na.name = "T"\n$B.name = "A"\na.name = "B"',
     "reparent": "%Box.reparent($B)",

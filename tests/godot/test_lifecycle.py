@@ -34,6 +34,7 @@ def announced(project):
         "config_version=5",
         'config_version=5\r\n\r\n[application]\r\n\r\nconfig/name="바위"\r\n',
         f"[editor_plugins]\n\nenabled=PackedStringArray({OTHER})\n\n[input]\n\nenabled=1\n",
+        f"[editor_plugins] ; ours\n\nenabled=PackedStringArray({OTHER})\n",
         '; [editor_plugins]\n[a]\n\nenabled=PackedStringArray("x")\n',
     ],
 )
@@ -45,6 +46,7 @@ def test_install_and_uninstall_touch_only_our_lines(tmp_path, settings):
         installer.install(tmp_path)
     assert installer.check(tmp_path) is None
     assert file.read_bytes().count(b"res://addons/code_exec/plugin.cfg") == 1
+    assert sum(line.startswith(b"[editor_") for line in file.read_bytes().splitlines()) == 1
     installer.uninstall(tmp_path)
     assert file.read_bytes() == settings.encode()
     assert [path.name for path in tmp_path.iterdir()] == ["project.godot"]

@@ -165,6 +165,49 @@ def test_a_root_that_is_moved_is_put_back(level):
     assert level.saved() == level.before
 
 
+@pytest.mark.parametrize("language", ["gdscript", "python"])
+def test_a_snippets_own_undo_action_makes_no_second_step(level, language):
+    level.run("$B.hide()")
+    history = "EditorInterface.get_editor_undo_redo()"
+    calls = ('create_action("Mine")', 'add_do_property(scene, "name", "Z")', "commit_action()")
+    level.run("\n".join(f"{history}.{call}" for call in calls), language=language)
+    assert level.value("scene.name") == "Z"
+    level.agent.call("undo")
+    level.agent.call("undo")
+    assert level.saved() == level.before
+
+
+def test_a_node_in_a_tool_scripts_undo_action_is_not_freed(level):
+    source = hand_script(
+        'history.create_action("Tool")\nEngine.set_meta("made", Node.new())\n'
+        'history.add_do_method(scene, "add_child", Engine.get_meta("made"))\n'
+        "history.commit_action()"
+    )
+    code = "var tool = GDScript.new()\ntool.source_code = source\ntool.reload()\ntool.new().act()"
+    level.run(code, parameters={"source": source}, rollback=True)
+    assert level.value('is_instance_valid(Engine.get_meta("made"))')
+
+
+@pytest.mark.parametrize("language", ["gdscript", "python"])
+def test_edits_are_tracked_after_the_snippet_has_switched_scenes_itself(level, language):
+    code = """
+        EditorInterface.open_scene_from_path("res://prop.tscn")
+        EditorInterface.get_edited_scene_root().show()
+    """
+    changes = level.run(code, language=language, rollback=True)["changes"]
+    assert [change["property"] for change in changes["changed"]] == ["visible"]
+    assert level.value("[scene.name, scene.visible]") == ["Prop", False]
+
+
+def test_a_variable_that_contains_itself_does_not_hang_tracking(editor):
+    source = "@tool\nextends Node3D\nvar cell = {}\nfunc _init(): cell.neighbours = [cell, cell]"
+    (editor.project / "graph.gd").write_text(source)
+    editor.run('scene.set_script(load("res://graph.gd"))')
+    editor.run("scene.hide()")
+    editor.agent.call("undo")
+    assert editor.value("[scene.visible, is_same(scene.cell, scene.cell.neighbours[0])]") == [1, 1]
+
+
 def test_python_changes_a_collection_in_place(level):
     code = """
         import copy

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
+from ..remote import STAND_INS
 from .text import Edit, Text, descendants, indent_of
 
 HELPERS = ("next_frame", "progress", "screenshot", "open_scene", "play", "stop_play", "press")
@@ -26,8 +27,7 @@ _PRINTS = {
 }
 _OF_AN_EDITOR_SCRIPT = {"get_scene": "__G.scene()", "get_editor_interface": "EditorInterface"}
 _FREES = ("free", "queue_free")
-_DEFERS = ("call_deferred", "set_deferred")
-VOID_STAND_INS = ("__G.discard(", "__G.discard_group(", "__G.defer(")
+VOID_STAND_INS = {f"__G.{name}(" for name in ("discard", "discard_group", *STAND_INS.values())}
 _MAY_RUN_CODE = re.compile(r"[\w\])]\s*[(.]\s*[^\d\s]|\bawait\b|\n")
 
 
@@ -252,12 +252,12 @@ class Guards:
             self._visit_all(given, context)
 
     def _reroute(self, node: Node) -> None:
-        """Hand the helpers a last call whose edits would come after the run, or for good."""
+        """Hand the helpers a last call whose edits would escape the run's undo step."""
         *_, receiver, call = node.named_children
         method, arguments = self._text.of(call.named_children[0]), call.named_children[-1]
         given = [self._text.strings.content(self._text.of(a)) for a in arguments.named_children]
-        if method in _DEFERS:
-            helper, first = "defer", f', &"{method}", '
+        if method in STAND_INS and method not in self._functions:
+            helper, first = STAND_INS[method], f', &"{method}", '
         elif method == "call_group" and len(given) == 2 and given[1] in _FREES:
             helper, first = "discard_group", ", "
         else:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from ..remote import STAND_INS
 from ..wire import FIELDS, parse_literal
 
 if TYPE_CHECKING:
@@ -35,8 +36,8 @@ class Proxy:
         raise NotImplementedError
 
     def _call(self, method: str, *arguments: object) -> Any:
-        if method in ("call_deferred", "set_deferred"):
-            return self._session.evaluate("await __G.defer({all})", self, method, *arguments)
+        if helper := STAND_INS.get(method):
+            return self._session.evaluate(f"await __G.{helper}({{all}})", self, method, *arguments)
         return self._session.evaluate(
             f'__G.bind({{0}}, &"{method}").call({{rest}})', self, *arguments
         )

@@ -154,12 +154,36 @@ static func defer(receiver: Variant, method: StringName, ...arguments: Array) ->
 		callee = receiver
 	else:
 		callee = bind(receiver, &"set" if method == &"set_deferred" else arguments.pop_front())
-	if callee.get_object() is Node and callee.get_method() in [&"free", &"queue_free"]:
+	if _frees_a_node(callee):
 		discard(callee.get_object(), &"queue_free")
-		return
-	if callee.get_method() in [&"add_child", &"add_sibling"] and arguments:
-		claim(arguments[0])
-	run.place.defer(callee.bindv(arguments))
+	else:
+		run.place.defer(_claiming(callee, arguments))
+
+
+## Stands for the methods that build an action in the editor's history, and only carries that out.
+## The run is a step already. A second one would hold nodes that the first frees, and crash.
+static func act(receiver: Variant, method: StringName, ...arguments: Array) -> void:
+	if not (is_instance_valid(receiver) and receiver.is_class("EditorUndoRedoManager")):
+		bind(receiver, method).callv(arguments)
+	elif method == &"add_do_property":
+		run.action.append(bind(arguments[0], &"set").bindv(arguments.slice(1)))
+	elif method == &"add_do_method":
+		run.action.append(_claiming(bind(arguments[0], arguments[1]), arguments.slice(2)))
+	elif method == &"commit_action":
+		var action := run.action
+		run.action = []
+		for callee: Callable in action if arguments.is_empty() or arguments[0] else []:
+			if _frees_a_node(callee):
+				discard(callee.get_object(), callee.get_method())
+			else:
+				callee.call()
+
+
+## Stands for the methods that put another scene into the editor, so that tracking follows at once.
+static func switch(receiver: Variant, method: StringName, ...arguments: Array) -> Variant:
+	var result: Variant = bind(receiver, method).callv(arguments)
+	run.place.scene()
+	return result
 
 
 ## Unlike a direct call, a Callable may be asked for the value of a method that has none.
@@ -202,6 +226,16 @@ static func with_field(value: Variant, field: StringName, content: Variant) -> V
 static func describe(value: Variant) -> String:
 	run.place.settle()
 	return Values.describe(value, run.place.scene())
+
+
+static func _frees_a_node(callee: Callable) -> bool:
+	return callee.get_object() is Node and callee.get_method() in [&"free", &"queue_free"]
+
+
+static func _claiming(callee: Callable, arguments: Array) -> Callable:
+	if callee.get_method() in [&"add_child", &"add_sibling"] and arguments:
+		claim(arguments[0])
+	return callee.bindv(arguments)
 
 
 static func _check(caller: Run, problem: String) -> void:

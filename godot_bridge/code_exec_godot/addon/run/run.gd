@@ -32,6 +32,8 @@ var is_stopped := false
 var is_parked := false
 var screenshots := 0
 var printed_lines := 0
+## What the snippet has put into an undo action of its own, and not yet committed.
+var action: Array[Callable] = []
 
 var _send_events: Callable
 var _path: String
@@ -111,6 +113,7 @@ func close() -> void:
 	_keep_for_lambdas()
 	_flags.clear()
 	_outcomes.clear()
+	action.clear()
 
 
 ## Registers the flags of the script that is being set up, and returns the value for them.

@@ -18,6 +18,7 @@ const BULKY: Array[StringName] = [
 	&"PackedScene",
 	&"PortableCompressedTexture2D",
 ]
+const MAX_NESTING = 40
 const NO_EXTRAS: Dictionary = {}
 const VARIABLE_USAGE = PROPERTY_USAGE_STORAGE | PROPERTY_USAGE_SCRIPT_VARIABLE
 
@@ -143,9 +144,10 @@ func _read_extras(object: Object, layout: Layout, script: Script) -> Dictionary:
 		extras["metadata/" + name] = object.get_meta(name)
 	if extras.is_empty():
 		return extras
-	for name: String in extras:
-		if typeof(extras[name]) >= TYPE_OBJECT:
-			_find_resources(extras[name], object, name)
+	for name: String in extras.keys():
+		# Copying or comparing a collection that contains itself would hang or crash the engine.
+		if typeof(extras[name]) >= TYPE_OBJECT and not _find_resources(extras[name], object, name):
+			extras.erase(name)
 	return extras.duplicate(true)
 
 
@@ -173,15 +175,19 @@ func _variables_of(script: Script) -> Array:
 	return _variables[script]
 
 
-func _find_resources(value: Variant, holder: Object, property: String, depth := 0) -> void:
+# Says whether the value's nesting ends.
+func _find_resources(value: Variant, holder: Object, property: String, depth := 0) -> bool:
 	var type := typeof(value)
 	if type == TYPE_OBJECT:
 		if is_instance_valid(value) and value is Resource and value is not Script:
 			_note_resource(value, holder, property)
-	elif (type == TYPE_ARRAY or type == TYPE_DICTIONARY) and depth < 8:
+	elif type == TYPE_ARRAY or type == TYPE_DICTIONARY:
 		for item: Variant in value.values() if type == TYPE_DICTIONARY else value:
-			if typeof(item) >= TYPE_OBJECT:
-				_find_resources(item, holder, property, depth + 1)
+			if typeof(item) < TYPE_OBJECT:
+				continue
+			if depth == MAX_NESTING or not _find_resources(item, holder, property, depth + 1):
+				return false
+	return true
 
 
 func _note_resource(resource: Resource, holder: Object, property: String) -> void:

@@ -24,6 +24,8 @@ var _history_id: int
 var _version: int
 var _position: int
 var _global_version: int
+# Whether code that the run called made a step of its own, which may hold the same nodes.
+var _shares_nodes := false
 
 
 ## The scene must be the one being edited.
@@ -35,9 +37,11 @@ func _init(scene: Node) -> void:
 
 func begin_stretch() -> void:
 	met_hand_edits = met_hand_edits or (edits and _history().get_version() != _version)
+	_version = _history().get_version()
 
 
 func add(later: Array[Edit]) -> void:
+	_shares_nodes = _shares_nodes or _history().get_version() != _version
 	_version = _history().get_version()
 	for edit in later:
 		var id := edit.object.get_instance_id()
@@ -136,10 +140,10 @@ func _context() -> Object:
 	return stand_in
 
 
-# The nodes that have no parent before the run, or after it.
+# The nodes that have no parent before the run, or after it, and are ours alone to free.
 func _detached(before: bool) -> Array[Node]:
 	var nodes: Array[Node] = []
-	for edit: Edit in edits.values():
+	for edit: Edit in [] if _shares_nodes else edits.values():
 		var state := edit.before if before else edit.after
 		if is_instance_valid(edit.object) and state.has(":parent") and state[":parent"] == null:
 			nodes.append(edit.object)
