@@ -41,6 +41,11 @@ class Context:
     returns: str = ""
 
 
+def member_name(name: str) -> str:
+    """Every object has a `script` already."""
+    return "script_" if name == "script" else name
+
+
 def static_flag(class_name: str) -> str:
     return f"static var __stop_{class_name}: bool = __G.watch()"
 
@@ -57,6 +62,8 @@ class Guards:
         self._has_accessors, self._game = has_accessors, game
         self._packed_scenes: set[str] = set()
         self.top_level_names: Container[str] = ()
+        self.members: Container[str] = ()
+        """The top-level variables that become members of the script."""
 
     def insert(self, position: int, text: str) -> None:
         self.edits.append(Edit(position, position, text))
@@ -209,6 +216,8 @@ class Guards:
             self.free_names.add(name)
             if name == "scene" and name not in self.top_level_names:
                 self._swap(node, "__G.scene()")
+            elif name in self.members and not context.class_name and member_name(name) != name:
+                self._swap(node, member_name(name))
 
     def _call(self, node: Node, context: Context) -> None:
         callee = node.named_children[0]
@@ -298,7 +307,9 @@ class Guards:
         self._swap(node, f"__G.scene().get_node({literal})")
 
     def _declare(self, node: Node, context: Context) -> None:
-        context.names.add(self._text.of(node.child_by_field_name("name")))
+        name = self._text.of(node.child_by_field_name("name"))
+        if context.indent or name not in self.members or member_name(name) == name:
+            context.names.add(name)
 
     def _awaits(self, statement: Node) -> bool:
         if "await" not in self._text.of(statement):

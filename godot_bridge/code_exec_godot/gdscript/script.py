@@ -21,6 +21,7 @@ from .guards import (
     VOID_STAND_INS,
     Context,
     Guards,
+    member_name,
     static_flag,
 )
 from .parameters import literal, obvious_type
@@ -103,7 +104,17 @@ class _Builder:
             for file in self._files
             for node in file.root.named_children
         }
+        variables = [
+            {
+                file.of(node.child_by_field_name("name"))
+                for node in file.root.named_children
+                if node.type in VARIABLES and _is_statement(node)
+            }
+            for file in self._files
+        ]
+        members = {*self._request.parameters}.union(*variables[:-1])
         for file, guards in zip(self._files, self._guards, strict=True):
+            guards.members = members | variables[-1]
             guards.top_level_names = declared | {*self._request.parameters}
             for node in file.root.named_children:
                 if not _is_statement(node) and not self._override(file, guards, node):
@@ -112,10 +123,11 @@ class _Builder:
                     guards.insert(file.code.index("_init", node.start_byte), "_")
             guards.top_level_names = ()
         # A function cannot see the locals of `__main`, so what one uses becomes a member.
-        shared = {name for guards in self._guards for name in guards.free_names}
-        context = Context({*self._request.parameters})
+        members |= variables[-1] & {name for guards in self._guards for name in guards.free_names}
+        context = Context({name for name in self._request.parameters if member_name(name) == name})
         for file, guards in zip(self._files, self._guards, strict=True):
-            self._statements(file, guards, context, shared)
+            guards.members = members
+            self._statements(file, guards, context)
         for name, value in self._request.parameters.items():
             if name in KEYWORDS:
                 raise Refusal(
@@ -123,18 +135,18 @@ class _Builder:
                 )
             if name not in declared:
                 kind = self._request.parameter_types.get(name, "")
-                self.members.append(Line(f"var {name} = {literal(value, kind, file.strings)}"))
+                given = literal(value, kind, file.strings)
+                self.members.append(Line(f"var {member_name(name)} = {given}"))
         return [file.edited(g.edits) for file, g in zip(self._files, self._guards, strict=True)]
 
-    def _statements(self, file: Text, guards: Guards, context: Context, shared: set[str]) -> None:
+    def _statements(self, file: Text, guards: Guards, context: Context) -> None:
         statements = [node for node in file.root.named_children if _is_statement(node)]
         is_snippet = file is self._files[-1]
         for node in statements:
             guards.lead_in(node, context, MEMBER_FLAG)
             if node.type in VARIABLES:
                 name = file.of(node.child_by_field_name("name"))
-                is_member = name in shared or not is_snippet or name in self._request.parameters
-                self._variable(file, guards, node, is_member)
+                self._variable(file, guards, node, name in guards.members)
             if self._override(file, guards, node):
                 continue
             if is_snippet and node == statements[-1] and self._options.returns_last:
@@ -149,13 +161,14 @@ class _Builder:
             guards.edits.append(Edit(node.start_byte, name.start_byte, "var "))
             return
         declared = _declared_type(file, node) if kind else ""
-        typed = f"{file.of(name)}: {declared}" if declared else file.of(name)
+        member = member_name(file.of(name))
+        typed = f"{member}: {declared}" if declared else member
         self.members.append(Line(f"var {typed}", file.origin(node)))
         if value:
-            guards.edits.append(Edit(node.start_byte, value.start_byte, f"{file.of(name)} = "))
+            guards.edits.append(Edit(node.start_byte, value.start_byte, f"{member} = "))
         else:
             is_given = file.of(name) in self._request.parameters
-            guards.edits.append(Edit(*node.byte_range, file.of(name) if is_given else "pass"))
+            guards.edits.append(Edit(*node.byte_range, member if is_given else "pass"))
 
     def _override(self, file: Text, guards: Guards, node: Node) -> bool:
         """Put a parameter in the place of the value of a constant or variable of its name."""
