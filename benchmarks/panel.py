@@ -98,7 +98,7 @@ def stalls(project):
     longest_stall(after(0.05))  # the first paint belongs to the launch
     is_over = after(2)
     yield row(
-        "once, while pyqtgraph and all marks load",
+        "once, when pyqtgraph is imported and all marks load",
         lambda: history.timeline.view and window.context.history.rowCount() >= RUNS and is_over(),
     )
     longest_stall(after(1))

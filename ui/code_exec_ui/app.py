@@ -3,6 +3,7 @@
 import signal
 
 from PySide6.QtWidgets import QApplication
+from shiboken6 import delete
 
 from .slots import timer
 from .window import PanelWindow
@@ -32,4 +33,6 @@ def run(choice: str | None) -> int:
     # Python handles a signal only while it runs, and then in the middle of anything.
     timer(window, 200, lambda: signals and window.close(), repeat=True).start()
     window.show()
-    return application.exec()
+    status = application.exec()
+    delete(window)  # left to Python's exit, widgets and their wrappers go in any order
+    return status

@@ -96,6 +96,11 @@ class Form(ParameterTree):  # type: ignore[misc]
             on(self.fields[name].sigValueChanged, self.edited.emit)
         group = Parameter(name="values", children=list(self.fields.values()))
         self.setParameters(group, showTop=False)
+        # Left to the garbage collector, they would be destroyed on whichever thread it runs.
+        for old in self.findChildren(Parameter):
+            old.deleteLater()
+        for new in (group, *self.fields.values()):
+            new.setParent(self)
 
     def changed_values(self) -> dict[str, Any]:
         return {
