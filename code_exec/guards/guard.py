@@ -39,6 +39,7 @@ class Guard:
     deadline = math.inf
     budget_ms = 0
     tripped_at = 0.0
+    unwatched_until = 0.0
     tasks: Tasks | None = None
     main: Seat | None = None
     loggers: LoggerStates | None = None
@@ -126,6 +127,8 @@ class Guard:
 
     def aim(self) -> None:
         with self.lock:
+            if monotonic() < self.unwatched_until:
+                return
             frames = _thread_frames()
             for seat in self.seats:
                 if not seat.inner and seat.thread in frames:

@@ -32,6 +32,7 @@ GRACE = 0.5  # For cleanup, after each stop that is raised.
 LAST_GRACE = 1.5  # For all cleanup together.
 _LIBRARY_PATIENCE = 0.02
 _HOST_PATIENCE = 1.0
+_RELEASE_PATIENCE = 0.5
 _CLEANUP_FUNCTIONS = {"__exit__", "__aexit__", "__del__"}
 _UNWINDING = {"Stop", "CancelledError", "GeneratorExit"}
 
@@ -112,6 +113,8 @@ class Seat:
 
     def on_signal(self, frame: FrameType) -> None:
         """Raise only where two signals found the thread: there it is inside a call."""
+        if monotonic() < self.guard.unwatched_until:
+            return
         place = frame, frame.f_lasti
         stuck, self._signalled_at = place == self._signalled_at, place
         for caller in self.stack(frame) if stuck else ():
@@ -138,6 +141,15 @@ class Seat:
         self._targets = targets
         codes = [code for unit in list(guard.units.values()) for code in unit.all_codes]
         self._tracer.start(codes, (*authors, *targets))
+
+    def look_away(self) -> None:
+        """Take no frame for a moment: one of the release would pin the namespace that it frees.
+
+        A `__del__` that loops is stopped that much later.
+        """
+        if self.guard.reason:
+            self.guard.unwatched_until = monotonic() + _RELEASE_PATIENCE
+            self.forget_frames()
 
     def forget_frames(self) -> None:
         """A frame that has returned still holds its variables."""

@@ -147,7 +147,7 @@ class Run:
             try:
                 if over:
                     self._surroundings.forget_snippet()
-                    self._seat.forget_frames()
+                    self._seat.look_away()
                     scope.close()
             finally:
                 self._surroundings.leave(over)
