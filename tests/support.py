@@ -56,7 +56,8 @@ def virtual_screen():
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **quiet) as server:
         try:
             display = f":{server.stdout.readline().strip()}"
-            with subprocess.Popen("openbox", env=os.environ | {"DISPLAY": display}, **quiet) as wm:
+            env = os.environ | {"DISPLAY": display}
+            with subprocess.Popen("openbox", env=env, stdout=subprocess.DEVNULL, **quiet) as wm:
                 try:
                     yield display
                 finally:

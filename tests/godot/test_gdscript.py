@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from code_exec.contract import failure
@@ -83,9 +81,9 @@ def test_callers_hear_that_a_call_blocks_the_editor(editor):
 
 
 def test_status_says_that_something_else_stalls_the_editor(editor):
-    hand = ThreadPoolExecutor().submit(editor.by_hand, "OS.delay_msec(3500)")
-    wait_for(lambda: editor.agent.status()["activity"]["state"] == "stalled")
-    hand.result()
+    editor.run("get_tree().create_timer(1.5).timeout.connect(OS.delay_msec.bind(4000))")
+    for state in ("stalled", "idle"):
+        wait_for(lambda state=state: editor.agent.status()["activity"]["state"] == state)
 
 
 def test_frames_pass_between_awaits(editor):
