@@ -90,6 +90,7 @@ def _processes() -> Patches:
 
     return Patches(
         Patch(BaseProcess, "start", _start_process),
+        Patch(BaseProcess, "join", _join_process),
         Patch(_ConnectionBase, "recv", _receive),
         Patch(_ConnectionBase, "recv_bytes", _receive),
     )
@@ -100,6 +101,16 @@ def _start_process(seat: Seat, start: Callable[[Any], None], process: Any) -> No
     start(process)
     if seat.guard.is_authors(sys._getframe(2)):
         adopt(seat.guard, process._popen, reason)
+
+
+def _join_process(
+    seat: Seat, join: Callable[..., None], process: Any, timeout: float | None = None
+) -> None:
+    """A signal could end the wait just after it has read the exit status, which is then lost."""
+    for pause in slices(seat, timeout):
+        join(process, pause)
+        if process.exitcode is not None:
+            return
 
 
 def _receive(seat: Seat, receive: Callable[..., Any], pipe: Any, *args: Any, **kwargs: Any) -> Any:
