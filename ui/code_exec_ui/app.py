@@ -32,6 +32,7 @@ def run(choice: str | None) -> int:
         signal.signal(number, lambda received, frame: signals.append(received))
     # Python handles a signal only while it runs, and then in the middle of anything.
     timer(window, 200, lambda: signals and window.close(), repeat=True).start()
+    window.fit_screen()
     window.show()
     status = application.exec()
     delete(window)  # left to Python's exit, widgets and their wrappers go in any order

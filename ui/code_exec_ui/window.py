@@ -35,7 +35,8 @@ class PanelWindow(QMainWindow):
         self.setWindowIcon(icon("terminal", "pending"))
         self.setStyleSheet(style_sheet())
         self.setMinimumSize(320, 320)
-        self.resize(FIRST_SIZE)
+        self._first_size = FIRST_SIZE
+        self.resize(self._first_size)
         self.context = context = Context(choice, self)
         self.run_actions = actions = RunActions(context, self)
         self.history, self.editor = HistoryView(context, actions), EditorView(context, actions)
@@ -123,10 +124,19 @@ class PanelWindow(QMainWindow):
             self._saved_layout = layout
             self.context.workspace.save_layout(layout)
 
+    def fit_screen(self) -> None:
+        """Before the first show: a small or scaled screen has no room for the usual size."""
+        self._first_size = FIRST_SIZE.boundedTo(self.screen().availableSize())
+        self.resize(self._first_size)
+
     def _load_layout(self, layout: dict[str, Any]) -> None:
         self._saved_layout, geometry = layout, layout.get("window")
         self.docks.load(layout.get("docks"))
-        if isinstance(geometry, str) and self.size() == FIRST_SIZE and not self._is_embedded():
+        if (
+            isinstance(geometry, str)
+            and self.size() == self._first_size
+            and not self._is_embedded()
+        ):
             self.restoreGeometry(QByteArray.fromBase64(geometry.encode()))
         self.docks.fit()
         if not layout:
