@@ -73,7 +73,7 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
 
 
 def pack(value: object) -> bytes:
-    """Compressed JSON. Code and logs shrink to a third, so that many more runs fit the size."""
+    """Compressed JSON. It about halves the file, so that more runs fit its size."""
     return zlib.compress(json.dumps(value).encode(), level=1)
 
 

@@ -82,6 +82,7 @@ class Admission:
     def _wait_for_runs_under_way(self) -> None:
         """Until they end, nobody knows which run is the newest with changes."""
         jobs = {job.answer: job for job in self._scheduler.queued.copy()}
+        # A run leaves the queue a moment before its changes are recorded.
         jobs |= {job.answer: job for job in [*self._timeline.live.values()] if job.released}
         unfinished = wait(jobs, UNDO_WAIT_SECONDS).not_done
         for answer, job in jobs.items():
