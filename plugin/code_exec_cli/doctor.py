@@ -14,17 +14,12 @@ from code_exec_service.project import enclosing_project, project_kind
 from code_exec_service.records import Status
 from code_exec_service.rpc import CallError
 from code_exec_service.settings import read_settings
+from code_exec_ui.qt_start import has_display
 
 from .commands.common import Target
 from .following import Follower
 from .installers import installer_for
 from .output import printable
-
-QT_ADVICE = (
-    "Reinstall with `pip install PySide6-Essentials`. On Debian or Ubuntu also `apt install "
-    "libegl1 libgl1 libdbus-1-3 libfontconfig1 libglib2.0-0 libxcb-cursor0 libxcb-icccm4 "
-    "libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0`."
-)
 
 
 class Check(TypedDict):
@@ -45,8 +40,8 @@ def examine(target: Target) -> Iterator[Check]:
             return
     yield from chain.self_test()
     # These two do not depend on each other, and a run needs neither.
-    yield _check("MCP server", lambda: _loads("mcp.server.lowlevel", "Run `pip install mcp`."))
-    yield _check("Panel", lambda: _loads("PySide6.QtWidgets", QT_ADVICE))
+    yield _check("MCP server", _mcp_server)
+    yield _check("Panel", _panel)
 
 
 def print_check(check: Check) -> None:
@@ -163,11 +158,23 @@ def _check(name: str, link: Callable[[], str]) -> Check:
         return {"name": name, "passed": False, "detail": str(error)}
 
 
-def _loads(module: str, advice: str) -> str:
-    """In another process, since a broken native library may crash the one that loads it."""
-    command = [sys.executable, "-P", "-c", f"import {module}"]
-    attempt = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if attempt.returncode:
-        cause = attempt.stderr.strip().rpartition("\n")[2]
-        raise _Broken(f"{module} does not load: {cause}. {advice}")
+def _mcp_server() -> str:
+    if cause := _failure("import mcp.server.lowlevel"):
+        raise _Broken(f"Its packages do not load: {cause}. Run `pip install mcp`.")
     return "its packages load"
+
+
+def _panel() -> str:
+    if not has_display():
+        return "not tried, because this shell has no display"
+    if cause := _failure("from code_exec_ui.qt_start import start_qt; start_qt()"):
+        raise _Broken(cause)
+    return "Qt starts"
+
+
+def _failure(code: str) -> str | None:
+    """In another process, since a broken native library may crash the one that loads it."""
+    command = [sys.executable, "-P", "-c", code]
+    attempt = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    last_line = attempt.stderr.strip().rpartition("\n")[2]
+    return (last_line or f"exit status {attempt.returncode}") if attempt.returncode else None

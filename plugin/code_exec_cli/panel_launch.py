@@ -11,17 +11,13 @@ from code_exec_service.discovery import running_editors
 from code_exec_service.folders import make_private, user_folder
 from code_exec_service.processes import own_birth
 from code_exec_service.project import enclosing_project, project_kind
-from code_exec_service.rpc import CallError
+from code_exec_ui.qt_start import start_qt
 
 
 def open_panel(choice: str | None) -> int:
-    try:
-        from code_exec_ui.app import run
-    except ImportError as error:
-        raise CallError(
-            "NotAvailable",
-            f"Qt cannot be loaded: {error}. `code-exec doctor` says what to install.",
-        ) from None
+    start_qt()
+    from code_exec_ui.app import run
+
     project, editors = enclosing_project(Path.cwd()), running_editors()
     if choice or (editors and not project):
         return run(choice)

@@ -1,6 +1,7 @@
 """Every command but execute, and how an editor is chosen."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -165,3 +166,18 @@ def test_doctor_says_to_install_the_plugin(tmp_path):
     name, detail = broken_link(cwd=tmp_path)
     assert name == "Plugin"
     assert "code-exec install" in detail
+
+
+def test_a_panel_that_cannot_start_says_why(host):
+    variables = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    env = {name: value for name, value in os.environ.items() if name not in variables}
+    done = cli("panel", env=env)
+    assert (done.returncode, done.stderr.partition(":")[0]) == (1, "The panel needs a display")
+    assert cli("doctor", env=env).returncode == 0
+
+    env["QT_QPA_PLATFORM"] = "missing"
+    done = cli("panel", env=env)
+    assert done.returncode == 1
+    assert 'plugin "missing"' in done.stderr
+    assert "apt install" in done.stderr
+    assert broken_link(env=env) == ("Panel", done.stderr.strip())
