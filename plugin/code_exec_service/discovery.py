@@ -44,7 +44,7 @@ class Editor(NamedTuple):
 
     def announce(self) -> None:
         make_private(_announcements())
-        replace_text(self._file(), json.dumps(self._asdict()))
+        replace_text(self._file(), json.dumps(self._asdict()), durable=False)
 
     def withdraw(self) -> None:
         for _ in range(20):

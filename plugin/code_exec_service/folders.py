@@ -19,12 +19,15 @@ def make_private(folder: Path) -> None:
     _restrict_to_owner(folder)
 
 
-def replace_text(path: Path, text: str) -> None:
-    """A reader sees the old text or the new one, never a part."""
+def replace_text(path: Path, text: str, *, durable: bool = True) -> None:
+    """A reader sees the old text or the new, never a part; if durable, also after a power cut."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(text.encode())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
