@@ -30,6 +30,8 @@ LINTERS = [
 
 def main(arguments):
     scripts = packages.install()
+    if Path(sys.executable).parent != scripts:  # Debian's own Python has no pip
+        return subprocess.call([scripts / "python", __file__, *arguments])
     os.environ["PATH"] = f"{scripts}{os.pathsep}{os.environ['PATH']}"
     if arguments == ["--lint"]:
         commands = LINTERS
