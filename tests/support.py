@@ -1,12 +1,14 @@
 """What tests of every host share: the command, a host's process, and waiting on a condition."""
 
 import contextlib
+import ctypes
 import json
 import os
 import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -44,6 +46,14 @@ def cli(*arguments, cwd=None, command=CODE_EXEC, **options):
 
 def cli_json(*arguments, **options):
     return json.loads(cli(*arguments, "--json", **options).stdout)
+
+
+def bound_by_permissions(start):
+    """Return `start()`. The processes that it starts obey permission bits, even root's."""
+    drop_capability, ignore_permissions = 24, 1  # PR_CAPBSET_DROP, CAP_DAC_OVERRIDE
+    with ThreadPoolExecutor(1) as own_thread:  # the drop lasts for the thread that makes it
+        own_thread.submit(ctypes.CDLL(None).prctl, drop_capability, ignore_permissions, 0, 0, 0)
+        return own_thread.submit(start).result()
 
 
 @contextlib.contextmanager

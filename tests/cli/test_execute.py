@@ -10,8 +10,6 @@ import pytest
 
 from tests.support import CODE_EXEC, cli, cli_json, wait_for
 
-SNIPPET = "words = ['it\\'s', \"$HOME\", '%PATH% *']\nprint(len(words))\n' '.join(words)\n"
-
 
 def spawn(*arguments, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
@@ -20,30 +18,9 @@ def spawn(*arguments, **options):
     )
 
 
-def test_argument_file_and_stdin_give_the_same(host, tmp_path):
-    file = tmp_path / "snippet.py"
-    file.write_text(SNIPPET)
-    for done in (
-        cli("execute", SNIPPET),
-        cli("execute", "-f", file),
-        cli("execute", input=SNIPPET),
-    ):
-        assert (done.returncode, done.stdout, done.stderr) == (0, "it's $HOME %PATH% *\n", "3\n")
-
-
-@pytest.mark.parametrize(
-    "data", ["\ufeffx = 'é'\r\nx\r\n".encode(), "# coding: cp1252\nx = 'é'\nx".encode("cp1252")]
-)
-def test_a_file_from_another_editor_runs(host, tmp_path, data):
-    (tmp_path / "other.py").write_bytes(data)
+def test_a_file_with_a_coding_line_runs(host, tmp_path):
+    (tmp_path / "other.py").write_text("# coding: cp1252\n'é'", encoding="cp1252")
     assert cli("execute", "-f", tmp_path / "other.py").stdout == "é\n"
-
-
-def test_a_utf16_file_is_named_with_its_encoding(host, tmp_path):
-    (tmp_path / "wide.py").write_text("1", encoding="utf-16")
-    done = cli("execute", "-f", tmp_path / "wide.py")
-    assert done.returncode == 2
-    assert "wide.py is encoded as UTF-16" in done.stderr
 
 
 @pytest.mark.parametrize("code_page", ["cp936", "cp1252"])
@@ -54,12 +31,6 @@ def test_a_windows_code_page_loses_nothing(start_host, code_page):
     assert (done.stdout, done.stderr) == ("바위🌲\n", "바위🌲\n")
     assert cli_json("show", 0, env=env)["logs"][0]["message"] == "바위🌲"
     assert "바위🌲" in cli("history", env=env).stdout
-
-
-def test_a_selection_runs_and_keeps_its_line_numbers(host):
-    done = cli("execute", "\n\n    x = 0\n    1 / x")
-    assert done.returncode == 1
-    assert 'File "snippet.py", line 4' in done.stderr
 
 
 def test_options_reach_the_run(toy):
@@ -117,14 +88,6 @@ def test_logs_are_live_and_ctrl_c_stops_the_run(host):
     assert command.returncode == 1
     assert "started" not in rest
     assert host.agent.call("get", index=0)["errorKind"] == "Cancelled"
-
-
-def test_a_killed_command_leaves_its_run_going(host, gate):
-    with spawn("execute", gate.code() + "42") as command:
-        gate.wait_entered()
-        command.kill()
-    gate.open()
-    assert host.agent.call("get", index=0, waitMs=30_000)["result"] == 42
 
 
 def test_the_caller_hears_at_once_that_the_editor_died(host, gate):

@@ -15,12 +15,12 @@ class Gate:
     """A snippet that goes on until the test lets it end."""
 
     def __init__(self, folder):
-        self._entered, self._opened = folder / "entered", folder / "opened"
+        self.entered, self.opened = folder / "entered", folder / "opened"
 
     def code(self, wait="time.sleep(0.01)"):
         return (
-            f"pathlib.Path({str(self._entered)!r}).touch()\n"
-            f"while not os.path.exists({str(self._opened)!r}):\n"
+            f"pathlib.Path({str(self.entered)!r}).touch()\n"
+            f"while not os.path.exists({str(self.opened)!r}):\n"
             f"    {wait}\n"
         )
 
@@ -30,10 +30,10 @@ class Gate:
         return f"editor.later(lambda: exec({held!r}, {{}}))"
 
     def wait_entered(self):
-        wait_for(self._entered.exists)
+        wait_for(self.entered.exists)
 
     def open(self):
-        self._opened.touch()
+        self.opened.touch()
 
 
 def count_runs(path):
@@ -94,15 +94,13 @@ class Relay:
         self.editor = editor._replace(port=self._listener.getsockname()[1])
         self.connections = 0
         self.swallow_replies = False
-        self._ends = []
+        self._ends = set()
         threading.Thread(target=self._accept, args=(editor.port,), daemon=True).start()
 
     def cut(self):
-        ends, self._ends, self.swallow_replies = self._ends, [], False
+        ends, self._ends, self.swallow_replies = self._ends, set(), False
         for end in ends:
-            with contextlib.suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
-            end.close()
+            _hang_up(end)
 
     def close(self):
         self._listener.shutdown(socket.SHUT_RDWR)
@@ -115,12 +113,19 @@ class Relay:
                 near = self._listener.accept()[0]
                 far = socket.create_connection(("127.0.0.1", port))
                 self.connections += 1
-                self._ends += [near, far]
+                self._ends |= {near, far}
                 for ends in ((near, far, False), (far, near, True)):
+                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(target=self._copy, args=ends, daemon=True).start()
 
     def _copy(self, source, sink, is_reply):
-        with contextlib.suppress(OSError):
+        with source, contextlib.suppress(OSError):
             while data := source.recv(65536):
                 if not (is_reply and self.swallow_replies):
                     sink.sendall(data)
+        _hang_up(sink)
+
+
+def _hang_up(end):
+    with contextlib.suppress(OSError):
+        end.shutdown(socket.SHUT_RDWR)

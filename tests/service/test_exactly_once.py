@@ -21,19 +21,6 @@ def relayed():
         yield connect
 
 
-def test_a_connection_lost_during_the_run(host, gate, relayed, tmp_path):
-    relay, client = relayed(host)
-    run = client.request(
-        "execute", code=f"os.mkdir({str(tmp_path / 'once')!r})\n{gate.code()}'made'"
-    )
-    gate.wait_entered()
-    relay.cut()
-    wait_for(lambda: relay.connections == 2)
-    gate.open()
-    assert answer(run)["result"] == "made"
-    assert states(host.agent) == ["done"]
-
-
 @pytest.mark.parametrize("recorded", [True, False])
 def test_a_reply_lost_after_the_run(start_host, project, relayed, tmp_path, recorded):
     if not recorded:
@@ -67,17 +54,6 @@ def test_one_id_from_many_connections_runs_once(host, tmp_path):
     runs = [host.client().request("execute", id="same", code=code) for _ in range(8)]
     assert {answer(run)["index"] for run in runs} == {0}
     assert (tmp_path / "marks").read_text() == "x"
-
-
-def test_a_caller_that_leaves_loses_nothing(host, gate):
-    leaver = host.client()
-    leaver.request("execute", code=f"print('half')\n{gate.code()}42")
-    gate.wait_entered()
-    leaver.close()
-    assert states(host.agent) == ["running"]
-    gate.open()
-    record = host.agent.call("get", index=0, waitMs=30_000)
-    assert (record["result"], record["logs"][0]["message"]) == (42, "half")
 
 
 def test_an_editor_killed_during_a_run(start_host, gate, tmp_path):

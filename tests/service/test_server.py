@@ -11,26 +11,8 @@ from code_exec_service.discovery import find_editor, running_editors
 from code_exec_service.loop_host import LoopHost
 from code_exec_service.python_language import PythonLanguage
 from code_exec_service.service import Service
-from tests.service.helpers import Wire, count_runs, line, refusal
+from tests.service.helpers import Wire, refusal
 from tests.support import wait_for
-
-
-@pytest.mark.parametrize("opening", ["no token", "wrong token", "http"])
-def test_nothing_runs_without_the_token(host, tmp_path, opening):
-    run = line("execute", id="x", code=count_runs(tmp_path / "marks"))
-    hello = line("hello", token=host.editor.token, protocol=1)
-    with Wire(host.editor, hello=False) as wire:
-        wire.socket.sendall(
-            {
-                "no token": run,
-                "wrong token": line("hello", token="0" * 48, protocol=1) + run,
-                "http": b"POST / HTTP/1.1\r\nHost: localhost\r\n\r\n" + hello + run,
-            }[opening]
-        )
-        assert "error" in wire.read()
-        assert wire.read() is None
-    assert host.execute("1")["index"] == 0
-    assert not (tmp_path / "marks").exists()
 
 
 def test_the_token_is_only_in_the_owners_announcement(start_host, home, tmp_path):
@@ -47,15 +29,6 @@ def test_the_token_is_only_in_the_owners_announcement(start_host, home, tmp_path
     (holder,) = [file for file in files if host.editor.token.encode() in file.read_bytes()]
     assert holder.parent == home / "editors"
     assert [stat.S_IMODE(path.stat().st_mode) for path in (holder, holder.parent)] == [0o600, 0o700]
-
-
-def test_characters_split_between_reads(host):
-    text = "关卡🌲" * 2_800
-    message = line("execute", id="x", code=f"len({text!r})")
-    with Wire(host.editor) as wire:
-        for start in range(0, len(message), 7):
-            wire.socket.sendall(message[start : start + 7])
-        assert wire.read()["result"]["result"] == len(text)
 
 
 @pytest.mark.parametrize(

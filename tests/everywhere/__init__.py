@@ -1,0 +1,1 @@
+"""What must hold on every host, in every language and through every interface."""
