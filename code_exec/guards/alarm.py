@@ -196,7 +196,8 @@ else:
         create = getattr(libc, "timer_create", None) if sys.platform == "linux" else None
         if not create or create(thread_cpu_time, event, byref(timer)):
             return lambda ms: None
-        return lambda ms: libc.timer_settime(timer, 0, (c_long * 4)(*(0, ms * 10**6) * 2), None)
+        periods = {ms: (c_long * 4)(*(0, ms * 10**6) * 2) for ms in (0, _PULSE_MS)}
+        return lambda ms: libc.timer_settime(timer, 0, periods[ms], None)
 
 
 def set_alarm(seat: Seat) -> Alarm | None:

@@ -14,7 +14,7 @@ from threading import RLock
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from . import host_loop, streams
+from . import hooks, host_loop, streams
 from .guard import Guard
 from .patching import Patches
 from .seat import Seat
@@ -32,12 +32,14 @@ class Surroundings:
     _hosts: _State
     _own: _State | None = None
     _hosts_loop = host_loop.NO_LOOP
+    _hosts_hooks: hooks.Hooks
     _sliced = False
     _lingering = False
 
     def __init__(self, guard: Guard, module: ModuleType) -> None:
         self._guard = guard
         self._module: ModuleType | None = module
+        self._own_hooks: dict[int, Any] = {}
 
     def load(self) -> None:
         """Import what the guards need. The first run does so before its budget starts."""
@@ -58,7 +60,7 @@ class Surroundings:
         if self._sliced:
             self._sliced_calls.hold()
         with _lock:
-            self._hosts = _capture()
+            self._hosts, self._hosts_hooks = _capture(), hooks.current()
             _entered.append(self)
             if self._own:
                 _apply(self._own)
@@ -68,6 +70,17 @@ class Surroundings:
                 streams.route()
         if "asyncio" in sys.modules:
             self._hosts_loop = host_loop.hide()
+        if self._own_hooks:
+            hooks.install(self._own_hooks)
+
+    def take_back_hooks(self) -> None:
+        self._own_hooks = hooks.take_back(self._hosts_hooks, self._guard.namespaces)
+        for index, hook in self._own_hooks.items():
+            # A run that began later on another thread took this hook for the host's.
+            for other in _entered[:]:
+                if hook is not None and (theirs := other._hosts_hooks)[index] is hook:
+                    hosts = self._hosts_hooks[index]
+                    other._hosts_hooks = *theirs[:index], hosts, *theirs[index + 1 :]
 
     def forget_snippet(self) -> None:
         """Drop our references to the snippet's module, so that it can be released."""
@@ -75,6 +88,7 @@ class Surroundings:
             if sys.modules.get(name) is self._module:
                 sys.modules[name] = self._hosts[0]
         self._module = self._own = None
+        self._own_hooks.clear()
         while self._guard.hosts_handlers:
             signal.signal(*self._guard.hosts_handlers.popitem())
         if self._guard.loggers:

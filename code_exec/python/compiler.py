@@ -19,6 +19,7 @@ from .compile_warnings import Caught
 from .free_names import Names, code_tree, scan_names
 
 SNIPPET = "snippet.py"
+INCLUDED = "__include_"
 
 Transform = Callable[[ast.Module], None]
 """A host's own change to a syntax tree, made in place."""
@@ -31,7 +32,6 @@ _UP_TO_LAST_STATEMENT = re.compile(r"(?s).*\n(?=[^\s#)\]}])(?!(?:else|elif|excep
 # The names that call for each of `guards.extras`.
 NEEDS = {
     "stack": "sort sorted",
-    "pulse": "re match fullmatch search findall finditer sub subn pow",
     "loggers": "dictConfig fileConfig loggerDict",
     "simple queue": "SimpleQueue",
     "processes": "multiprocessing",
@@ -56,9 +56,15 @@ class Unit:
         self.all_codes = code_tree(codes)
         self.mentioned = {name for code in self.all_codes for name in code.co_names}
         self.needs = {*map(_NEED_OF.__getitem__, _NEED_OF.keys() & self.mentioned)}
-        if "**" in source:
+        if self.mentioned or "**" in source:  # Any call may lead to a regular expression.
             self.needs.add("pulse")
+        self.may_add_folders = {"sys", "path"} <= self.mentioned or "addsitedir" in self.mentioned
         self.warnings: list[str] = []
+
+    @cached_property
+    def module_name(self) -> str:
+        """The `__name__` of an included file while it runs in the snippet's namespace."""
+        return INCLUDED + re.sub(r"\W", "_", self.name.removesuffix(".py")) + "__"
 
     @cached_property
     def names(self) -> Names:

@@ -141,10 +141,11 @@ class Run:
                 guard.dismiss_workers(warn=self._kind == "None")
                 self._auto_imported = scope.auto.report()
         finally:
-            # Threads of the run go on between its steps, and may import.
-            if over or not guard.workers:
-                scope.hide()
             try:
+                self._surroundings.take_back_hooks()
+                # Threads of the run go on between its steps, and may import.
+                if over or not guard.workers:
+                    scope.hide()
                 if over:
                     self._surroundings.forget_snippet()
                     self._seat.look_away()

@@ -15,6 +15,7 @@ from collections.abc import Container
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .compiler import INCLUDED
 from .free_names import code_tree
 
 Namespace = dict[str, Any]
@@ -118,7 +119,7 @@ def _survey(namespaces: list[Namespace], spaces: set[int]) -> tuple[dict[int, An
     """Collect the objects near the namespaces, and count their references to each other."""
     objects: dict[int, Any] = {id(namespace): namespace for namespace in namespaces}
     inside: Counter[int] = Counter()
-    modules = {namespace.get("__name__") for namespace in namespaces} | {"__include__"}
+    modules = {namespace.get("__name__") for namespace in namespaces}
     queue: list[Any] = list(namespaces)
     for item in queue:
         for other in filter(gc.is_tracked, gc.get_referents(item)[:_MAX_OBJECTS]):
@@ -136,5 +137,6 @@ def _is_hosts(item: Any, spaces: set[int], modules: set[Any]) -> bool:
     if issubclass(kind, ModuleType):
         return id(vars(item)) not in spaces
     if issubclass(kind, type):
-        return vars(item).get("__module__") not in modules
+        module = vars(item).get("__module__")
+        return not (type(module) is str and (module in modules or module.startswith(INCLUDED)))
     return kind is dict and ("__builtins__" in item or "__import__" in item)

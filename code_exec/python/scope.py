@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from ..contract import Refusal
 from ..guards.guard import Guard
 from ..sources import SourceFile
+from . import added_folders
 from .autoimport import AutoImporter
 from .compiler import SNIPPET, Unit, compile_unit
 from .faults import describe
@@ -26,8 +27,6 @@ from .rewrite import RESULT
 if TYPE_CHECKING:
     from .program import Program
 
-# An included file runs in the snippet's module under this name, so pickle can find its classes.
-_INCLUDE = "__include__"
 _MAIN = {
     "__name__": "__main__",
     "__builtins__": builtins,
@@ -36,7 +35,27 @@ _MAIN = {
 }
 
 
+class _IncludedFile(ModuleType):
+    """The snippet's module as the classes of an included file know it.
+
+    `pickle` and `dataclasses` look there for names, and `inspect` for the file.
+    """
+
+    def __init__(self, unit: Unit, shared: ModuleType) -> None:
+        super().__init__(unit.module_name)
+        self.__file__, self._shared = unit.filename, shared
+
+    @property
+    def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
+        return vars(self._shared)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._shared, name)
+
+
 class Scope:
+    _imports: added_folders.Imports | None = None
+
     def __init__(self, program: Program, names: Mapping[str, object], guard: Guard) -> None:
         self._program = program
         self._guard = guard
@@ -49,18 +68,23 @@ class Scope:
 
     def show(self) -> None:
         """Make the includes importable, and their lines readable, while a stretch lasts."""
-        if len(self._program.units) > 1:
-            sys.modules[_INCLUDE] = self.module
+        for unit in self._program.units[:-1]:
+            sys.modules[unit.module_name] = _IncludedFile(unit, self.module)
         if self.importer:
             self.importer.show()
         for unit in self._guard.units.values():
             linecache.cache[unit.filename] = unit.linecache_entry
 
     def hide(self) -> None:
-        if sys.modules.get(_INCLUDE) is self.module:
-            del sys.modules[_INCLUDE]
+        for unit in self._program.units[:-1]:
+            if getattr(sys.modules.get(unit.module_name), "_shared", None) is self.module:
+                del sys.modules[unit.module_name]
         if self.importer:
             self.importer.hide()
+        if self._imports:
+            self._imports.note_added()
+        if added_folders.packages:
+            added_folders.note_sources()
         for filename in self._guard.units:
             linecache.cache.pop(filename, None)
 
@@ -84,11 +108,13 @@ class Scope:
     def _codes(self) -> list[CodeType]:
         """Fill the namespace and run the included files. Return the snippet's own code."""
         program, namespace = self._program, vars(self.module)
+        if added_folders.packages:
+            added_folders.forget_if_edited()
         for name in program.request.imports:
             self._import(name)
         self._fill(namespace, program.units, program.parameters)
         for unit in program.units[:-1]:
-            namespace.update(__name__=_INCLUDE, __file__=unit.filename)
+            namespace.update(__name__=unit.module_name, __file__=unit.filename)
             for code in unit.codes:
                 exec(code, namespace)
         namespace.update(_MAIN)
@@ -103,6 +129,10 @@ class Scope:
                 from ..guards.extras import provide
 
                 provide(self._guard, unit.needs)
+            if unit.may_add_folders and not self._imports:
+                self._imports = added_folders.Imports()
+                if added_folders.packages:
+                    self._guard.hold(added_folders.checked_imports)
             for warning in unit.warnings:
                 self._guard.logs.add("warning", warning)
         namespace.update(self._given)

@@ -18,7 +18,7 @@ from pathlib import Path
 import code_exec
 
 from .isolation import isolated
-from .support import WINDOWS, messages, run
+from .support import WINDOWS, host_module, messages, run
 
 
 @isolated()
@@ -78,6 +78,8 @@ def host_state():
         (logging.root.handlers[:], logging.root.level, logger.handlers[:], logger.level),
         (time.sleep, os._exit, threading.Lock, threading.Thread.start, sys.breakpointhook),
         (sys.argv[:], gc.isenabled(), warnings.showwarning, signal.getsignal(signal.SIGINT)),
+        (sys.gettrace(), sys.getprofile(), threading.gettrace(), threading.getprofile()),
+        (sys.excepthook, sys.displayhook, sys.unraisablehook, threading.excepthook),
         (BYSTANDER.disabled, logging.getLogger("configured").level),
     )
 
@@ -96,6 +98,10 @@ logging.captureWarnings(True)
 logging.basicConfig(level=logging.DEBUG)
 logging.getLogger("shared").addHandler(logging.StreamHandler())
 logging.getLogger("shared").setLevel(5)
+def hook(*event): pass
+sys.excepthook = sys.unraisablehook = sys.breakpointhook = threading.excepthook = hook
+sys.displayhook = print
+for install in sys.settrace, sys.setprofile, threading.settrace, threading.setprofile: install(hook)
 sys.stdout = sys.stderr = sys.stdin = None
 """
 
@@ -114,15 +120,33 @@ def test_host_state_is_put_back():
 @isolated()
 def test_between_steps_each_side_has_its_own_state():
     before = host_state()
-    code = "os.chdir('..')\nsys.path.append('mine')\nhere = os.getcwd()\nawait next_frame()\n"
-    code += "[os.getcwd() == here, sys.path[-1]]"
+    code = "os.chdir('..')\nsys.path.append('mine')\nhere = os.getcwd()\n"
+    code += "sys.excepthook = print\nawait next_frame()\n"
+    code += "[os.getcwd() == here, sys.path[-1], sys.excepthook is print]"
     started = code_exec.start(code, parameters={"next_frame": code_exec.next_frame})
     assert not started.step()
     assert host_state() == before
     assert asyncio._get_running_loop() is None
     assert started.step()
-    assert started.result == [True, "mine"]
+    assert started.result == [True, "mine", True]
     assert host_state() == before
+
+
+@isolated()
+def test_a_profiler_that_is_left_on_ends_with_the_run():
+    for _ in range(2):  # Since Python 3.12 a second one cannot start beside the first.
+        run("cProfile.Profile().enable()")
+    assert sys.getprofile() is None
+
+
+@isolated(threads=["main"])
+def test_a_debugger_that_a_snippet_attaches_stays():
+    source = "import sys\ndef trace(*event): pass\ndef attach(): sys.settrace(trace)"
+    debugger = host_module("debugger", source)
+    run("import debugger\ndebugger.attach()")
+    assert sys.gettrace() is debugger.trace
+    run("sys.settrace(None)")
+    assert sys.gettrace() is debugger.trace
 
 
 @isolated(threads=["main"])
@@ -154,6 +178,7 @@ LEFTOVERS = [
     "ring = [load()]\nring.append(ring)",
     "def g(lvl): yield\nlive = g(load())\nnext(live)\nlive",
     "lvl = load()\nlvl.nmae",
+    "lvl = load()\nsys.excepthook = lambda *error: lvl",
     "lvl = load()\ndef f(): return lvl\nwhile True: f()",
     "lvl = load()\nasync def f(): await asyncio.Event().wait()\nawait f()",
     "lvl = load()\ndef f():\n while lvl: time.sleep(1)\nthreading.Thread(target=f).start()",

@@ -115,7 +115,9 @@ def test_a_timeout_has_a_line_when_nothing_could_interrupt_the_last_statement():
 @isolated(threads=["main"])
 def test_stop_ends_a_call_that_holds_the_gil():
     code_exec.set_default_timeout_ms(0)
-    for call in ("re.match('(a+)+$', 'a' * 60 + '!')", "10 ** 10 ** 9"):
+    host_module("validator", "import re\ndef check(text): return re.match('(a+)+$', text)")
+    in_library = "import validator\nvalidator.check('a' * 60 + '!')"
+    for call in ("re.match('(a+)+$', 'a' * 60 + '!')", "10 ** 10 ** 9", in_library):
         ready = threading.Event()
         run = code_exec.start(f"ready.set()\n{call}", parameters={"ready": ready})
         in_background(lambda r, e: e.wait() and (time.sleep(0.1), r.stop()), run, ready)
