@@ -1,20 +1,20 @@
 """Finding destructive calls in Python's syntax tree, through imports and aliases."""
 
 import ast
-import contextlib
 import functools
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ..records import Finding
 from .python_names import OWN, Names
+from .python_outline import Outline, outline
 
 Kind = Literal["destructive", "leaves_level", "saves"]
 
 MAX_FINDINGS = 50
-_ONLY_LOOK = ("isinstance", "issubclass", "help", "dir", "type", "print", "repr", "callable")
 
 
 class Rule(NamedTuple):
@@ -43,18 +43,37 @@ def check_python(
 
     The attributes of `imports` need no module before them.
     """
-    files = (*includes, ("snippet.py", code, True))
-    by_word, any_word = _index(rules)
-    # Most snippets never spell the last word of any rule, and need no parsing.
-    if not any(any_word.search(text) or not text.isascii() for _, text, _ in files):
-        return []
-    trees = [(name, _parse(text), shared) for name, text, shared in files]
-    shared_names = Names([tree for _, tree, shared in trees if shared], imports)
     findings: list[Finding] = []
-    for name, tree, shared in trees:
-        found = _findings(name, tree, shared_names if shared else Names([tree], imports), by_word)
-        findings += sorted(found, key=lambda finding: finding["line"])
+    for name, text, shared in includes:
+        if not shared:
+            findings += _check_module(name, text, rules, tuple(imports))
+    together = [(name, text) for name, text, shared in includes if shared]
+    findings += _check_namespace([*together, ("snippet.py", code)], rules, imports)
     return sorted(findings, key=lambda finding: finding["kind"])[:MAX_FINDINGS]
+
+
+@functools.lru_cache(maxsize=2_048)
+def _check_module(
+    name: str, text: str, rules: tuple[Rule, ...], imports: tuple[str, ...]
+) -> list[Finding]:
+    return _check_namespace([(name, text)], rules, imports)
+
+
+def _check_namespace(
+    files: Sequence[tuple[str, str]], rules: tuple[Rule, ...], imports: Sequence[str]
+) -> list[Finding]:
+    by_word, any_word = _index(rules)
+    # Most code never spells the last word of any rule. Python reads its names as NFKC.
+    if not any(any_word.search(unicodedata.normalize("NFKC", text)) for _, text in files):
+        return []
+    outlines = [(name, outline(text)) for name, text in files]
+    names = Names([each.bindings for _, each in outlines], imports)
+    words = by_word.keys() | names.aliases_of(by_word)
+    return [
+        finding
+        for name, each in outlines
+        for finding in _findings(name, each, words, names, by_word)
+    ]
 
 
 @functools.cache
@@ -65,38 +84,13 @@ def _index(rules: tuple[Rule, ...]) -> tuple[dict[str, list[Rule]], re.Pattern[s
     return dict(by_word), re.compile(rf"\b(?:{'|'.join(by_word)})\b")
 
 
-@functools.lru_cache(maxsize=64)
-def _parse(text: str) -> tuple[ast.AST, ...]:
-    """Every node but those of annotations. A file that does not parse cannot run either."""
-    try:
-        nodes: list[ast.AST] = [ast.parse(text)]
-    except (SyntaxError, ValueError, RecursionError):
-        return ()
-    for node in nodes:
-        match node:
-            case ast.Call(ast.Name("exec" | "eval"), [ast.Constant(str(inner)), *_]):
-                with contextlib.suppress(SyntaxError, ValueError, RecursionError):
-                    nodes.append(ast.increment_lineno(ast.parse(inner), node.lineno - 1))
-        annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
-        nodes += (child for child in ast.iter_child_nodes(node) if child is not annotation)
-    return tuple(nodes)
-
-
 def _findings(
-    file: str, tree: Sequence[ast.AST], names: Names, by_word: dict[str, list[Rule]]
+    file: str, code: Outline, words: set[str], names: Names, by_word: dict[str, list[Rule]]
 ) -> Iterator[Finding]:
     """A mention counts as well as a call, because `map(os.remove, paths)` deletes too."""
-    calls = {node.func: node for node in tree if isinstance(node, ast.Call)}
-    handed_on: dict[ast.expr, bool] = {}  # to a function that may call it, or to one that will not
-    for function, call in calls.items():
-        looks = isinstance(function, ast.Name) and function.id in _ONLY_LOOK
-        handed_on |= dict.fromkeys((*call.args, *(each.value for each in call.keywords)), not looks)
-    seen = set()
-    for node in tree:
-        if not isinstance(node, ast.Name | ast.Attribute | ast.Call):
-            continue
-        if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
-            continue
+    calls, handed_on, seen = code.calls, code.handed_on, set()
+    suspects = [node for word in words & code.mentions.keys() for node in code.mentions[word]]
+    for node in sorted(suspects, key=lambda node: (node.lineno, node.col_offset)):
         for dotted in sorted(names.resolve(node)):
             owner, _, word = dotted.rpartition(".")
             for rule in by_word.get(word, ()):
