@@ -27,7 +27,6 @@ class GodotApi:
         self._names: dict[str, Any] = {}
         self._classes: dict[str, tuple[str, Members]] = {}
 
-    @property
     def reference(self) -> Reference:
         with self._reference_lock:
             if self._reference is None:
@@ -53,7 +52,7 @@ class GodotApi:
         self.refresh()
         entries = self.globals()
         self._describe(self._class_names())
-        for owner in (*self._class_names(), *self.reference.builtin_types):
+        for owner in (*self._class_names(), *self.reference().builtin_types):
             entries |= {f"{owner}.{name}": found for name, found in self._own(owner).items()}
         # Inherited members are found when their class is named.
         named = query.replace(".", " ").split()[:1]
@@ -68,7 +67,7 @@ class GodotApi:
 
     def globals(self) -> Members:
         classes = {name: entry(name, "class", name) for name in self._class_names()}
-        return classes | self.reference.globals | HELPER_ENTRIES
+        return classes | self.reference().globals | HELPER_ENTRIES
 
     def members(self, owner: str) -> Members:
         """A class's own and inherited ones, each named as `Class.member`."""
@@ -82,7 +81,7 @@ class GodotApi:
 
     def documented(self, found: ApiEntry) -> ApiEntry:
         name = found["name"]
-        documented: ApiEntry = {**found, "doc": found["doc"] or self.reference.docs.get(name, "")}
+        documented: ApiEntry = {**found, "doc": found["doc"] or self.reference().docs.get(name, "")}
         if found["kind"] == "class" and name in self._classes and self._classes[name][0]:
             documented["signature"] = f"{name} extends {self._classes[name][0]}"
         if path := self._names["project"].get(name.partition(".")[0]):
@@ -102,7 +101,7 @@ class GodotApi:
     def _own(self, owner: str) -> Members:
         with contextlib.suppress(KeyError):
             return self._classes[owner][1]
-        return self.reference.builtin_types.get(owner, {})
+        return self.reference().builtin_types.get(owner, {})
 
     def _describe(self, names: list[str]) -> None:
         missing = [name for name in names if name not in self._classes]

@@ -33,7 +33,7 @@ class GodotHost(CompanionHost):
         api = GodotApi(engine)
         super().__init__(link, [GDScriptLanguage(engine, api), GodotPython(engine, api)])
         if link.facts["display"] != "headless":  # the first dump of the docs takes seconds
-            threading.Thread(target=lambda: api.reference, daemon=True).start()
+            threading.Thread(target=api.reference, daemon=True).start()
         self.examples = Path(self.project, "addons", "code_exec", "examples")
         self._errors: deque[str] = deque(maxlen=MAX_KEPT_ERRORS)
         self._is_wanted = False

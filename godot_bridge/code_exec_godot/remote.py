@@ -11,11 +11,7 @@ from code_exec.errors import Frame
 from code_exec_service.active_run import ActiveRun
 from code_exec_service.companion import EngineLink
 
-SCRIPT_HEADER = """\
-@tool
-@static_unload
-extends RefCounted
-const __G = preload("res://addons/code_exec/run/helpers.gd")"""
+SCRIPT_HEADER = "@tool\n@static_unload\nextends RefCounted"
 STAND_INS = {
     **dict.fromkeys(("call_deferred", "set_deferred"), "defer"),
     **dict.fromkeys(("create_action", "commit_action", "force_fixed_history"), "act"),
@@ -26,7 +22,7 @@ STAND_INS = {
         for part in ("method", "property", "reference")
     },
 }
-"""For some methods, the helper that takes their receiver, name and arguments in their place."""
+"""For some methods, what in `__G` takes their receiver, name and arguments in their place."""
 PULSE_SECONDS = 0.05
 GAME_PATIENCE_SECONDS = 5
 _EDITOR_PATH = re.compile(r"/root/@EditorNode@\S*?/@SubViewport@\d+/")
@@ -36,6 +32,12 @@ EngineFrame = tuple[str, int, str]
 """A file, which is '' for the script that was invoked, a line and a function."""
 Report = dict[str, Any]
 """An invocation's `value`, `fault` or `compileErrors`; while it awaits, its `invocation`."""
+
+
+def linked(template: str) -> str:
+    """Code in which `__G` is the addon's support.gd, and `__H` its helpers.gd."""
+    supported = template.replace("__G.", "Engine.get_meta(&'code_exec').")
+    return supported.replace("__H.", "preload('res://addons/code_exec/run/helpers.gd').")
 
 
 class RemoteRun:

@@ -40,9 +40,13 @@ var bar = EditorInterface.get_base_control().find_children("*", "EditorTitleBar"
 for menu in bar.find_children("*", "PopupMenu", true, false):
 \tfor item in menu.item_count:
 \t\tif menu.get_item_shortcut(item) == shortcut: menu.id_pressed.emit(menu.get_item_id(item))"""
+_SEED_SCRIPT_DOCS = """extends SceneTree
+func _init():
+\tquit(ResourceSaver.save(Resource.new(), "res://.godot/editor/editor_script_doc_cache.res"))"""
 # A script error in the addon's own code, or an engine error while it tracks edits.
 _ADDON_ERROR = re.compile(
-    r"^SCRIPT ERROR: .*\n.*res://addons/code_exec/(?!snippet|run/helpers).*"
+    r"^SCRIPT ERROR: .*\n(?!.*_make_deferred_calls)"
+    r".*res://addons/code_exec/(?!snippet|run/helpers|run/support).*"
     r"|^ERROR: .*\n.*\n.*\n\s*\[0\] .*res://addons/code_exec/(?:undo/|read_).*",
     re.MULTILINE,
 )
@@ -81,12 +85,25 @@ def editor_command(project, display=None):
     return [find_godot(), "--editor", "--path", project, *(window if display else ["--headless"])]
 
 
+def _seed_script_docs(project):
+    """Without this cache, a windowed Godot 4.6 starts two threads to make it. On a busy machine the
+    second can join the first before that is registered, and the editor aborts: `std::system_error`.
+    """
+    script = Path(project, ".godot", "editor", "seed.gd")
+    script.parent.mkdir(parents=True, exist_ok=True)
+    script.write_text(_SEED_SCRIPT_DOCS)
+    command = [find_godot(), "--headless", "--path", project, "--script", script]
+    subprocess.run(command, env=godot_environment(project), capture_output=True, check=True)
+
+
 class GodotEditor(HostProcess):
     def __init__(self, project, scene="res://main.tscn", display=None):
         self.log = Path(project, ".code-exec", "godot.log")
         self.include_root = Path(project, ".code-exec", "snippets")
         environment = godot_environment(project) | ({"DISPLAY": display} if display else {})
         environment.pop("QT_QPA_PLATFORM", None)
+        if display:
+            _seed_script_docs(project)
         with self.log.open("wb") as log:
             command = editor_command(project, display)
             super().__init__(command, project, env=environment, stdout=log, stderr=log)

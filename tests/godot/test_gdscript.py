@@ -28,6 +28,29 @@ def test_a_snippet_that_calls_none_of_its_functions_is_told_so(shared_editor):
     assert shared_editor.run("func main(): return 1\nmain()")["notes"] == []
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "scene.editor_description = str(broken())",
+        "scene.set_meta('a', [1].map(func(x): return broken()))",
+        "scene.set_meta('a', faulty)",
+        "scene.set_meta('a', load('res://faulty_tool.gd').new().broken())",
+        "scene.set_meta('a', str(await broken()))",
+        "[scene][broken()].hide()",
+        "broken() or scene.set_indexed.call('visible', false)",
+        "func deep(n): scene.set_meta('a', str(deep(n + 1)))\ndeep(0)",
+    ],
+)
+def test_the_rest_of_a_failing_statement_does_not_run(editor, statement):
+    broken = "func broken() -> int: return [][randi()]\n"
+    (editor.project / "faulty_tool.gd").write_text(f"@tool\n{broken}")
+    record = editor.execute(f"{broken}var faulty:\n\tget: return broken()\n{statement}")
+    assert record["errorKind"] == "Runtime"
+    assert "has stopped" not in f"{record['error']}{record['logs']}"
+    assert record["changes"]["changed"] == []
+    assert editor.run("push_error('heard')")["logs"]
+
+
 def test_results_are_typed(editor):
     code = (
         "[Vector3(1, 0.1, 3), Color.RED, Vector2i(1, 2), scene, 1 << 62, true, Rect2(0, 0, 1, 2)]"

@@ -122,7 +122,7 @@ def test_without_a_recorded_python_the_editor_says_what_to_install(start_editor,
         text=True,
     ) as godot:
         try:
-            assert any("pip install code-exec-editor" in line for line in godot.stderr)
+            assert any("pip install ." in line for line in godot.stderr)
         finally:
             godot.kill()
 

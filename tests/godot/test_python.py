@@ -87,6 +87,29 @@ def test_engine_messages_come_in_order(python):
     assert [entry["message"] for entry in logs] == ["a", "b (snippet.py, line 2)", "c"]
 
 
+@pytest.mark.slow
+def test_the_first_run_on_a_new_engine_has_its_whole_budget(start_editor, home):
+    for dump in home.glob("godot-4*.json"):
+        dump.unlink()
+    assert start_editor().value("Color.RED.r + KEY_A", language="python", timeoutMs=1500) == 66
+
+
+def test_the_signal_of_a_script_that_does_not_run_in_the_editor(editor, python):
+    (editor.project / "door.gd").write_text("extends Node3D\nsignal opened")
+    code = "scene.set_script(load('res://door.gd'))\nscene.opened.connect(scene.hide)"
+    assert python(code)["error"] is None
+    assert '[connection signal="opened" from="." to="." method="hide"]' in editor.saved()
+
+
+@pytest.mark.parametrize("rest", ["", "await next_frame()\nprint('post')"])
+def test_a_deferred_call_that_fails_fails_the_run(python, rest):
+    record = python(f"print('pre')\nscene.call_deferred('move_child')\n{rest}")
+    assert (record["errorKind"], record["value"]) == ("Runtime", None)
+    assert "move_child" in record["error"]
+    assert "line 2" in record["error"]
+    assert [entry["message"] for entry in record["logs"]] == ["pre"]
+
+
 def test_an_endless_loop_lets_the_editor_go(editor, python):
     record = python("while True: scene.position.x += 1", timeoutMs=500)
     assert record["errorKind"] == "Timeout"

@@ -62,12 +62,13 @@ func _process(_delta: float) -> void:
 	if _is_serving or not _is_editor_ready():
 		return
 	_is_serving = true
+	_pace.begin_frame()
 	_companion.keep_running()
 	if _companion.link.is_open():
 		_dock.follow()
 		_requests.files.frame_began.emit()
 		_serve()
-	_pace.hurry(_requests.is_run_open())
+	_pace.end_frame(_requests.is_run_open())
 	_is_serving = false
 	# At rest it costs nothing. A message, or a change of the dock, wakes it.
 	set_process(not _companion.link.is_at_rest() or _has_work())
@@ -110,7 +111,6 @@ func _has_work() -> bool:
 
 func _serve() -> void:
 	var link := _companion.link
-	_pace.begin_frame()
 	var message := link.take()
 	while link.is_open() and (message or _is_listening()):
 		if message:
@@ -118,6 +118,8 @@ func _serve() -> void:
 			_heard_usec = Time.get_ticks_usec()
 			if not message.params.get("isIdle"):
 				_pace.expect_more()
+			if message.method == "close":
+				_pace.draw_soon()
 			if not _is_listening():
 				break
 		else:
@@ -126,7 +128,6 @@ func _serve() -> void:
 		if message and message.params.get("nextFrame"):
 			link.put_back(message)
 			break
-	_pace.end_frame()
 
 
 func _answer(message: Dictionary) -> void:

@@ -5,21 +5,10 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from .checkpoints import READERS, TAKE_A_FUNCTION
 from .guards import FUNCTIONS, VARIABLES
 from .text import Text, descendants
 
-_READERS = frozenset(
-    """
-    find_child find_children get get_child get_child_count get_children get_class
-    get_edited_scene_root get_groups get_index get_meta get_meta_list get_name get_node
-    get_node_or_null get_nodes_in_group get_parent get_path get_path_to get_property_list
-    get_script get_selected_nodes get_selection get_tree_string get_tree_string_pretty has_meta
-    has_method has_node is_class is_in_group
-    abs back begins_with contains distance_to dot ends_with front has is_empty join keys length
-    normalized size slice split to_lower to_upper values
-    """.split()  # noqa: SIM905
-)
-_TAKE_A_FUNCTION = ("all", "any", "filter", "map", "reduce")
 _FILL_A_COLLECTION = ("append", "append_array", "push_back", "sort")
 _HANDS_OUT_A_FUNCTION = re.compile(r"\b(?:connect|tween_callback|tween_method)\(\s*(\w+)")
 
@@ -68,11 +57,11 @@ def _may_edit(file: Text, is_alone: bool) -> bool:
 
 def _only_reads(file: Text, call: Node, fresh: set[str]) -> bool:
     name, arguments = file.of(call.named_children[0]), call.named_children[-1].named_children
-    if name in _TAKE_A_FUNCTION:
+    if name in TAKE_A_FUNCTION:
         return bool(arguments) and arguments[0].type == "lambda"
     if name in _FILL_A_COLLECTION and call.parent:
         return file.code[call.parent.start_byte : call.start_byte].removesuffix(".") in fresh
-    return name in _READERS
+    return name in READERS
 
 
 def _fresh_collections(file: Text, nodes: list[Node]) -> set[str]:

@@ -1,4 +1,4 @@
-"""The edits that let a snippet be stopped, and that tie it to the addon's helpers, `__G`.
+"""The edits that let a snippet be stopped, and that tie it to the addon's `__G` and `__H`.
 
 GDScript has no exceptions, and after an error only the failing function ends. So statements are
 preceded by a guard, which returns once a flag is set: by Stop, by the budget or by an error.
@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from tree_sitter import Node
 
 from ..remote import STAND_INS
-from .text import Edit, Text, descendants, indent_of
+from .checkpoints import OPENING, Checkpoints, closing
+from .text import Edit, descendants, indent_of
 
 HELPERS = ("next_frame", "progress", "screenshot", "open_scene", "play", "stop_play", "press")
 FUNCTIONS = ("function_definition", "constructor_definition", "lambda")
@@ -25,9 +26,9 @@ _PRINTS = {
     "printt": r"'info', '\t'",
     "printerr": "'error', ''",
 }
-_OF_AN_EDITOR_SCRIPT = {"get_scene": "__G.scene()", "get_editor_interface": "EditorInterface"}
+_SCENE = "(__G.scene() as Node)"
+_OF_AN_EDITOR_SCRIPT = {"get_scene": _SCENE, "get_editor_interface": "EditorInterface"}
 _FREES = ("free", "queue_free")
-VOID_STAND_INS = {f"__G.{name}(" for name in ("discard", "discard_group", *STAND_INS.values())}
 _MAY_RUN_CODE = re.compile(r"[\w\])]\s*[(.]\s*[^\d\s]|\bawait\b|\n")
 
 
@@ -53,12 +54,15 @@ def static_flag(class_name: str) -> str:
 class Guards:
     """Collects the edits for one file."""
 
-    def __init__(self, text: Text, functions: Container[str], has_accessors: bool, game: bool):
-        """`functions` are the names of all the author's, in any file."""
+    def __init__(self, checkpoints: Checkpoints, has_accessors: bool, game: bool) -> None:
         self.edits: list[Edit] = []
         self.free_names: set[str] = set()
         """Names that were used where nothing in the context declared them."""
-        self._text, self._functions = text, functions
+        self.rerouted: set[Node] = set()
+        """The attributes whose last call has become one of `__G`."""
+        self._checkpoints = checkpoints
+        self._checked: set[Node] = set()
+        self._text, self._functions = checkpoints.text, checkpoints.functions
         self._has_accessors, self._game = has_accessors, game
         self._packed_scenes: set[str] = set()
         self.top_level_names: Container[str] = ()
@@ -70,6 +74,7 @@ class Guards:
 
     def lead_in(self, statement: Node, context: Context, guard: str | None) -> None:
         """Put a statement on a line of its own, after a guard with this condition."""
+        self._checked.update(self._checkpoints.within(statement, context.names))
         margin = "\n" + " " * context.indent
         lines = [] if not self._text.line_before(statement.start_byte).strip() else [""]
         if guard:
@@ -94,6 +99,14 @@ class Guards:
             self.visit(node, context)
 
     def visit(self, node: Node, context: Context) -> None:
+        if node in self._checked:
+            self.insert(node.start_byte, OPENING)
+            self._rewrite(node, context)
+            self.insert(node.end_byte, closing(context.flag))
+        else:
+            self._rewrite(node, context)
+
+    def _rewrite(self, node: Node, context: Context) -> None:
         kind = node.type
         if kind == "identifier":
             self._identifier(node, context)
@@ -215,7 +228,7 @@ class Guards:
         if name not in context.names:
             self.free_names.add(name)
             if name == "scene" and name not in self.top_level_names:
-                self._swap(node, "__G.scene()")
+                self._swap(node, _SCENE)
             elif name in self.members and not context.class_name and member_name(name) != name:
                 self._swap(node, member_name(name))
 
@@ -225,7 +238,7 @@ class Guards:
         if name in self._functions or name in context.names:
             pass
         elif name in HELPERS or (name == "get_tree" and not context.class_name):
-            self.insert(node.start_byte, "__G.")
+            self.insert(node.start_byte, "__H.")
         elif name in _OF_AN_EDITOR_SCRIPT and not context.class_name:
             self._swap(node, _OF_AN_EDITOR_SCRIPT[name])
             return
@@ -238,27 +251,36 @@ class Guards:
 
     def _attribute(self, node: Node, context: Context) -> None:
         base, *links = node.named_children
+        if (last := links[-1]) in self._checked:
+            self.insert(node.start_byte, OPENING)
         if freeing := self._freeing(links):
             count, method = freeing
             self.insert(node.start_byte, "__G.discard(")
             kept_until = node.named_children[-count - 1].end_byte
             self.edits.append(Edit(kept_until, node.end_byte, f', &"{method}")'))
+            self.rerouted.add(node)
             del links[-count:]
         elif links[-1].type == "attribute_call":
             self._reroute(node)
+        checked = [link for link in links if link in self._checked and link != last]
+        self.insert(node.start_byte, OPENING * len(checked))
         self.visit(base, context)
         for link in links:
-            if link.type not in ("attribute_call", "attribute_subscript"):
-                continue
-            name, arguments = self._text.of(link.named_children[0]), link.named_children[-1]
-            given = arguments.named_children
-            if name in _ADDERS and given:
-                self.insert(given[0].start_byte, "__G.claim(")
-                self.visit(given[0], context)
-                self.insert(given.pop(0).end_byte, ")")
-            elif name == "instantiate" and not given and link == links[0]:
-                self._instantiate(base, arguments)
-            self._visit_all(given, context)
+            if link.type in ("attribute_call", "attribute_subscript"):
+                self._arguments(link, base if link == links[0] else None, context)
+        for link in checked + [last] * (last in self._checked):
+            self.insert(link.end_byte, closing(context.flag))
+
+    def _arguments(self, link: Node, receiver: Node | None, context: Context) -> None:
+        name, arguments = self._text.of(link.named_children[0]), link.named_children[-1]
+        given = arguments.named_children
+        if name in _ADDERS and given:
+            self.insert(given[0].start_byte, "__G.claim(")
+            self.visit(given[0], context)
+            self.insert(given.pop(0).end_byte, ")")
+        elif name == "instantiate" and not given and receiver:
+            self._instantiate(receiver, arguments)
+        self._visit_all(given, context)
 
     def _reroute(self, node: Node) -> None:
         """Hand the helpers a last call whose edits would escape the run's undo step."""
@@ -273,6 +295,7 @@ class Guards:
             return
         self.insert(node.start_byte, f"__G.{helper}(")
         self.edits.append(Edit(receiver.end_byte, arguments.start_byte + 1, first))
+        self.rerouted.add(node)
 
     def _freeing(self, links: list[Node]) -> tuple[int, str] | None:
         """How many of an attribute's last links free their receiver, and by which method."""
@@ -304,7 +327,7 @@ class Guards:
         written = self._text.of(node)
         path = self._text.strings.content(written[1:]) or written[1:]
         literal = self._text.strings.lift(f'"{written[0].strip("$")}{path}"')
-        self._swap(node, f"__G.scene().get_node({literal})")
+        self._swap(node, f"{_SCENE}.get_node({literal})")
 
     def _declare(self, node: Node, context: Context) -> None:
         name = self._text.of(node.child_by_field_name("name"))

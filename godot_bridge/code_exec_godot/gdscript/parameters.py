@@ -1,6 +1,7 @@
 """A request's parameters as GDScript source."""
 
 import json
+import math
 import re
 
 from code_exec.contract import Refusal
@@ -42,4 +43,14 @@ def literal(value: object, kind: str, strings: Strings) -> str:
         return f"{{{', '.join(pairs)}}}"
     if isinstance(value, int) and not -(2**63) <= value < 2**63:
         raise Refusal("InvalidRequest", f"The parameter value {value} does not fit in 64 bits.")
-    return repr(float(value)) if kind == "float" and type(value) is int else json.dumps(value)
+    if isinstance(value, float) or (kind == "float" and type(value) is int):
+        return _float_literal(float(value))
+    return json.dumps(value)
+
+
+def _float_literal(number: float) -> str:
+    """Godot reads a long decimal, or one with an exponent, a last digit off."""
+    if len(written := repr(number)) <= 16 and "e" not in written:
+        return written
+    fraction, exponent = math.frexp(number)
+    return f"({int(fraction * 2**53)} * pow(2, -52) * pow(2, {exponent - 1}))"

@@ -13,12 +13,12 @@ from code_exec.contract import Refusal
 from code_exec.request import Request
 
 from ..reference import KEYWORDS
-from ..remote import SCRIPT_HEADER
+from ..remote import SCRIPT_HEADER, linked
+from .checkpoints import Checkpoints
 from .guards import (
     DECLARATIONS,
     MEMBER_FLAG,
     VARIABLES,
-    VOID_STAND_INS,
     Context,
     Guards,
     member_name,
@@ -46,6 +46,7 @@ _DECLARATION = re.compile(
 # Where a script that was pasted whole has its statements. `_init` is renamed, or it would run
 # before the variables have their values.
 _ENTRY_POINTS = ("__init", "_ready", "_run")
+_WITH_GETTER = re.compile(r"\bvar\s+(\w+).*:\s*[gs]et\s*(?:\(\s*\w*\s*\)\s*)?[:=]")
 _INFERRED = re.compile(r"^(\s*var\s+\w+)\s*:\s*=")
 _NOT_STATEMENTS = (
     *DECLARATIONS,
@@ -96,7 +97,11 @@ class _Builder:
         code = "\n".join(file.code for file in files)
         self._functions = set(re.findall(r"\bfunc\s+(\w+)", code))
         has_accessors = bool(re.search(r"\b[gs]et\s*(?:\(\w+\))?\s*[:=]|\bfunc _[gs]et\b", code))
-        self._guards = [Guards(f, self._functions, has_accessors, options.game) for f in files]
+        getters = set(_WITH_GETTER.findall(code))
+        self._guards = [
+            Guards(Checkpoints(file, self._functions, getters), has_accessors, options.game)
+            for file in files
+        ]
 
     def edited(self) -> list[list[Line]]:
         declared = {
@@ -199,9 +204,8 @@ class _Builder:
             return
         *_, receiver, call = value.named_children
         method = file.of(call.named_children[0])
-        if guards.edits[returned_edits:] and guards.edits[returned_edits].text in VOID_STAND_INS:
-            guards.edits[returned_edits - 1] = Edit(node.start_byte, node.start_byte, "")
-        elif self._may_be_void(method, file.code[value.start_byte : receiver.end_byte]):
+        before = file.code[value.start_byte : receiver.end_byte]
+        if value not in guards.rerouted and self._may_be_void(method, before):
             guards.edits.insert(returned_edits, Edit(node.start_byte, node.start_byte, "__G.bind("))
             arguments = call.named_children[-1].start_byte
             guards.edits.append(Edit(receiver.end_byte, arguments, f', &"{method}").call'))
@@ -248,7 +252,8 @@ def _join(
             name, body = "__main", calls + body + _entry_calls(lines)
         functions.append(Line(f"func {name}():"))
         functions += (Line(f" {text}", origin) for text, origin in body or [Line("pass")])
-    whole = [*files[-1].strings.put_back(declarations + functions)]
+    templates = (Line(linked(text), origin) for text, origin in declarations + functions)
+    whole = [*files[-1].strings.put_back(templates)]
     source = "".join(f"{line.text}\n" for line in whole)
     return Script(source, [line.origin for line in whole], returned)
 

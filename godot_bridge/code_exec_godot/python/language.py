@@ -6,6 +6,8 @@ from types import ModuleType
 from typing import Any
 
 import code_exec
+from code_exec.contract import Response, failure
+from code_exec.errors import Fault, format_error
 from code_exec.request import Request
 from code_exec.sources import SourceFile
 from code_exec_service.active_run import ActiveRun
@@ -42,6 +44,7 @@ class GodotPython(PythonLanguage):
 
     def prepare(self, request: Request, includes: tuple[SourceFile, ...]) -> Program:
         program = super().prepare(request, includes)
+        self._godot_api.reference()  # the first dump takes seconds, which must not be the budget's
         if "DirAccess.open" in request.code:
             program.findings = [
                 *program.findings,
@@ -53,13 +56,13 @@ class GodotPython(PythonLanguage):
         session = self._module.session()
 
         def awaited(helper: str) -> object:
-            return partial(session.wait_for, f"__G.{helper}({{all}})")
+            return partial(session.wait_for, f"__H.{helper}({{all}})")
 
         async def open_scene(path: str, root_type: str = "") -> Any:
-            return await session.wait_for("__G.open_scene({all})", path, root_type)
+            return await session.wait_for("__H.open_scene({all})", path, root_type)
 
         async def press(action: str, frames: int = 1) -> None:
-            await session.wait_for("__G.press({all})", action, frames)
+            await session.wait_for("__H.press({all})", action, frames)
 
         return super().names(run) | {
             "scene": named(Late, "Node")(session, "__G.scene()"),
@@ -67,8 +70,8 @@ class GodotPython(PythonLanguage):
             "press": press,
             "play": awaited("play"),
             "screenshot": awaited("screenshot"),
-            "stop_play": partial(session.evaluate, "await __G.stop_play()"),
-            "get_tree": partial(session.evaluate, "__G.get_tree()"),
+            "stop_play": partial(session.evaluate, "await __H.stop_play()"),
+            "get_tree": partial(session.evaluate, "__H.get_tree()"),
             "load": partial(session.evaluate, "load({0})"),
         }
 
@@ -112,7 +115,7 @@ class _Godot(ModuleType):
             return named(Late, name)(self._session, f'Engine.get_singleton("{name}")')
         if name in names["project"] or name in names["classes"]:
             return Type(self.session, name, is_class=True)
-        match self._api.reference.globals.get(name):
+        match self._api.reference().globals.get(name):
             case {"kind": "constant"}:
                 return self._session.evaluate(name)
             case {"kind": "function"}:
@@ -131,7 +134,32 @@ class _Program(Program):
     def start(self, run: ActiveRun) -> Execution:
         self._engine.open(run, self.findings, may_edit=True)
         self._module.begin(run, self._engine)
-        return self._program.start(run)
+        return _Execution(self._program.start(run), self._module.session())
+
+
+class _Execution:
+    """A Python run that also fails when one of its deferred calls does."""
+
+    response: Response
+    result: Any = None
+
+    def __init__(self, python: Execution, session: Session) -> None:
+        self._python, self._session = python, session
+        self._fault: Fault | None = None
+        self.stop = python.stop
+
+    def step(self) -> bool:
+        is_finished = self._python.step()
+        if is_finished:
+            self.response, self.result = self._python.response, self._python.result
+        if self._fault is None and not (is_finished and self.response["error"]):
+            self._fault = self._session.make_deferred_calls()
+        if self._fault and is_finished:
+            failed = failure("Runtime", format_error(self._fault))
+            self.response, self.result = {**failed, "logs": self.response["logs"]}, None
+        elif self._fault:
+            self.stop()
+        return is_finished
 
 
 def _plain(value: object) -> object:

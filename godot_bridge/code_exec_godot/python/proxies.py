@@ -37,6 +37,8 @@ class Proxy:
 
     def _call(self, method: str, *arguments: object) -> Any:
         if helper := STAND_INS.get(method):
+            if helper == "defer":
+                self._session.note_deferred_call()
             return self._session.evaluate(f"await __G.{helper}({{all}})", self, method, *arguments)
         return self._session.evaluate(
             f'__G.bind({{0}}, &"{method}").call({{rest}})', self, *arguments

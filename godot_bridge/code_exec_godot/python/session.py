@@ -1,17 +1,17 @@
 """One Python run's way into the engine. Every operation is a line of GDScript that it evaluates."""
 
-import math
+import struct
 import sys
 from collections.abc import Iterable
 from typing import Any
 
 import code_exec
-from code_exec.errors import Frame
+from code_exec.errors import Fault, Frame
 from code_exec_service.active_run import ActiveRun
 
 from ..api import GodotApi
 from ..hints import with_hint
-from ..remote import SCRIPT_HEADER, RemoteRun, Report
+from ..remote import SCRIPT_HEADER, RemoteRun, Report, linked
 from ..wire import Tagged, decode
 from .proxies import Handle, Proxy, Struct, named
 
@@ -28,6 +28,7 @@ class Session:
         self.methods: set[tuple[str, str]] = set()
         """Each handle and name that is known to be a method."""
         self._place: list[Frame] = []
+        self._deferred_at: list[list[Frame]] = []
         self._files = ("snippet.py", *run.request.include)
         remote.extend_budget(GRACE_SECONDS)
         remote.locate = lambda frames: self._place
@@ -44,11 +45,23 @@ class Session:
                 report = self._remote.step(report["invocation"], 0)
         return self._outcome(report)
 
+    def note_deferred_call(self) -> None:
+        self._deferred_at.append(self._authors_place())
+
+    def make_deferred_calls(self) -> Fault | None:
+        """At the end of a stretch, where the snippet can no longer catch their error."""
+        places, self._deferred_at = self._deferred_at, []
+        fault = self._invoke("__G.settle()", ()).get("fault", {}) if places else {}
+        if "message" not in fault:
+            return None
+        is_one_place = all(place == places[0] for place in places)
+        return Fault("GodotError", fault["message"], places[0] if is_one_place else [])
+
     def _invoke(self, expression: str, arguments: Iterable[object]) -> Report:
         encoded = [self._encode(argument) for argument in arguments]
         names = [f"a{number}" for number in range(len(encoded))]
         body = expression.format(*names, rest=", ".join(names[1:]), all=", ".join(names))
-        source = f"{SCRIPT_HEADER}\nfunc __main({', '.join(names)}):\n\treturn {body}\n"
+        source = f"{SCRIPT_HEADER}\nfunc __main({', '.join(names)}):\n\treturn {linked(body)}\n"
         self._place = self._authors_place()
         with code_exec.shielded:
             return self._remote.invoke(source, encoded, 0)
@@ -78,7 +91,7 @@ class Session:
             case int() if -(2**63) <= value < 2**63:
                 return {"literal": str(int(value))}  # Godot's JSON has only floats
             case float():
-                return value if math.isfinite(value) else {"literal": repr(float(value))}
+                return {"double": struct.pack("<d", value).hex()}  # and reads those inexactly
             case list() | tuple() | set() | range():
                 return [self._encode(item) for item in value]
             case dict():
@@ -92,4 +105,4 @@ class Session:
         if frame is None:
             return []
         name = next(name for name in self._files if frame.f_code.co_filename.endswith(name))
-        return [Frame(name, frame.f_lineno, "")]
+        return [Frame(name, frame.f_lineno, "<snippet>")]

@@ -10,8 +10,8 @@ const MAX_FAILED_STARTS = 4
 const RETRY_MSEC = 1000
 const HEALTHY_MSEC = 10_000
 const NOT_INSTALLED = (
-	"Code Exec is not set up on this computer. With Python 3.11 or newer, run"
-	+ " `pip install code-exec-editor`, then `code-exec install` with this project's folder."
+	"Code Exec is not set up on this computer. With Python 3.11 or newer, run `pip install .`"
+	+ " in a checkout of Code Exec, then `code-exec install` with this project's folder."
 )
 const NOT_STARTING = (
 	"The Code Exec companion keeps exiting."

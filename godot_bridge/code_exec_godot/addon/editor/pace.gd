@@ -7,6 +7,7 @@ extends RefCounted
 
 const ACTIVE_USEC = 90_000_000
 const LINGER_USEC = 3_000
+const NEXT_RUN_USEC = 6_000
 const MAX_LINGER_USEC = 30_000
 const FOCUSED_SLEEP_USEC = 6_900
 
@@ -15,18 +16,16 @@ var _frame_ended := 0
 var _listening_until := 0
 var _lingering_until := 0
 var _own_sleep_usec := 0
+var _is_cut_short := false
 
 
 func begin_frame() -> void:
 	_listening_until = 0
+	_is_cut_short = false
 	if is_active() and OS.low_processor_usage_mode:
 		# A little over the engine's own frame time, so that it has nothing left to sleep.
 		_listening_until = _frame_ended + int(OS.low_processor_usage_mode_sleep_usec * 1.1)
 	_lingering_until = maxi(_listening_until, Time.get_ticks_usec()) + MAX_LINGER_USEC
-
-
-func end_frame() -> void:
-	_frame_ended = Time.get_ticks_usec()
 
 
 func is_active() -> bool:
@@ -44,7 +43,19 @@ func expect_more() -> void:
 	_active_until = now + ACTIVE_USEC
 
 
-## A run that awaits frames gets them at full speed, focused or not.
+## Unless another run follows at once, the last one's edits are drawn now, while its caller reads
+## the answer. Later the drawing would be in the way of that caller's next run.
+func draw_soon() -> void:
+	_listening_until = mini(Time.get_ticks_usec() + NEXT_RUN_USEC, _lingering_until)
+	_is_cut_short = true
+
+
+## Call last. A run that awaits frames gets them at full speed, focused or not.
+func end_frame(is_run_open: bool) -> void:
+	_frame_ended = Time.get_ticks_usec()
+	hurry(is_run_open or _is_cut_short)
+
+
 func hurry(wanted: bool) -> void:
 	if wanted and OS.low_processor_usage_mode_sleep_usec > FOCUSED_SLEEP_USEC + 1:
 		_own_sleep_usec = OS.low_processor_usage_mode_sleep_usec

@@ -15,6 +15,8 @@ const SCRIPT_PATH = "res://addons/code_exec/snippet_%d.gd"
 # Not in the project, or the editor would save the script there.
 const RETIRED_PATH = "code-exec://retired.gd"
 const PATHS = 100
+# In the error with which a script leaves a statement halfway. checkpoints.py has it too.
+const STOPPED = "the run has stopped"
 const BATCH_EVENTS = 256
 const UNLIMITED = 1 << 30
 
@@ -48,6 +50,7 @@ var _is_compiling := false
 var _compile_errors: Array[Array] = []
 var _fault := {}
 var _awaiting_at := []
+var _has_muted := false
 
 
 func _init(where: Place, send_events: Callable) -> void:
@@ -108,6 +111,7 @@ func stop() -> void:
 ## What the run leaves connected does nothing from here on, since no budget would cover it.
 func close() -> void:
 	stop()
+	_unmute()
 	flush()
 	_retire()
 	_keep_for_lambdas()
@@ -140,6 +144,11 @@ func fail(message: String, frames: Array = []) -> void:
 	_lock.unlock()
 
 
+func fail_on(problem: String) -> void:
+	if problem:
+		fail(problem)
+
+
 ## A guard has found its flag set.
 func note_halt() -> void:
 	if is_stopped and _fault.is_empty():
@@ -154,6 +163,10 @@ func note_await() -> void:
 
 ## Any thread. Says whether the error is the run's own.
 func hear_error(text: String, type: int, origin: Array, frames: Array[Array]) -> bool:
+	if STOPPED in text and is_stopped:
+		note_halt()
+		_mute()
+		return true
 	var is_parse_error: bool = origin[2] == "GDScript::reload"
 	if _is_compiling and origin[0] == _path:
 		_compile_errors.append([origin[1], text])
@@ -232,6 +245,7 @@ func _drive(instance: Object, arguments: Array, outcome: Array) -> void:
 
 
 func _report(invocation: int, room: int) -> Dictionary:
+	_unmute()
 	var outcome := _outcomes[invocation]
 	var report := {"invocation": invocation}
 	if outcome.size() == 2 and _fault.is_empty() and not is_stopped:
@@ -260,6 +274,18 @@ func _watch_class(script: GDScript, name: String) -> void:
 	for inner: StringName in constants:
 		if constants[inner] is GDScript and ("__stop_" + inner) in constants[inner]:
 			_watch_class(constants[inner], inner)
+
+
+# Each frame of a deep recursion may leave that way, and logging all their stacks takes seconds.
+func _mute() -> void:
+	_has_muted = true
+	Engine.print_error_messages = false
+
+
+func _unmute() -> void:
+	if _has_muted:
+		_has_muted = false
+		Engine.print_error_messages = true
 
 
 func _raise_flags() -> void:

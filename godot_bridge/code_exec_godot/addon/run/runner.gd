@@ -6,12 +6,14 @@ const Helpers = preload("helpers.gd")
 const LogHook = preload("log_hook.gd")
 const Place = preload("place.gd")
 const Run = preload("run.gd")
+const Support = preload("support.gd")
 ## These must not wait for the main thread.
 const URGENT: Array[String] = ["stop", "flush"]
 
 var _place: Place
 var _notify: Callable
 var _log_hook := LogHook.new()
+var _support := Support.new()
 
 
 ## `notify` sends a method's name and its parameters to the companion, from any thread.
@@ -20,11 +22,13 @@ func _init(place: Place, notify: Callable) -> void:
 	_notify = notify
 	_log_hook.on_stray_error = func(text: String) -> void: notify.call("error", {"text": text})
 	OS.add_logger(_log_hook)
+	Engine.set_meta(Support.META, _support)
 
 
 func shut_down() -> void:
 	answer("close", {})
 	OS.remove_logger(_log_hook)
+	Engine.remove_meta(Support.META)
 
 
 func is_open() -> bool:
@@ -57,6 +61,7 @@ func answer(method: String, params: Dictionary) -> Variant:
 
 func _set_run(run: Run) -> void:
 	_log_hook.run = run
+	_support.run = run
 	Helpers.serve(run)
 
 

@@ -30,6 +30,8 @@ static func decode(data: Variant, handles: Dictionary) -> Variant:
 		return handles[data.handle]
 	if data.has("literal"):
 		return str_to_var(data.literal)
+	if data.has("double"):
+		return data.double.hex_decode().decode_double(0)
 	var dictionary := {}
 	for pair: Array in decode(data.pairs, handles):
 		dictionary[pair[0]] = pair[1]
