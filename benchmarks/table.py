@@ -4,7 +4,16 @@ import statistics
 import time
 from dataclasses import dataclass
 
-HEADER = "| Path | Measured | Reference | Ratio | Target | Met |\n|---|---|---|---|---|---|"
+
+def line(*cells):
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def header(*names):
+    return f"{line(*names)}\n|{'---|' * len(names)}"
+
+
+HEADER = header("Path", "Measured", "Reference", "Ratio", "Target", "Met")
 
 
 @dataclass(frozen=True)
@@ -22,18 +31,19 @@ class Row:
     def __str__(self):
         reference = ratio = target = met = ""
         if self.reference is not None:
-            reference = f"{self.reference_name}: {_figure(self.reference)} {self.unit}"
+            reference = f"{self.reference_name}: {figure(self.reference)} {self.unit}"
         if self.reference:
-            ratio = f"{_figure(self.measured / self.reference)}x"
+            ratio = f"{figure(self.measured / self.reference)}x"
         limit = self.at_most
         if limit is not None:
-            target = f"{_figure(limit)} {self.unit}"
+            target = f"{figure(limit)} {self.unit}"
         if self.ratio_at_most is not None:
             limit, target = self.ratio_at_most * self.reference, f"{self.ratio_at_most:.3g}x"
         if limit is not None:
             met = "yes" if self.measured <= limit else "**no**"
-        cells = [self.path, f"{_figure(self.measured)} {self.unit}", reference, ratio, target, met]
-        return f"| {' | '.join(cells)} |"
+        return line(
+            self.path, f"{figure(self.measured)} {self.unit}", reference, ratio, target, met
+        )
 
 
 def medians_ms(*actions, rounds, warm_up=3):
@@ -47,5 +57,5 @@ def medians_ms(*actions, rounds, warm_up=3):
     return [statistics.median(times[warm_up:]) for times in samples]
 
 
-def _figure(number):
+def figure(number):
     return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
