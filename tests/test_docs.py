@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import json
 import re
 import shlex
 import subprocess
@@ -10,8 +11,10 @@ import sys
 import pytest
 
 from code_exec_service.settings import Settings, read_settings
+from code_exec_ui.qt_start import DEBIAN_PACKAGES
+from tests.agent import connect_agent
 from tests.provision import CHECKOUT
-from tests.support import HostProcess, cli
+from tests.support import CODE_EXEC, HostProcess, cli
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
@@ -58,3 +61,16 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_mcp_entry_starts_the_server(host):
+    text = example("agents.md", "json").replace("/path/to/code-exec", CODE_EXEC)
+    (entry,) = json.loads(text)["mcpServers"].values()
+    with connect_agent(command=(entry["command"], *entry["args"])) as agent:
+        assert agent.call(code="6 * 7")["data"]["result"] == 42
+
+
+def test_the_readme_names_the_libraries_that_the_tests_install():
+    readme = (CHECKOUT / "README.md").read_text(encoding="utf-8")
+    named = re.search(r"apt install (.*?)\n(?! )", readme, re.DOTALL)[1].replace("\\", "").split()
+    assert named == ["python3-venv", *DEBIAN_PACKAGES.split()]

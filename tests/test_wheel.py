@@ -1,4 +1,4 @@
-"""The product as users get it: a wheel, installed outside the checkout, against each host."""
+"""The product as users get it: installed outside the checkout, from a wheel or a git URL."""
 
 import contextlib
 import json
@@ -11,79 +11,73 @@ from pathlib import Path
 import pytest
 
 from code_exec_service.discovery import running_editors
+from tests.everywhere import stages
 from tests.godot import editor as godot
 from tests.provision import CHECKOUT
-from tests.support import HostProcess, cli, wait_for
-from tests.unreal import editor as unreal
+from tests.support import cli, wait_for
 
-PYTHON = {
-    "answer": "x = 21\nx * 2",
-    "on main thread": "threading.current_thread() is threading.main_thread()",
-    "endless": "while True: pass",
-    "fails on line 2": "x = None\nx.name",
-}
-GDSCRIPT = {
-    "answer": "var x = 21\nx * 2",
-    "on main thread": "OS.get_thread_caller_id() == OS.get_main_thread_id()",
-    "endless": "while true: pass",
-    "fails on line 2": "var x = null\nx.get_name()",
+PIP = [sys.executable, "-m", "pip", "--quiet"]
+OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
+ON_MAIN_THREAD = {
+    "python": "threading.current_thread() is threading.main_thread()",
+    "gdscript": "OS.get_thread_caller_id() == OS.get_main_thread_id()",
 }
 
 
-@pytest.fixture(scope="module")
-def command(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    offline = ["--no-deps", "--no-index"]
-    build = ["wheel", *offline, "--no-build-isolation", "--wheel-dir", folder, CHECKOUT]
-    subprocess.run([*pip, *build], check=True)
+def install(folder, source):
+    """Into a new virtual environment. Returns its `code-exec`."""
     venv.create(folder / "venv", symlinks=True)
-    python = folder / "venv" / "bin" / "python"
-    subprocess.run(
-        [*pip, "--python", python, "install", *offline, *folder.glob("*.whl")], check=True
-    )
     # It borrows our third-party packages. That folder's own .pth files, which lead to the
     # checkout, are not followed from here.
     (packages,) = folder.glob("venv/lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    python = folder / "venv" / "bin" / "python"
+    subprocess.run([*PIP, "--python", python, "install", "-I", *OFFLINE, source], check=True)
     return str(python.with_name("code-exec"))
 
 
-def builtin(folder, command):
-    return PYTHON, lambda: HostProcess.builtin(folder, command)
+@pytest.fixture(scope="module")
+def command(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, CHECKOUT], check=True)
+    return install(folder, *folder.glob("*.whl"))
 
 
-def unreal_stand_in(folder, command):
-    unreal.install(project := unreal.make_project(folder), command=command)
-    return PYTHON, lambda: unreal.UnrealEditor(project)
+@pytest.fixture(scope="module")
+def command_from_git(tmp_path_factory):
+    """From a repository of its own, which has the checkout as it is now, committed or not."""
+    folder = tmp_path_factory.mktemp("git")
+    git = ["git", f"--git-dir={folder / 'origin.git'}", f"--work-tree={CHECKOUT}"]
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", "init", "-q", "--bare", folder / "origin.git"], check=True)
+    for words in (["add", "-A"], [*author, "commit", "-q", "--no-gpg-sign", "-m", "All"]):
+        subprocess.run([*git, *words], check=True)
+    return install(folder, f"git+{(folder / 'origin.git').as_uri()}")
 
 
-def real_godot(folder, command):
-    project = godot.create_project(folder, command)
-    return GDSCRIPT, lambda: godot.GodotEditor(project)
+@pytest.mark.parametrize("source", ["command", "command_from_git"])
+@pytest.mark.parametrize("stage", [stages.BUILTIN, stages.UNREAL, stages.GODOT], ids=str)
+def test_snippets_run_and_outlive_the_editor(request, tmp_path, stage, source):
+    command, dialect = request.getfixturevalue(source), stage.dialect
+    start = stage.set_up(tmp_path, command)
 
-
-@pytest.mark.parametrize("set_up", [builtin, unreal_stand_in, real_godot])
-def test_snippets_run_and_outlive_the_editor(command, tmp_path, set_up):
-    snippets, start = set_up(tmp_path, command)
-
-    def execute(name, *options):
-        return cli("execute", snippets[name], "--purpose", name, *options, command=command)
+    def execute(name, code, *options):
+        return cli("execute", code, "--purpose", name, *options, command=command)
 
     with contextlib.closing(start()):
-        assert execute("on main thread").stdout.lower() == "true\n"
-        endless = execute("endless", "--timeout-ms", 200)
+        assert execute("thread", ON_MAIN_THREAD[dialect.language]).stdout.lower() == "true\n"
+        endless = execute("endless", dialect.spin, "--timeout-ms", 200)
         assert (endless.returncode, endless.stderr.split(":")[0]) == (1, "Timeout")
-        assert execute("answer").stdout == "42\n"
-        assert ", line 2, " in execute("fails on line 2").stderr
+        assert execute("answer", f"{dialect.declare % ('x', 21)}\nx * 2").stdout == "42\n"
+        assert ", line 2, " in execute("failing", dialect.fail).stderr
     wait_for(lambda: not running_editors())
     with contextlib.closing(start()):
         entries = json.loads(cli("history", "--json", command=command).stdout)["entries"]
     assert {entry["purpose"]: entry["outcome"] for entry in entries if entry["purpose"]} == {
-        "on main thread": "success",
+        "thread": "success",
         "endless": "Timeout",
         "answer": "success",
-        "fails on line 2": "Runtime",
+        "failing": "Runtime",
     }
 
 

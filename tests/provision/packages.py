@@ -14,6 +14,7 @@ def install():
     scripts = folder / ("Scripts" if os.name == "nt" else "bin")
     wanted = (CHECKOUT / "pyproject.toml").read_bytes()
     installed = folder / "installed.toml"
+    apt_install("git")
     if not installed.exists():
         if importlib.util.find_spec("ensurepip") is None:
             apt_install("python3-venv")
