@@ -1,32 +1,18 @@
+import contextlib
 import logging
 
 import pytest
 
-from code_exec_ui.app import create_panel
-from tests.panel.driver import Designer, until
+from tests.panel.driver import opened_panel
 
 
 @pytest.fixture
 def open_panel(qtbot, project, caplog):
     """A fault that a slot logs fails the test."""
-    windows = []
-
-    def open_(choice=project, *, wait=True, size=None):
-        windows.append(window := create_panel(str(choice)))
-        if size:
-            window.resize(*size)
-        window.show()
-        if wait:
-            seen = []
-            window.context.workspace.examples_changed.connect(lambda: seen.append(True))
-            until(lambda: seen and window.context.marks.is_loaded)
-        return Designer(window)
-
-    yield open_
-    for window in windows:
-        window.close()
-        window.deleteLater()
-    until(lambda: True)
+    with contextlib.ExitStack() as panels:
+        yield lambda choice=project, **options: panels.enter_context(
+            opened_panel(choice, **options)
+        )
     faults = [entry for entry in caplog.get_records("call") if entry.levelno >= logging.ERROR]
     assert not faults, faults[0].exc_text
 
@@ -34,6 +20,11 @@ def open_panel(qtbot, project, caplog):
 @pytest.fixture
 def designer(toy, open_panel):
     return open_panel()
+
+
+@pytest.fixture
+def shelf(project):
+    return project / ".code-exec" / "local" / "panel"
 
 
 @pytest.fixture

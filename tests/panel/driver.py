@@ -1,5 +1,7 @@
 """A designer's hands: what the panel's tests do with the mouse and the keys."""
 
+import contextlib
+import os
 import time
 
 from PySide6.QtCore import QEvent, QPoint, Qt
@@ -7,8 +9,10 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QMenu
 
+from code_exec_service.records import FINAL_STATES
+from code_exec_ui.app import create_panel
 from code_exec_ui.views.sheet import Sheet
-from tests.support import wait_for
+from tests.support import PATIENCE_SECONDS
 
 LEFT = Qt.MouseButton.LeftButton
 CTRL = Qt.KeyboardModifier.ControlModifier
@@ -17,12 +21,15 @@ Key = Qt.Key
 
 
 def until(condition):
-    def holds():
+    """Turn the loop as a host does, and often enough for the benchmarks' clock."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-        return condition()
-
-    return wait_for(holds, 30)
+        if value := condition():
+            return value
+        assert time.monotonic() < deadline, "The condition never held."
+        time.sleep(0.0005)
 
 
 def idle(seconds):
@@ -31,9 +38,9 @@ def idle(seconds):
     until(lambda: time.monotonic() > end)
 
 
-def click(widget, point=None, button=LEFT):
+def click(widget, point=None, button=LEFT, modifiers=NO_KEYS):
     widget = widget.viewport() if hasattr(widget, "viewport") else widget
-    QTest.mouseClick(widget, button, pos=point or widget.rect().center())
+    QTest.mouseClick(widget, button, modifiers, point or widget.rect().center())
 
 
 def button_named(owner, text):
@@ -53,6 +60,19 @@ def button_named(owner, text):
 
 def press(owner, text):
     click(button_named(owner, text))
+
+
+def drag(widget, start, end):
+    QTest.mousePress(widget, LEFT, pos=start)
+    for step in range(1, 11):
+        QTest.mouseMove(widget, start + (end - start) * step / 10)
+    QTest.mouseRelease(widget, LEFT, pos=end)
+
+
+def right_click(widget, point):
+    """Through the window, where Qt makes a context menu's event of it."""
+    window, place = widget.window(), widget.viewport().mapTo(widget.window(), point)
+    QTest.mouseClick(window.windowHandle(), Qt.MouseButton.RightButton, pos=place)
 
 
 def turn_wheel(widget, point):
@@ -88,10 +108,30 @@ def pick_from_menu(text):
     click(menu, menu.actionGeometry(item).center())
 
 
+@contextlib.contextmanager
+def opened_panel(choice, *, wait=True, size=None):
+    """Yield a Designer. With `wait`, the panel has connected and loaded what the project stores."""
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    window, seen = create_panel(str(choice)), []
+    window.context.workspace.examples_changed.connect(lambda: seen.append(True))
+    try:
+        if size:
+            window.resize(*size)
+        window.show()
+        if wait:
+            until(lambda: seen and window.context.marks.is_loaded)
+        yield Designer(window)
+    finally:
+        window.close()
+        window.deleteLater()
+        until(lambda: True)
+
+
 class Designer:
     def __init__(self, window):
         self.window, self.context = window, window.context
         self.history, self.editor, self.result = window.history, window.editor, window.result
+        self._draft_to_send = None
 
     @property
     def code(self):
@@ -100,6 +140,24 @@ class Designer:
     @property
     def record(self):
         return self.context.shown.record
+
+    @property
+    def drafts(self):
+        return self.context.workspace.drafts
+
+    def codes(self):
+        return sorted(draft.code for draft in self.drafts)
+
+    def open_file(self, name):
+        view = self.window.includes
+        view.tree.setCurrentItem(until(lambda: view.items.get(name)))
+        keys(view.tree, Key.Key_Return)
+        until(lambda: self.context.workspace.current.file == name)
+
+    def add_and_save(self, text):
+        keys(self.code, Key.Key_End, CTRL)
+        QTest.keyClicks(self.code, text)
+        keys(self.code, Key.Key_S, CTRL)
 
     def rows(self):
         model = self.context.history
@@ -159,6 +217,40 @@ class Designer:
         return until(
             lambda: (r := self.record) and r["id"] != before and r["state"] == "done" and r
         )
+
+    def send(self, code, language=None, include=(), timeout_ms=0, **fields):
+        """Press Run on this code, always in the same tab. `fields` have the request's JSON names.
+
+        Returns a function that waits until the outcome is painted, and gives the record on show.
+        """
+        workspace, shown, result = self.context.workspace, self.context.shown, self.result
+        draft = self._draft_to_send = self._draft_to_send or workspace.new()
+        draft.code, draft.language = code, language or next(iter(self.context.link.languages))
+        draft.request = {"include": list(include), "timeoutMs": timeout_ms, **fields}
+        workspace.touch(draft)
+        workspace.set_current(draft)
+        self.editor.show_draft()
+        before, warning = shown.id, self.window.header.warning
+        if warning.text():
+            press(self.window.header, "Dismiss")
+        click(self.editor.run_button)
+        run_id = shown.id
+        assert run_id != before, warning.text()
+
+        def has_ended():
+            record = shown.record
+            return record and record["id"] == run_id and record["state"] in FINAL_STATES
+
+        def is_filled():
+            return {"Image": result.image.images, "Plot": result.plot.view}.get(result.page, True)
+
+        def outcome():
+            until(lambda: (has_ended() and is_filled()) or (warning.text() and not has_ended()))
+            assert has_ended(), warning.text()
+            QApplication.processEvents()  # which paints
+            return shown.record
+
+        return outcome
 
     def page(self, name):
         tabs = self.result.tabs

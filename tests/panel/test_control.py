@@ -12,22 +12,15 @@ from PySide6.QtWidgets import QLabel
 
 import code_exec
 from tests.panel.driver import (
-    CTRL,
-    Key,
     choose,
     click,
     fill,
     idle,
-    keys,
     pick_from_menu,
     press,
     until,
 )
 from tests.support import CODE_EXEC, wait_for
-
-
-def codes(designer):
-    return {draft.code for draft in designer.context.workspace.drafts}
 
 
 def test_a_running_job_shows_progress_and_stops(toy, designer):
@@ -85,7 +78,7 @@ def test_it_waits_for_its_editor_and_finds_it_again(start_host, open_panel):
     until(lambda: "has closed" in problem.text())
     start_host(toy=True).execute("2")
     until(lambda: designer.listed() == [1, 0])
-    assert "'early'" in codes(designer)
+    assert "'early'" in designer.codes()
 
 
 def test_switching_editors_keeps_projects_apart(toy, designer, start_host, tmp_path):
@@ -94,11 +87,11 @@ def test_switching_editors_keeps_projects_apart(toy, designer, start_host, tmp_p
     designer.write("'here'")
     click(designer.window.header.switcher)
     pick_from_menu("Other:")
-    until(lambda: designer.record and "'here'" not in codes(designer))
+    until(lambda: designer.record and "'here'" not in designer.codes())
     assert designer.record["value"] == "there"
     click(designer.window.header.switcher)
     pick_from_menu(f":{toy.editor.pid} ")
-    until(lambda: "'here'" in codes(designer) and designer.listed() == [])
+    until(lambda: "'here'" in designer.codes() and designer.listed() == [])
 
 
 def test_a_row_of_the_last_project_is_not_sent_to_a_frozen_editor(
@@ -139,43 +132,6 @@ def test_closing_lets_go_and_reopening_restores(toy, open_panel):
     assert designer.run()["value"] == "kept"
 
 
-def test_drafts_survive_a_crash_and_a_second_panel(toy, open_panel, project):
-    def on_disk():
-        return list(project.glob(".code-exec/local/panel/draft-*"))
-
-    first = open_panel()
-    first.write("base")
-    until(on_disk)
-    second = open_panel()
-    first.code.appendPlainText("one")
-    second.code.appendPlainText("two")
-    until(lambda: len(on_disk()) == 2 and all(b"base\\n" in f.read_bytes() for f in on_disk()))
-    assert codes(open_panel()) == {"base\none", "base\ntwo"}  # neither panel was closed
-
-
-def test_tabs_come_back_in_their_order_with_their_code(toy, open_panel):
-    designer = open_panel()
-    for code in "123":
-        designer.write(code)
-    tabs = designer.editor.tabs
-    tabs.moveTab(tabs.count() - 1, 2)
-    designer.window.close()
-    again, seen = open_panel(), []
-    assert len(again.editor.pages) == 1  # the others cost nothing until they are looked at
-    for _ in range(3):
-        seen.append(again.code.toPlainText())
-        keys(again.code, Key.Key_PageDown, CTRL)
-    assert seen == ["3", "1", "2"]
-
-
-def test_a_draft_that_could_not_be_saved_is_saved_later(designer, project):
-    (shelf := project / ".code-exec/local/panel").write_text("in the way")
-    designer.write("'precious'")
-    assert "Drafts cannot be kept" in designer.warning()
-    shelf.unlink()
-    until(lambda: any(b"precious" in file.read_bytes() for file in shelf.glob("draft-*.json")))
-
-
 def test_every_dock_fits_in_400_pixels(toy, open_panel):
     designer = open_panel(size=(400, 700))
     designer.run("count: int = 1\n[{'a': count}]")
@@ -214,16 +170,16 @@ def test_a_runs_stop_does_not_land_in_a_slot(open_panel, monkeypatch):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_closes_the_panel_cleanly(host, project, number):
+def test_a_signal_closes_the_panel_cleanly(host, project, shelf, number):
     with subprocess.Popen([CODE_EXEC, "panel"], cwd=project, stderr=subprocess.PIPE) as panel:
         try:
-            wait_for(lambda: list(project.glob(".code-exec/local/panel/draft-*")))
+            wait_for(lambda: list(shelf.glob("draft-*")))
             panel.send_signal(number)
             assert b"Traceback" not in panel.communicate(timeout=60)[1]
         finally:
             panel.kill()
     assert panel.returncode == 0
-    assert (project / ".code-exec/local/panel/layout.json").exists()
+    assert (shelf / "layout.json").exists()
 
 
 def test_pyqtgraph_loads_on_the_gui_thread_after_a_paint():

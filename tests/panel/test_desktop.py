@@ -12,10 +12,9 @@ from tests.support import CODE_EXEC, virtual_screen, wait_for
 LOG_TITLE, HISTORY_MIDDLE = (1100, 414), (160, 420)
 
 
-def test_a_dragged_dock_and_a_draft_outlive_a_killed_panel(toy, project, open_panel):
+def test_a_dragged_dock_and_a_draft_outlive_a_killed_panel(toy, project, shelf, open_panel):
     if not shutil.which("xdotool"):
         pytest.skip("xdotool is missing.")
-    shelf = project / ".code-exec/local/panel"
 
     def xdotool(*words):
         command = ["xdotool", *map(str, words)]

@@ -50,7 +50,7 @@ def test_each_language_is_coloured_across_lines(language, code, last_line):
     def by_column(spans):
         return {column: kind for at, length, kind in spans for column in range(at, at + length)}
 
-    *_, spans = lines_of_spans(lexer_for(language), code)
+    *_, (_, spans) = lines_of_spans(lexer_for(language), code)
     assert by_column(spans) == by_column(last_line)
 
 

@@ -14,6 +14,7 @@ from tests.panel.driver import (
     keys,
     pick_from_menu,
     press,
+    right_click,
     turn_wheel,
     until,
 )
@@ -111,8 +112,8 @@ def test_undo_and_undo_back_to_here(toy, designer):
     designer.select(3)
     press(designer.result, "Undo")
     until(lambda: marks_of(designer.rows()[0]) == ["undone"])
-    designer.select(1)
-    designer.history.list.customContextMenuRequested.emit(QPoint(9, 9))
+    rows = designer.history.list
+    right_click(rows, rows.button_of(designer.row_of(1)).center())
     pick_from_menu("Undo back to here")
     designer.answer("Undo 2 runs")
     until(lambda: designer.record["undone"])
@@ -121,6 +122,19 @@ def test_undo_and_undo_back_to_here(toy, designer):
     designer.select(0)
     press(designer.result, "Undo")
     assert "later edit" in designer.warning()
+
+
+def test_the_context_menu_is_for_the_row_under_the_pointer(toy, designer):
+    for code in "123":
+        toy.execute(code)
+    designer.ended(2)
+    rows = designer.history.list
+    right_click(rows, QPoint(60, rows.button_of(designer.row_of(0)).center().y()))
+    pick_from_menu("Pin")
+    until(lambda: [run["pinned"] for run in designer.rows()] == [False, False, True])
+    right_click(rows, rows.button_of(designer.row_of(1)).center())
+    pick_from_menu("Edit a copy")
+    assert (designer.code.toPlainText(), designer.listed()) == ("2", [2, 1, 0])
 
 
 def test_export_and_erase(toy, designer, project, tmp_path):

@@ -1,20 +1,7 @@
 import pytest
 from PySide6.QtTest import QTest
 
-from tests.panel.driver import CTRL, Key, keys, press, until
-
-
-def open_file(designer, name):
-    view = designer.window.includes
-    view.tree.setCurrentItem(until(lambda: view.items.get(name)))
-    keys(view.tree, Key.Key_Return)
-    until(lambda: designer.context.workspace.current.file == name)
-
-
-def add_and_save(designer, text):
-    keys(designer.code, Key.Key_End, CTRL)
-    QTest.keyClicks(designer.code, text)
-    keys(designer.code, Key.Key_S, CTRL)
+from tests.panel.driver import Key, keys, press, until
 
 
 def test_create_rename_and_trash(designer, root, tmp_path, monkeypatch):
@@ -44,20 +31,20 @@ def test_create_rename_and_trash(designer, root, tmp_path, monkeypatch):
 )
 def test_a_file_keeps_its_encoding_and_line_ends(designer, root, content):
     (file := root / "a.py").write_bytes(content)
-    open_file(designer, "a.py")
-    add_and_save(designer, "3")
+    designer.open_file("a.py")
+    designer.add_and_save("3")
     until(lambda: file.read_bytes() == content + b"3")
 
 
 def test_a_file_changed_elsewhere_or_read_only_is_not_silently_overwritten(designer, root):
     (file := root / "a.py").write_text("1")
-    open_file(designer, "a.py")
+    designer.open_file("a.py")
     file.write_text("22")
     until(lambda: designer.code.toPlainText() == "22")
     QTest.keyClicks(designer.code, " ")
     file.write_text("333")
     file.chmod(0o444)
-    add_and_save(designer, "+ 4")
+    designer.add_and_save("+ 4")
     designer.answer("Overwrite")
     assert "version control" in designer.sheet().text.text()
     assert file.read_text() == "333"
@@ -69,7 +56,7 @@ def test_a_tool_that_is_changed_elsewhere_brings_its_new_includes(designer, root
     (root / "a.py").write_text("n = 1")
     (root / "b.py").write_text("n = 2")
     (tool := root / "tool.py").write_text('n\n# code-exec: {"include": [{}]}\n')
-    open_file(designer, "tool.py")
+    designer.open_file("tool.py")
     for name, value in (("a.py", "1"), ("b.py", "2")):
         tool.write_text(f'n\n# code-exec: {{"include": ["{name}"]}}\n')
         until(lambda name=name: name in designer.code.toPlainText())
@@ -78,7 +65,7 @@ def test_a_tool_that_is_changed_elsewhere_brings_its_new_includes(designer, root
 
 def test_saving_twice_in_a_row_is_no_conflict(designer, root):
     (root / "a.py").write_text("n = 1")
-    open_file(designer, "a.py")
+    designer.open_file("a.py")
     told = []
     designer.context.messages.told.connect(told.append)
     keys(designer.code, Key.Key_M)

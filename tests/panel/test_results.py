@@ -4,7 +4,7 @@ import io
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QTreeWidgetItemIterator
 
-from code_exec_ui.models.results import for_spreadsheet
+from code_exec_ui.models.tables import for_spreadsheet
 from tests.panel.driver import click, fill, press, until
 from tests.service.helpers import Gate
 
@@ -36,7 +36,7 @@ def test_a_table_sorts_copies_and_exports_text_as_text(toy, designer, tmp_path):
     designer.ended(0)
     click(designer.result.table.horizontalHeader(), QPoint(10, 8))
     press(designer.result, "Copy")
-    assert QApplication.clipboard().text() == "n\ts\n-9\t바,위\n10\t'=1+1\n11\t'007\n"
+    until(lambda: QApplication.clipboard().text() == "n\ts\n-9\t바,위\n10\t'=1+1\n11\t'007\n")
     press(designer.result, "Export to CSV...")
     designer.save_to(file := tmp_path / "out.csv")
     rows = csv.reader(file.read_text("utf-8-sig").splitlines())

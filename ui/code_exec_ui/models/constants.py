@@ -30,6 +30,10 @@ _READERS: dict[type, tuple[Callable[[str], object], str]] = {
 _UNKNOWN_ESCAPE = re.compile(r"""\\(?:([\\'"abfnrtv0xuU\n])|)""")
 
 
+# A field's name -> what it showed, and what the designer made of that.
+Typed = dict[str, list[Any]]
+
+
 class Constant(NamedTuple):
     name: str
     value: Any
@@ -39,9 +43,10 @@ class Constant(NamedTuple):
 
 def find_constants(code: str, language: str) -> list[Constant]:
     found: dict[str, Constant] = {}
-    for match in _pattern(language, margin(code)).finditer(code):
+    spaced = code.replace("\xa0", " ")  # as pasted from a web page, and as C# takes it
+    for match in _pattern(language, margin(code)).finditer(spaced):
         if match["name"] and match["name"] not in found:
-            value = read_literal(match["value"], language)
+            value = read_literal(code[slice(*match.span("value"))], language)
             inferred = match["type"] in ("", "var")
             kind = type(value) if inferred else _KINDS.get(match["type"])
             if kind is float and type(value) is int and abs(value) < 2**63:
@@ -75,14 +80,27 @@ def write_literal(value: object, language: str) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def field_text(value: object) -> str:
-    """A value that one line cannot hold as it is, such as a list, is typed as JSON."""
-    return str(value) if _is_one_line(value) else json.dumps(value, ensure_ascii=False)
+def field_value(constant: Constant) -> str | bool:
+    """A tick or a text. A value that one line cannot hold as it is, such as a list, is JSON."""
+    value = constant.value
+    if isinstance(value, bool) or _is_one_line(value):
+        return value  # type: ignore[no-any-return]
+    return json.dumps(value, ensure_ascii=False)
 
 
-def read_field(constant: Constant, text: str) -> object:
-    """Raise Problem unless the text is a value of the constant's kind."""
-    if _is_one_line(constant.value):
+def still_typed(constants: list[Constant], typed: Typed) -> Typed:
+    """A field keeps what was typed into it while its constant stays as it is."""
+    shown = {constant.name: field_value(constant) for constant in constants}
+    return {name: pair for name, pair in typed.items() if shown.get(name) == pair[0] != pair[1]}
+
+
+def typed_values(constants: list[Constant], typed: Typed) -> dict[str, Any]:
+    """Raise Problem unless each is a value of its constant's kind."""
+    return {c.name: _read_field(c, typed[c.name][1]) for c in constants if c.name in typed}
+
+
+def _read_field(constant: Constant, text: str) -> object:
+    if isinstance(constant.value, bool) or _is_one_line(constant.value):
         return text
     read, kind = _READERS.get(type(constant.value), (json.loads, "JSON"))
     try:

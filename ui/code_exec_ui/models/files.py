@@ -61,15 +61,14 @@ def save(path: Path, text: str, digest: str, *, unlock: bool = False) -> Loaded:
     return Loaded(text, digest_of(data))
 
 
-def create(path: Path, text: str | None) -> None:
-    """A file, or without text a folder."""
+def create(path: Path, text: str) -> Loaded:
     _refuse_taken(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if text is None:
-        path.mkdir()
-    else:
-        with path.open("xb") as file:
-            file.write(text.encode())
+    return save(path, text, digest="")
+
+
+def create_folder(path: Path) -> None:
+    _refuse_taken(path)
+    path.mkdir(parents=True)
 
 
 def rename(old: Path, new: Path) -> None:

@@ -59,10 +59,11 @@ class IncludeRoot(QObject):
 
         self._work(partial(files.read, self.path / name), take)
 
-    def create(self, name: str, text: str | None) -> None:
-        """A file, which is then opened, or without text a folder."""
-        create = partial(files.create, self.path / name, text)
-        self._work(create, lambda _: None if text is None else self.open(name))
+    def create(self, name: str, text: str) -> None:
+        self._work(partial(files.create, self.path / name, text), lambda _: self.open(name))
+
+    def create_folder(self, name: str) -> None:
+        self._work(partial(files.create_folder, self.path / name), lambda _: None)
 
     def rename(self, old: str, new: str) -> None:
         def moved(name: str) -> str:
@@ -95,22 +96,14 @@ class IncludeRoot(QObject):
         self._messages.ask(f"Move {name} to the trash?", text, Choice("Move to trash", move, True))
 
     def save_as(self, draft: Draft, name: str) -> None:
-        def adopt(_: None) -> None:
+        def adopt(loaded: files.Loaded) -> None:
             draft.file, draft.title = name, Path(name).name
-            self.save(draft, digest=files.digest_of(b""))
+            self._take_saved(draft, loaded)
 
-        self._work(partial(files.create, self.path / name, ""), adopt)
+        self._work(partial(files.create, self.path / name, self._text_to_save(draft)), adopt)
 
     def save(self, draft: Draft, digest: str | None = None, unlock: bool = False) -> None:
-        """The file also keeps which includes are ticked."""
-        header = read_header(draft.code) | {"include": draft.request.get("include")}
-        draft.code = with_header(draft.code, draft.language, header)
         name, over = draft.file, digest or draft.digest
-
-        def saved(loaded: files.Loaded) -> None:
-            draft.digest, draft.is_edited = loaded.digest, draft.code != loaded.text
-            self._workspace.touch(draft)
-            self._messages.tell(f"Saved {name}.")
 
         def refused(error: BaseException) -> None:
             if isinstance(error, files.ChangedElsewhere):
@@ -129,9 +122,9 @@ class IncludeRoot(QObject):
             else:
                 self._messages.warn(error)
 
-        self._workspace.touch(draft)
-        write = partial(files.save, self.path / name, draft.code, over, unlock=unlock)
-        self._link.background.run("disk", write, saved, refused)
+        text = self._text_to_save(draft)
+        write = partial(files.save, self.path / name, text, over, unlock=unlock)
+        self._link.background.run("disk", write, partial(self._take_saved, draft), refused)
 
     def unsaved_includes(self, draft: Draft) -> list[str]:
         ticked = tuple(f"{name}/" for name in draft.request.get("include", ()))
@@ -147,6 +140,19 @@ class IncludeRoot(QObject):
         if name in self.entries:
             raise Problem(f"{name} exists already. Choose another name.")
         return name
+
+    def _text_to_save(self, draft: Draft) -> str:
+        """The file also keeps which includes are ticked."""
+        header = read_header(draft.code) | {"include": draft.request.get("include")}
+        draft.code = with_header(draft.code, draft.language, header)
+        self._workspace.touch(draft)
+        self._workspace.flush()  # after a crash, an older draft would look like a conflict
+        return draft.code
+
+    def _take_saved(self, draft: Draft, loaded: files.Loaded) -> None:
+        draft.digest, draft.is_edited = loaded.digest, draft.code != loaded.text
+        self._workspace.touch(draft)
+        self._messages.tell(f"Saved {draft.file}.")
 
     def _keep_both(self, draft: Draft) -> None:
         name, draft.file, draft.title = draft.file, "", f"{draft.title} (mine)"
@@ -166,13 +172,14 @@ class IncludeRoot(QObject):
                 self._check_draft(draft)
 
     def _check_draft(self, draft: Draft) -> None:
-        """A tab without edits of its own follows its file."""
+        """A tab follows its file, unless it has edits that the file lacks."""
 
         def take(loaded: files.Loaded) -> None:
-            is_as_asked = draft.digest == digest and not draft.is_edited
-            if loaded.digest != digest and is_as_asked and draft in self._workspace.drafts:
+            is_edited = draft.is_edited and draft.code != loaded.text
+            is_as_asked = draft.digest == digest and draft in self._workspace.drafts
+            if loaded.digest != digest and is_as_asked and not is_edited:
                 old, new = read_header(draft.code), read_header(loaded.text)
-                draft.code, draft.digest = loaded
+                (draft.code, draft.digest), draft.is_edited = loaded, False
                 for name in HEADER_FIELDS:
                     if old.get(name) != new.get(name):
                         self._workspace.set_field(draft, name, new.get(name))

@@ -6,6 +6,8 @@ from typing import Any
 
 Span = tuple[int, int, str]  # start, length and kind
 
+MAX_COLOURED_COLUMNS = 2_000
+_PAUSE_FROM_COLUMN = 200
 _KINDS = (
     ("Comment", "comment"),
     ("Literal.String", "string"),
@@ -44,20 +46,26 @@ def lexer_for(language: str) -> Any:
     return Godot4Lexer()
 
 
-def lines_of_spans(lexer: Any, code: str) -> Iterator[list[Span]]:
-    """The whole text is lexed, for strings of several lines. Columns count UTF-16 units."""
+def lines_of_spans(lexer: Any, code: str) -> Iterator[tuple[int, list[Span]] | None]:
+    """Each line's number and spans, and within a long line a None where the caller may pause.
+
+    The whole text is lexed, for strings of several lines. Columns count UTF-16 units. A very long
+    line gets no spans: they would have Qt lay it out a second time at every key.
+    """
     spans: list[Span] = []
-    column = 0
+    line = column = 0
     for _, token, text in lexer.get_tokens_unprocessed(f"{code}\n"):
         kind = _kind(token)
         for number, piece in enumerate(text.split("\n")):
             if number:
-                yield spans
-                spans, column = [], 0
+                yield line, spans if column <= MAX_COLOURED_COLUMNS else []
+                spans, line, column = [], line + 1, 0
             length = utf16_length(piece)
-            if kind and length:
+            if kind and length and column <= MAX_COLOURED_COLUMNS:
                 spans.append((column, length, kind))
             column += length
+        if column > _PAUSE_FROM_COLUMN:
+            yield None
 
 
 def utf16_length(text: str) -> int:

@@ -10,6 +10,13 @@ class Problem(Exception):
     """What the designer asked for cannot be done. The text says why."""
 
 
+def reason_of(problem: object) -> str:
+    """The system's refusal is given without its number, which tells a designer nothing."""
+    if isinstance(problem, OSError) and problem.strerror:
+        return f"{problem.strerror}: {problem.filename}" if problem.filename else problem.strerror
+    return str(problem)
+
+
 class Choice(NamedTuple):
     label: str
     act: Callable[[], object]
@@ -25,7 +32,7 @@ class Messages(QObject):
         self.told.emit(text)
 
     def warn(self, problem: object) -> None:
-        self.warned.emit(str(problem))
+        self.warned.emit(reason_of(problem))
 
     def ask(self, title: str, text: str, *choices: Choice) -> None:
         """Cancel is always offered too."""

@@ -1,28 +1,20 @@
-"""A run's result and changes in the shapes that views show: a tree, a table, a plot."""
+"""A run's result and changes in the shapes that views show: a tree, records, a plot."""
 
-import csv
-import io
 import json
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
-
-from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 
 from code_exec_service.records import Change, Changes, Item, preview
 
-from ..slots import guarded
-from .history import ROOT, Index
 from .outcomes import counted
 
 BRANCH = 100
-MAX_COLUMNS = 200
 MAX_CELL_CHARS = 300
 MAX_SERIES = 6
 _CUT = "... [truncated]"
-_NOT_KEPT_AS_TEXT = re.compile(r" *(?:[-=+@\t\r\n]|(?=.*\d)[-+\d.,:/%$eE ]+$|(?i:true|false)$)")
-_PLAIN_NUMBER = re.compile(r"(?!-0$|.{16})-?(?:0|[1-9]\d*)(?:\.\d*[1-9])?", re.ASCII)
 
 
 class Node(NamedTuple):
@@ -37,8 +29,8 @@ class Node(NamedTuple):
 
 class Series(NamedTuple):
     name: str
-    x: list[float]
-    y: list[float]
+    x: Sequence[float]
+    y: Sequence[float]
     is_points: bool
 
 
@@ -51,15 +43,16 @@ def one_line(value: object) -> str:
 
 
 def value_nodes(value: dict[str, Any] | list[Any]) -> list[Node]:
-    def node(pair: tuple[object, Any]) -> Node:
-        key, item = pair
+    def node(key: Any) -> Node:
+        item = value[key]
         if not (item and isinstance(item, dict | list)):
             return Node((one_line(str(key)), one_line(item)), value=item)
-        is_flat = not any(isinstance(v, dict | list) for v in _values(item)[:9]) and len(item) < 9
+        is_flat = len(item) < 9 and not _kinds(_values(item)) & {dict, list}
         text = one_line(item) if is_flat else counted(len(item), "item")
         return Node((one_line(str(key)), text), partial(value_nodes, item), item)
 
-    return _branches(list(value.items() if isinstance(value, dict) else enumerate(value)), node)
+    keys: Sequence[Any] = list(value) if isinstance(value, dict) else range(len(value))
+    return _branches(keys, node)
 
 
 def change_nodes(changes: Changes) -> list[Node]:
@@ -96,96 +89,29 @@ def change_nodes(changes: Changes) -> list[Node]:
 def records_of(value: object) -> list[dict[str, Any]]:
     """The rows of a list of records, or none."""
     rows = _uncut(value)
-    return rows if all(isinstance(row, dict) and row for row in rows) else []
+    return rows if _kinds(rows) == {dict} and all(rows) else []
 
 
 def series_of(value: object) -> list[Series]:
     """Numbers are a line and points are dots, seen along the axis in which they differ least."""
-    items = _uncut(value)
-    if len(items) > 1 and all(map(_is_number, items)):
-        return [Series("", list(range(len(items))), items, False)]
     if isinstance(value, dict):
-        lines = [s._replace(name=key) for key, v in value.items() for s in series_of(_uncut(v))[:1]]
-        return lines[:MAX_SERIES] if len(lines) == len(value) else []
-    points = [[p.get(k) for k in "xyz" if k in p] if isinstance(p, dict) else p for p in items]
-    sizes = {len(p) if isinstance(p, list) and all(map(_is_number, p)) else 0 for p in points}
-    if len(points) < 2 or sizes not in ({2}, {3}):
+        lines = []
+        for key, item in value.items():
+            if not (found := series_of(_uncut(item))):
+                return []
+            lines.append(found[0]._replace(name=key))
+        return lines[:MAX_SERIES]
+    if len(items := _uncut(value)) < 2:
         return []
-    axes = dict(zip("xyz", map(list, zip(*points, strict=True)), strict=False))
+    if _are_numbers(items):
+        return [Series("", range(len(items)), items, False)]
+    axes = _axes_of(items)
+    if len(axes) < 2 or not all(map(_are_numbers, axes.values())):
+        return []
     if len(axes) == 3:
         del axes[min("zyx", key=lambda name: max(axes[name]) - min(axes[name]))]
     (across, x), (up, y) = axes.items()
     return [Series(f"{up} against {across}", x, y, True)]
-
-
-class RecordTable(QAbstractTableModel):
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.columns: list[str] = []
-        self.rows: list[dict[str, Any]] = []
-        self._as_given = self.rows
-
-    def set_rows(self, rows: list[dict[str, Any]]) -> None:
-        self.beginResetModel()
-        self.rows = self._as_given = rows
-        self.columns = list({key: None for row in rows for key in row})
-        self.endResetModel()
-
-    @guarded
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.rows)
-
-    @guarded
-    def columnCount(self, parent: Index = ROOT) -> int:
-        return min(len(self.columns), MAX_COLUMNS)
-
-    def value_at(self, index: Index) -> object:
-        return self.rows[index.row()].get(self.columns[index.column()])
-
-    @guarded
-    def data(self, index: Index, role: int = 0) -> str | None:
-        if role != 0:
-            return None
-        value = self.value_at(index)
-        return "" if value is None else one_line(value)
-
-    @guarded
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> str | None:
-        is_title = role == 0 and orientation == Qt.Orientation.Horizontal
-        return preview(self.columns[section], 60) if is_title else None
-
-    @guarded
-    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        def key(row: dict[str, Any]) -> tuple[int, Any]:
-            value = row.get(self.columns[column])
-            if type(value) in (int, float):
-                return 0, value
-            return (2, "") if value is None else (1, as_text(value).casefold())
-
-        self.beginResetModel()
-        self.rows = self._as_given
-        if 0 <= column < len(self.columns):
-            self.rows = sorted(self.rows, key=key, reverse=order == Qt.SortOrder.DescendingOrder)
-        self.endResetModel()
-
-    def whole(self) -> list[list[Any]]:
-        return [self.columns, *([row.get(key) for key in self.columns] for row in self.rows)]
-
-
-def for_spreadsheet(rows: Iterable[Iterable[object]], delimiter: str) -> str:
-    """A text that a spreadsheet would run or alter, such as =A1 or 007, gets an apostrophe."""
-
-    def cell(value: object) -> object:
-        if value is None or type(value) in (int, float):
-            return value
-        text = as_text(value)
-        is_safe = _PLAIN_NUMBER.fullmatch(text) or not _NOT_KEPT_AS_TEXT.match(text)
-        return text if is_safe or not isinstance(value, str) else f"'{text}"
-
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL)
-    writer.writerows(map(cell, row) for row in rows)
-    return text.getvalue()
 
 
 def _parts_that_differ(change: Change) -> list[Change]:
@@ -228,5 +154,18 @@ def _uncut(value: object) -> list[Any]:
     return items[:-1] if is_partial else items
 
 
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < 1e300
+def _axes_of(points: list[Any]) -> dict[str, list[Any]]:
+    """The coordinates of points that are all lists or all records, one list an axis."""
+    if (kinds := _kinds(points)) == {dict}:
+        return {k: [*map(dict.get, points, repeat(k))] for k in "xyz" if k in points[0]}
+    if kinds == {list} and set(map(len, points)) in ({2}, {3}):
+        return {"xyz"[n]: [*map(itemgetter(n), points)] for n in range(len(points[0]))}
+    return {}
+
+
+def _kinds(items: list[Any]) -> set[type]:
+    return set(map(type, items))
+
+
+def _are_numbers(items: list[Any]) -> bool:
+    return _kinds(items) <= {int, float} and max(map(abs, items)) < 1e300

@@ -85,6 +85,7 @@ class ShownRun(QObject):
         """The answer to a run of ours. It is all there is of one that was not recorded."""
         if record["id"] == self.id:
             self._aim(record["index"], record["id"])
+            self._fetch_soon.stop()
             self._show(record)
 
     def set_following(self, following: bool) -> None:

@@ -1,4 +1,4 @@
-"""The open drafts and files of one project, and the include root as it is on the disk."""
+"""The open drafts and files of one project."""
 
 import time
 from collections.abc import Callable
@@ -13,9 +13,11 @@ from code_exec_service.folders import user_folder
 
 from ..slots import Throttle, on
 from . import files
-from .drafts import Draft, Shelf, stored_fields
-from .languages import SYNTAX, language_of
+from .constants import Typed
+from .drafts import Draft, Shelf, Stored, stored_fields
+from .languages import language_of
 from .link import Link
+from .messages import reason_of
 from .tools import read_header
 
 T = TypeVar("T")
@@ -41,7 +43,7 @@ class Workspace(QObject):
         self.current: Draft | None = None
         self._link = link
         self._shelf = self._waiting_room = Shelf(user_folder() / "panel")
-        self._has_started = False
+        self._has_started = self._uses_spare = False
         self._unsaved: set[Draft] = set()
         self._save_soon = Throttle(self, 300, self.flush)
         self._retry_soon = Throttle(self, 2_000, self.flush)
@@ -51,7 +53,7 @@ class Workspace(QObject):
         if not self._has_started:
             self._has_started = True
             self.new()
-            self._on_disk(self._waiting_room.load, self._restore)
+            self._on_disk(self._waiting_room.load, self._take_stored)
 
     def new(self) -> Draft:
         titles = {draft.title for draft in self.drafts}
@@ -71,10 +73,11 @@ class Workspace(QObject):
             self.current_changed.emit()
 
     def touch(self, draft: Draft) -> None:
-        """Say that a draft has been changed."""
-        self._unsaved.add(draft)
-        self._save_soon.poke()
-        self.changed.emit(draft)
+        """Say that a draft has been changed. A save may end after its tab was closed."""
+        if draft in self.drafts:
+            self._unsaved.add(draft)
+            self._save_soon.poke()
+            self.changed.emit(draft)
 
     def reorder(self, drafts: list[Draft]) -> None:
         for draft, place in zip(drafts, sorted(draft.place for draft in drafts), strict=True):
@@ -88,6 +91,11 @@ class Workspace(QObject):
             draft.request = {key: value for key, value in fields.items() if value is not None}
             self.touch(draft)
 
+    def set_typed(self, draft: Draft, typed: Typed) -> None:
+        if typed != draft.typed:
+            draft.typed = typed
+            self.touch(draft)
+
     def discard(self, draft: Draft) -> None:
         self._on_disk(partial(self._shelf.discard, draft))
         self._close(draft)
@@ -99,13 +107,14 @@ class Workspace(QObject):
             draft = self._unsaved.pop()
             if draft.code.strip() or draft.file:
                 save = partial(self._shelf.save, draft, stored_fields(draft))
-                self._link.background.run("disk", save, failed=partial(self._save_again, draft))
+                failed = partial(self._save_again, draft)
+                self._link.background.run("disk", save, self._tell_of_spare, failed)
             else:
                 self._on_disk(partial(self._shelf.discard, draft))
 
     def save_layout(self, layout: dict[str, Any]) -> None:
         if self._shelf is not self._waiting_room:
-            self._on_disk(partial(self._shelf.save_layout, layout))
+            self._on_disk(partial(self._shelf.save_layout, layout), what="The layout")
 
     def open_example(self, example: Draft) -> None:
         opened = next((draft for draft in self.drafts if draft.code == example.code), None)
@@ -128,30 +137,35 @@ class Workspace(QObject):
     def _move_to(self, shelf: Shelf) -> None:
         self.flush()
         old, self._shelf = self._shelf, shelf
-        self._on_disk(lambda: (shelf.load(), shelf.load_layout()), partial(self._take_shelf, shelf))
+        self._on_disk(shelf.load, partial(self._take_shelf, shelf))
         for draft in self.drafts.copy():
             if old is not self._waiting_room or not draft.code.strip():
                 self._close(draft)
                 continue
             if draft.language not in self._link.languages:
                 draft.language = next(iter(self._link.languages))
-            self._on_disk(partial(shelf.take_over, old, draft, stored_fields(draft)))
-            self.changed.emit(draft)
+            self._on_disk(partial(shelf.take_over, old, draft))
+            self.touch(draft)
+        self.flush()
         if not self.drafts:
             self.new()
 
-    def _take_shelf(self, shelf: Shelf, loaded: tuple[list[Draft], dict[str, Any] | None]) -> None:
-        drafts, layout = loaded
+    def _take_shelf(self, shelf: Shelf, stored: Stored) -> None:
+        drafts, layout, _ = stored
         if shelf is self._shelf:
-            self._restore(drafts, current=(layout or {}).get("current"))
+            self._take_stored(stored)
             self._link.background.post(partial(self.layout_loaded.emit, layout or {}))
             folder = self._link.known and self._link.known["examples"]
             take = partial(self._take_examples, layout is None and not drafts)
             self._on_disk(lambda: _read_examples(Path(folder)) if folder else [], take)
 
+    def _take_stored(self, stored: Stored) -> None:
+        self._restore(stored.drafts, current=(stored.layout or {}).get("current"))
+        if stored.problems:
+            self._link.messages.warn("\n".join(stored.problems))
+
     def _restore(self, drafts: list[Draft], current: object = None, is_new: bool = False) -> None:
         """They take the place of a blank tab, and leave one in front that has been typed in."""
-        drafts = [draft for draft in drafts if draft.language in SYNTAX]
         blanks = [draft for draft in self.drafts if not draft.code and not draft.file]
         in_front = self.current
         for draft in drafts:
@@ -177,17 +191,31 @@ class Workspace(QObject):
             self.set_current(self.drafts[max(place - 1, 0)] if self.drafts else None)
         self.closed.emit(draft)
 
-    def _on_disk(self, job: Callable[[], T], then: Callable[[T], object] = lambda _: None) -> None:
-        self._link.background.run("disk", job, then, self._warn)
+    def _on_disk(
+        self,
+        job: Callable[[], T],
+        then: Callable[[T], object] = lambda _: None,
+        what: str = "Drafts",
+    ) -> None:
+        self._link.background.run("disk", job, then, partial(self._warn, what))
 
     def _save_again(self, draft: Draft, error: BaseException) -> None:
-        self._warn(error)
+        self._warn("Drafts", error)
         if draft in self.drafts:
             self._unsaved.add(draft)
             self._retry_soon.poke()
 
-    def _warn(self, error: BaseException) -> None:
-        self._link.messages.warn(f"Drafts cannot be kept on the disk: {error}")
+    def _tell_of_spare(self, refusal: OSError | None) -> None:
+        """Once, and not at every key."""
+        if refusal and not self._uses_spare:
+            self._link.messages.warn(
+                f"The project takes no drafts ({refusal.strerror}), "
+                f"so they are kept in {self._shelf.spare}"
+            )
+        self._uses_spare = refusal is not None
+
+    def _warn(self, what: str, error: BaseException) -> None:
+        self._link.messages.warn(f"{what} cannot be kept on the disk: {reason_of(error)}")
 
 
 def _read_examples(folder: Path) -> list[Draft]:

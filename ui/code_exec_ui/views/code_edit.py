@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtCore import QMimeData, QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QCompleter, QListView
 from shiboken6 import isValid
 
 from code_exec_service.records import ApiEntry, Completions
 
+from ..models.files import MAX_FILE_BYTES
 from ..models.languages import SYNTAX
 from ..models.lexing import utf16_length
 from ..models.link import Link
@@ -76,6 +77,17 @@ class CodeEdit(CodeView):
     def complete(self) -> None:
         before = self._text_to(self.textCursor().position())
         self._ask(len(before), partial(self._offer, before))
+
+    @guarded
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        """A paste or a drop. Qt would hold the loop for seconds over a huge one."""
+        size = len(self.code) - len(self.textCursor().selectedText()) + len(source.text())
+        if size > MAX_FILE_BYTES:
+            self._link.messages.warn(
+                f"Nothing was pasted: a tab holds {MAX_FILE_BYTES:,} characters, not {size:,}."
+            )
+        else:
+            super().insertFromMimeData(source)
 
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -7,7 +7,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from ..models.background import Background
-from ..models.constants import Constant, find_constants, with_values
+from ..models.constants import (
+    Constant,
+    Typed,
+    find_constants,
+    still_typed,
+    typed_values,
+    with_values,
+)
 from ..slots import on, timer
 from .code_view import CodeView
 from .later import Later
@@ -32,6 +39,7 @@ class CodePage(QWidget):
         self.view = view
         self.parameters: dict[str, Any] = {}
         self.constants: list[Constant] = []
+        self.typed: Typed = {}
         self._written: dict[str, str] = {}
         self.form: Later[Form] = Later(background, lambda graphs: graphs.Form(), self._wire)
         self.run_button = Button(verb, run, glyph="play")
@@ -55,18 +63,24 @@ class CodePage(QWidget):
         constants = [constant._replace(span=(0, 0)) for constant in found[:MAX_FIELDS]]
         if repr(constants) != repr(self.constants):  # 1, 1.0 and True are equal, but not alike
             self.constants = constants
+            self._keep(self.typed)
             self._show_form()
             self._fill()
 
     def reset_form(self) -> None:
-        self.constants, self._written = [], {}
+        self.constants, self.typed, self._written = [], {}, {}
         self._show_form()
         self._fill()
         self.read_constants()
 
     def changed_values(self) -> dict[str, Any]:
         self.read_constants()
-        return self.form.view.changed_values() if self.form.view else {}
+        return typed_values(self.constants, self.typed)
+
+    def _keep(self, typed: Typed) -> None:
+        if (kept := still_typed(self.constants, typed)) != self.typed:
+            self.typed = kept
+            self.form_edited.emit()
 
     def _show_form(self) -> None:
         self.form.setFixedHeight(FIELD_HEIGHT * min(len(self.constants), _MAX_ROWS_IN_SIGHT) + 6)
@@ -75,9 +89,9 @@ class CodePage(QWidget):
 
     def _wire(self) -> None:
         assert self.form.view is not None
-        on(self.form.view.edited, self.form_edited.emit)
+        on(self.form.view.edited, lambda name, pair: self._keep(self.typed | {name: pair}))
         self._fill()
 
     def _fill(self) -> None:
         if self.form.view:
-            self.form.view.show_constants(self.constants)
+            self.form.view.show_constants(self.constants, self.typed)

@@ -37,7 +37,6 @@ _SYNTAX_COLORS = {
     "function": "#6aa9ff",
     "decorator": "#c9c06a",
 }
-_MAX_SPANS_A_LINE = 300
 
 
 class CodeView(QPlainTextEdit):
@@ -49,7 +48,7 @@ class CodeView(QPlainTextEdit):
         self.faults: list[tuple[QTextCursor, str]] = []
         self._background = background
         self._lexer: Any = None
-        self._lines: Iterator[tuple[int, list[Span]]] = iter(())
+        self._lines: Iterator[tuple[int, list[Span]] | None] = iter(())
         self._colouring = False
         self._next_slice = timer(self, 1, self._colour_some)
         self._gutter = _Gutter(self)
@@ -115,22 +114,27 @@ class CodeView(QPlainTextEdit):
 
     def _colour(self) -> None:
         if self._lexer:
-            self._lines = enumerate(lines_of_spans(self._lexer, self.code))
+            self._lines = lines_of_spans(self._lexer, self.code)
             self._next_slice.start()
 
     def _colour_some(self) -> None:
-        deadline, document = time.perf_counter() + SLICE_SECONDS, self.document()
-        for number, spans in self._lines:
-            block, signature = document.findBlockByNumber(number), hash(tuple(spans)) & 0x7FFFFFFF
-            if block.isValid() and block.userState() != signature:
-                block.setUserState(signature)
-                block.layout().setFormats([*map(_format_range, spans[:_MAX_SPANS_A_LINE])])
-                self._colouring = True
-                document.markContentsDirty(block.position(), block.length())
-                self._colouring = False
+        deadline = time.perf_counter() + SLICE_SECONDS
+        for line in self._lines:
+            if line:
+                self._colour_line(*line)
             if time.perf_counter() > deadline:
                 self._next_slice.start()
                 return
+
+    def _colour_line(self, number: int, spans: list[Span]) -> None:
+        block = self.document().findBlockByNumber(number)
+        signature = hash(tuple(spans)) & 0x7FFFFFFF if spans else -1  # as a new block has it
+        if block.isValid() and block.userState() != signature:
+            block.setUserState(signature)
+            block.layout().setFormats([*map(_format_range, spans)])
+            self._colouring = True
+            self.document().markContentsDirty(block.position(), block.length())
+            self._colouring = False
 
     def _mark_lines(self) -> None:
         line, wave = QTextCharFormat(), QTextCharFormat()

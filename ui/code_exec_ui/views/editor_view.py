@@ -201,11 +201,13 @@ class EditorView(QWidget):
         run = partial(self.run, whole=True)
         page = self.pages[draft] = CodePage(self._context.background, edit, "Run", run)
         edit.show_code(draft.code, draft.language)
+        page.typed = draft.typed
         self._stack.addWidget(page)
         self._refresh(draft)
         on(edit.edited, partial(self._take_edit, draft))
         on(edit.hinted, self._show_hint)
         on(edit.selectionChanged, self._name_run_button)
+        on(page.form_edited, lambda: self._workspace.set_typed(draft, page.typed))
         on(page.overruled, partial(self._drop_parameters, draft))
         return page
 
@@ -236,11 +238,10 @@ class EditorView(QWidget):
             page.view.show_code(page.view.code, draft.language)
             page.parameters = parameters_of(draft.request)
             page.read_soon.start()
-        if draft in self._workspace.drafts:
-            tab, mark = self._tab_of(draft), " •" * bool(draft.file and draft.is_edited)
-            if self.tabs.tabText(tab) != (text := no_mnemonic(draft.title) + mark):
-                self.tabs.setTabText(tab, text)
-                self.tabs.setTabToolTip(tab, plain_tip(draft.file))
+        tab, mark = self._tab_of(draft), " •" * bool(draft.file and draft.is_edited)
+        if self.tabs.tabText(tab) != (text := no_mnemonic(draft.title) + mark):
+            self.tabs.setTabText(tab, text)
+            self.tabs.setTabToolTip(tab, plain_tip(draft.file))
 
     def _turn(self) -> None:
         page, draft = self.page, self._draft_at(self.tabs.currentIndex())

@@ -156,7 +156,7 @@ class IncludeView(QWidget):
         ask_name(self, "New file", f"{self._folder()}helpers{root.suffixes[0]}", "Create", create)
 
     def _new_folder(self) -> None:
-        create = lambda typed: self._root.create(self._root.free_name(typed, ()), None)  # noqa: E731
+        create = lambda typed: self._root.create_folder(self._root.free_name(typed, ()))  # noqa: E731
         ask_name(self, "New folder", self._folder(), "Create", create)
 
     def _rename(self) -> None:

@@ -4,8 +4,8 @@ It must load on the GUI thread. Its import makes PySide build every Qt class, an
 thread uses while another is building it crashes the process.
 """
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
@@ -18,9 +18,20 @@ from shiboken6 import isValid
 from ..models.background import Background
 from ..slots import guarded
 from .parts import column
+from .stepwise import import_in_steps
 from .theme import color
 
 W = TypeVar("W", bound=QWidget)
+
+
+@cache
+def _steps() -> Iterator[None]:
+    """The load, once a process, in pieces that any waiting view may take further."""
+    for module in (QtCore, QtGui, QtWidgets):
+        for name in sorted(set(dir(module)) - vars(module).keys()):
+            getattr(module, name, None)  # builds the class
+            yield
+    yield from import_in_steps("pyqtgraph")
 
 
 class Later(QWidget, Generic[W]):
@@ -44,15 +55,15 @@ class Later(QWidget, Generic[W]):
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, notice)
             if not self._failure:
                 numpy = partial(import_module, "numpy")
-                self._background.run("load", numpy, self._prepare, self._fail)
+                self._background.run("load", numpy, lambda _: self._take_step(), self._fail)
 
-    def _prepare(self, numpy: object) -> None:
-        """Building Qt's classes is half of the import's time, and can be done in slices."""
-        if self.view is None:
-            for module in (QtCore, QtGui, QtWidgets):
-                for name in sorted(set(dir(module)) - vars(module).keys()):
-                    self._background.post(partial(getattr, module, name, None))
+    def _take_step(self) -> None:
+        try:
+            next(_steps())
+        except (StopIteration, ImportError):  # `_build` meets that error again, and shows it
             self._background.post(self._build)
+        else:
+            self._background.post(self._take_step)
 
     def _build(self) -> None:
         if self.view is None and isValid(self):

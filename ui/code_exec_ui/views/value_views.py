@@ -5,8 +5,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QTextCharFormat, QTextCursor
+from PySide6.QtCore import QBuffer, QItemSelectionModel, QRect, Qt, Signal
+from PySide6.QtGui import (
+    QImage,
+    QImageReader,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QTextCharFormat,
+    QTextCursor,
+)
 from PySide6.QtWidgets import QPlainTextEdit, QTableView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from code_exec_service.records import Image
@@ -14,7 +22,8 @@ from code_exec_service.records import Image
 from ..models.context import Context
 from ..models.lexing import utf16_length
 from ..models.places import Place, links_in
-from ..models.results import Node, RecordTable, as_text, for_spreadsheet
+from ..models.results import Node, as_text
+from ..models.tables import RecordTable, cells_of, for_spreadsheet
 from ..slots import guarded, on
 from .code_view import marked
 from .parts import Placeholder, action, context_menu, copy_text, plain_tip
@@ -22,6 +31,7 @@ from .sheet import ask_where_to_save
 from .theme import code_font, color
 
 MAX_SHOWN_CHARS = 6_000
+_MEASURED_CELLS = 400
 
 
 class TextView(QPlainTextEdit):
@@ -142,6 +152,8 @@ class TableView(QTableView):
         self._context, self.table = context, RecordTable(self)
         self.setAccessibleName("Table")
         self.setModel(self.table)
+        # With the table's selection, each paint of the header would visit every selected row.
+        self.horizontalHeader().setSelectionModel(QItemSelectionModel(self.table, self))
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
@@ -154,23 +166,27 @@ class TableView(QTableView):
     def show_rows(self, rows: list[dict[str, object]]) -> None:
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.table.set_rows(rows)
+        sample = rows[: min(20, _MEASURED_CELLS // self.table.columnCount())]
         for number, key in enumerate(self.table.columns[: self.table.columnCount()]):
-            longest = max([key, *(as_text(row.get(key, "")) for row in rows[:20])], key=len)
+            longest = max([key, *(as_text(row.get(key, "")) for row in sample)], key=len)
             self.setColumnWidth(number, self.fontMetrics().horizontalAdvance(longest[:40]) + 32)
 
     def copy(self) -> None:
         """The selected cells, or the whole table."""
-        rows: dict[int, list[object]] = {}
-        for index in sorted(self.selectedIndexes(), key=lambda cell: (cell.row(), cell.column())):
-            rows.setdefault(index.row(), []).append(self.table.value_at(index))
-        copy_text(for_spreadsheet(rows.values() or self.table.whole(), "\t").replace("\r\n", "\n"))
+        selection = self.selectionModel().selection()
+        areas = [
+            (range(area.top(), area.bottom() + 1), range(area.left(), area.right() + 1))
+            for area in map(selection.at, range(selection.size()))
+        ]
+        cells = cells_of(self.table.rows, self.table.columns, areas)
+        self._context.background.run("load", partial(for_spreadsheet, cells, "\t", "\n"), copy_text)
 
     def _ask_export(self) -> None:
         def export(path: Path) -> None:
             # Without the BOM, Excel reads the file in the system's code page.
-            self._context.runs.write(path, lambda: for_spreadsheet(rows, ",").encode("utf-8-sig"))
+            self._context.runs.write(path, lambda: for_spreadsheet(cells).encode("utf-8-sig"))
 
-        rows = self.table.whole()
+        cells = cells_of(self.table.rows, self.table.columns)
         ask_where_to_save(self, self._context.messages, "result.csv", export)
 
 
@@ -188,8 +204,7 @@ class ImageView(QWidget):
             self.update()
 
         take([])
-        decode = lambda: [QImage.fromData(base64.b64decode(image["data"])) for image in images]  # noqa: E731
-        self._background.run("load", decode, take)
+        self._background.run("load", lambda: [*map(_decode, images)], take)
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -203,3 +218,10 @@ class ImageView(QWidget):
                 target.setSize(image.size().scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio))
                 target.moveCenter(room.center())
                 painter.drawImage(target, image)
+
+
+def _decode(image: Image) -> QImage:
+    """Through a reader: `QImage.fromData` keeps the GIL, and so holds the GUI thread too."""
+    data = QBuffer()
+    data.setData(base64.b64decode(image["data"]))
+    return QImageReader(data).read()

@@ -8,7 +8,7 @@ from pyqtgraph.parametertree import Parameter, ParameterItem, ParameterTree
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from ...models.constants import Constant, field_text, read_field
+from ...models.constants import Constant, Typed, field_value
 from ...slots import guarded, on
 from ..parts import Tool, action, plain_tip, row
 from ..theme import FIELD_HEIGHT
@@ -65,7 +65,7 @@ class _Field(Parameter):  # type: ignore[misc]
 
 
 class Form(ParameterTree):  # type: ignore[misc]
-    edited = Signal()
+    edited = Signal(str, object)  # a field's name, and its entry in `Typed`
 
     # Each of pyqtgraph's methods that Qt calls.
     event = guarded(ParameterTree.event)
@@ -82,18 +82,14 @@ class Form(ParameterTree):  # type: ignore[misc]
         self.setSelectionMode(self.SelectionMode.NoSelection)
         self.setIndentation(6)
         self.fields: dict[str, Any] = {}
-        self._constants: list[Constant] = []
 
-    def show_constants(self, constants: list[Constant]) -> None:
-        """A field keeps what was typed into it while its constant stays as it is."""
-        typed = {(c.name, repr(c.value)): self.fields[c.name].value() for c in self._constants}
-        self._constants, self.fields = constants, {}
+    def show_constants(self, constants: list[Constant], typed: Typed) -> None:
+        self.fields = {}
         for constant in constants:
-            name, value = constant.name, constant.value
-            default = value if isinstance(value, bool) else field_text(value)
-            shown = typed.get((name, repr(value)), default)
+            name, default = constant.name, field_value(constant)
+            shown = typed[name][1] if name in typed else default
             self.fields[name] = _Field(name=name, value=shown, default=default, constant=constant)
-            on(self.fields[name].sigValueChanged, self.edited.emit)
+            on(self.fields[name].sigValueChanged, self._tell_edit)
         group = Parameter(name="values", children=list(self.fields.values()))
         self.setParameters(group, showTop=False)
         # Left to the garbage collector, they would be destroyed on whichever thread it runs.
@@ -102,9 +98,5 @@ class Form(ParameterTree):  # type: ignore[misc]
         for new in (group, *self.fields.values()):
             new.setParent(self)
 
-    def changed_values(self) -> dict[str, Any]:
-        return {
-            constant.name: value if isinstance(value, bool) else read_field(constant, value)
-            for constant in self._constants
-            if (value := (field := self.fields[constant.name]).value()) != field.defaultValue()
-        }
+    def _tell_edit(self, field: Any) -> None:
+        self.edited.emit(field.name(), [field.defaultValue(), field.value()])

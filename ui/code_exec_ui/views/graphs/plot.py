@@ -2,6 +2,7 @@
 
 import html
 
+import numpy as np
 import pyqtgraph as pg
 
 from ...models.results import Series
@@ -23,7 +24,7 @@ class Plot(Chart):
         self.box.clear()
         self._legend.clear()
         for series, shade in zip(all_series, _COLORS, strict=False):
-            x, y = [*map(float, series.x)], [*map(float, series.y)]
+            x, y = np.array(series.x, float), np.array(series.y, float)
             if series.is_points:
                 item = pg.ScatterPlotItem(x, y, size=7, pen=None, brush=shade, antialias=True)
             else:

@@ -1,0 +1,94 @@
+"""Inputs far past the usual, and texts that try to be more than text."""
+
+import subprocess
+import sys
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtWidgets import QApplication, QLabel, QTreeWidget, QTreeWidgetItemIterator, QWidget
+
+from code_exec_ui.models.constants import find_constants
+from code_exec_ui.models.lexing import lexer_for, lines_of_spans
+from tests.panel.driver import CTRL, LEFT, Key, click, keys, press, until
+
+MARKUP = "<b>R&D</b><img src=x>"
+
+
+def test_code_past_the_limit_is_refused_and_kept(designer):
+    assert designer.send("1" + " " * 49_999)()["value"] == "1"
+    designer.write(code := "1" + " " * 50_000)
+    keys(designer.code, Key.Key_Return, CTRL)
+    assert "50,000" in designer.warning()
+    QApplication.clipboard().setText("岩" * 450_000)
+    keys(designer.code, Key.Key_V, CTRL)
+    assert designer.warning().startswith("Nothing was pasted")
+    assert designer.code.toPlainText() == code
+
+
+def test_a_huge_line_is_lexed_in_steps_and_left_plain():
+    steps = list(lines_of_spans(lexer_for("python"), f"{[1] * 5_000}\n2"))
+    assert steps.count(None) > 1_000
+    assert [*filter(None, steps)] == [(0, []), (1, [(0, 1, "number")])]
+
+
+def test_a_no_break_space_hides_no_constant():
+    [constant] = find_constants('string\xa0name\xa0= "a\xa0b";', "csharp")
+    assert (constant.name, constant.value) == ("name", "a\xa0b")
+
+
+def test_chosen_cells_are_copied_as_they_are(designer):
+    designer.send(r"[{'a': n, 'b': 'x\r\ny', 'c': '=1'} for n in range(3)]")()
+    table = designer.result.table
+    for row, column in ((2, 2), (0, 1), (2, 0)):
+        click(table, table.visualRect(table.model().index(row, column)).center(), LEFT, CTRL)
+    keys(table, Key.Key_C, CTRL)
+    until(lambda: QApplication.clipboard().text() == '"x\r\ny"\n2\t\'=1\n')
+
+
+def test_markup_stays_text_in_every_label_and_tooltip(toy, designer):
+    def tips_of(widget):
+        yield widget.toolTip()
+        if isinstance(widget, QTreeWidget):
+            for step in QTreeWidgetItemIterator(widget):
+                yield from map(step.value().toolTip, range(widget.columnCount()))
+
+    def check():
+        for widget in designer.window.findChildren(QWidget):
+            if isinstance(widget, QLabel) and "R&D" in widget.text():
+                assert widget.textFormat() == Qt.TextFormat.PlainText
+            for tip in (tip for tip in tips_of(widget) if "R&" in tip):
+                assert MARKUP in QTextDocumentFragment.fromHtml(tip).toPlainText()
+                seen.add(type(widget).__name__)
+
+    seen, name = set(), MARKUP.replace("/", "")
+    code = f"s: str = {MARKUP!r}  # {MARKUP}\neditor.actors[s] = s\nprint(s)\n{{s: [s]}}"
+    toy.client(MARKUP).execute(code, purpose=MARKUP, parameters={"t": MARKUP})
+    designer.select(0)
+    assert designer.field("s").text() == MARKUP
+    designer.page("Changes")
+    designer.context.messages.warn(MARKUP)
+    check()
+    designer.command(0, "Save as tool")
+    designer.answer("Save tool", name)
+    assert "without <" in designer.sheet().problem.text()
+    press(designer.sheet(), "Cancel")
+    assert {"Line", "NodeTree", "QLineEdit"} <= seen
+
+
+def test_nobody_meets_half_of_a_package_that_loads_in_steps(tmp_path):
+    for name in ("whole", "raced"):
+        (package := tmp_path / name).mkdir()
+        (package / "__init__.py").write_text("a = 1\nfrom . import part\nb = part.a + 1")
+        (package / "part.py").write_text("from . import a")
+    script = """
+import sys
+from code_exec_ui.views.stepwise import import_in_steps
+for _ in import_in_steps("whole"):
+    assert not {"whole", "whole.part"} & sys.modules.keys()
+assert sys.modules["whole"].b == 2 and sys.modules["whole.part"] is sys.modules["whole"].part
+for number, _ in enumerate(import_in_steps("raced")):
+    if number == 2:
+        import raced
+assert raced.b == 2 and sys.modules["raced"] is raced and sys.modules["raced.part"] is raced.part
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
