@@ -1,27 +1,23 @@
 """Read-only questions about the editor."""
 
-import contextlib
-import itertools
 import os
-from pathlib import Path
 from typing import Any
 
 from code_exec.contract import Refusal
-from code_exec.sources import decode_source
 
 from .arguments import argument, required
 from .host import Host
+from .include_tree import list_includes
 from .language import Language
 from .manifest import read_manifest
 from .project import include_root
-from .records import ApiEntry, Completions, Status, preview, summarize
+from .records import ApiEntry, Completions, Status, summarize
 from .rpc import CallError, Params
 from .runs.order import MAX_CODE_CHARS, choose_language
 from .runs.scheduler import Scheduler
 from .runs.timeline import Timeline
 from .settings import Settings
 
-MAX_LISTED_INCLUDES = 200
 MAX_LOOKUP_ENTRIES = 100
 MAX_LISTED_SELECTION = 100
 MAIN_THREAD_WAIT_SECONDS = 1.5
@@ -71,11 +67,14 @@ class Inspection:
 
     def info(self) -> dict[str, Any]:
         """The status, the include tree and, if the main thread answers, the editor's view."""
-        info: dict[str, Any] = {"includes": self._include_tree()}
+        root = include_root(self._host.project)
+        includes, count = list_includes(root, (each.suffix for each in self._host.languages))
+        notes = [f"{len(includes)} of {count:,} includes are listed."] * (count > len(includes))
+        info: dict[str, Any] = {"includes": includes, "notes": notes}
         try:
             view = self._scheduler.runner.ask(self._host.view, MAIN_THREAD_WAIT_SECONDS)
         except (Refusal, CallError) as refusal:
-            info["notes"] = [f"Level, selection and play state are unknown. {refusal.message}"]
+            notes.append(f"Level, selection and play state are unknown. {refusal.message}")
         else:
             selection = view["selection"]
             info |= view | {"selection": selection[:MAX_LISTED_SELECTION]}
@@ -99,35 +98,8 @@ class Inspection:
     def select(self, paths: list[str]) -> None:
         self._scheduler.runner.ask(lambda: self._host.select(paths), MAIN_THREAD_WAIT_SECONDS)
 
+    def self_test(self) -> str | None:
+        return self._host.self_test()
+
     def _language(self, params: Params) -> Language:
         return choose_language(self._host, argument(params, "language", str, ""))
-
-    def _include_tree(self) -> list[dict[str, str]]:
-        root = include_root(self._host.project)
-        suffixes = {language.suffix for language in self._host.languages}
-        found = (path.relative_to(root) for path in root.rglob("*") if path.suffix in suffixes)
-        shown = (name for name in found if not any(part[0] == "." for part in name.parts))
-        return [
-            {"path": name.as_posix(), "doc": _first_doc_line(root, name)}
-            for name in sorted(itertools.islice(shown, MAX_LISTED_INCLUDES))
-        ]
-
-
-def _first_doc_line(root: Path, name: Path) -> str:
-    """The first words of the docstring or comment that opens the file, in any language."""
-    path, text = (root / name).resolve(), ""
-    with contextlib.suppress(OSError, Refusal):
-        if path.is_relative_to(root.resolve()) and path.is_file():
-            with path.open("rb") as file:
-                text = decode_source(b"".join(file.readlines(2_000)), name.as_posix())
-    in_docstring = False
-    for line in map(str.strip, text.splitlines()):
-        if line.startswith(("#!", "# -*-", "# coding", "@", "extends ", "class_name ", "using ")):
-            continue
-        in_docstring = in_docstring or line.startswith(('"""', "'''", "/*"))
-        if line and not (in_docstring or line.startswith(("#", "//"))):
-            break
-        words = line.replace("<summary>", "").replace("</summary>", "").strip("\"'#/* ")
-        if words:
-            return preview(words, 200)
-    return ""

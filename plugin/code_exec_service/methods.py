@@ -9,17 +9,15 @@ from code_exec.contract import Refusal
 
 from .arguments import argument, required, sent_at, texts
 from .history import Query
-from .host import Host
 from .inspection import Inspection
 from .lanes import AtOnce, InOrder
-from .records import Mode, Page, Record, Status
+from .records import Mode, Page, Record
 from .rpc import NO_SUCH_METHOD, CallError, Params, Peer
 from .runs.admission import Admission
 from .runs.job import Caller, Job
 from .runs.once import Once
 from .runs.scheduler import Scheduler
 from .runs.timeline import Timeline
-from .settings import Settings
 
 MAX_PAGE_ENTRIES = 1_000
 MAX_MARKS = 5_000
@@ -44,16 +42,9 @@ Handler = Callable[[Call], object]
 
 class Methods:
     def __init__(
-        self,
-        host: Host,
-        settings: Settings,
-        problems: list[str],
-        scheduler: Scheduler,
-        timeline: Timeline,
+        self, scheduler: Scheduler, timeline: Timeline, admission: Admission, inspection: Inspection
     ) -> None:
-        self._scheduler, self._timeline = scheduler, timeline
-        self._admission = Admission(host, settings, scheduler, timeline)
-        self._inspection = inspection = Inspection(host, settings, problems, scheduler, timeline)
+        self._scheduler, self._timeline, self._admission = scheduler, timeline, admission
         self._once = Once()
         self._at_once = AtOnce()
         once, slow = self._once_only, self._on_own_thread
@@ -69,7 +60,7 @@ class Methods:
             "info": slow(lambda call: inspection.info()),
             "lookup": slow(lambda call: inspection.lookup(call.params)),
             "complete": slow(lambda call: inspection.complete(call.params)),
-            "selfTest": lambda call: host.self_test(),
+            "selfTest": lambda call: inspection.self_test(),
         }
         self._for_the_designer: dict[str, Handler] = {
             "setMode": self._set_mode,
@@ -79,7 +70,7 @@ class Methods:
             "pin": self._pin,
             "erase": slow(self._erase),
             "marks": slow(self._marks),
-            "replayRisks": slow(lambda call: self._admission.replay_risks(self._record(call))),
+            "replayRisks": slow(lambda call: admission.replay_risks(self._record(call))),
             "select": slow(lambda call: inspection.select(texts(call.params, "paths"))),
         }
         self.last_request = 0.0
@@ -95,9 +86,6 @@ class Methods:
         if method in ("execute", "replay", "undo", "info"):
             self.last_request = time.monotonic()
         return handler(Call(peer, caller, in_order, params))
-
-    def status(self) -> Status:
-        return self._inspection.status()
 
     def _once_only(self, handler: Handler) -> Handler:
         def handle(call: Call) -> object:

@@ -6,8 +6,10 @@ from functools import partial
 from .discovery import Editor
 from .history import History
 from .host import Host
+from .inspection import Inspection
 from .methods import Methods
 from .processes import own_birth
+from .runs.admission import Admission
 from .runs.job import Caller
 from .runs.scheduler import Scheduler
 from .runs.timeline import Timeline
@@ -22,10 +24,11 @@ class Service:
         self.settings, problems = read_settings(host.project)
         for problem in problems:
             host.warn(problem)
-        self._host = host
         self._timeline = timeline = Timeline(History(host.local_folder, session, self.settings))
         self._scheduler = scheduler = Scheduler(host, self.settings, self._publish_status)
-        self._methods = Methods(host, self.settings, problems, scheduler, timeline)
+        self._inspection = Inspection(host, self.settings, problems, scheduler, timeline)
+        admission = Admission(host, self.settings, scheduler, timeline)
+        self._methods = Methods(scheduler, timeline, admission, self._inspection)
         self._server = Server(token, self._methods.dispatch, timeline.panels)
         host.report_undone = lambda *report: scheduler.soon(partial(timeline.set_undone, *report))
         self.tick = scheduler.runner.tick
@@ -66,4 +69,4 @@ class Service:
 
     def _publish_status(self) -> None:
         if self._timeline.panels:
-            self._timeline.publish("status", self._methods.status())
+            self._timeline.publish("status", self._inspection.status())

@@ -22,6 +22,17 @@ def test_info_shows_the_view_and_the_include_tree(toy):
     ]
 
 
+def test_a_long_include_tree_keeps_the_nearest_files_and_says_so(host):
+    root = host.project / ".code-exec" / "snippets"
+    (root / "a_library").mkdir()
+    for number in range(250):
+        (root / "a_library" / f"part_{number}.py").touch()
+    (root / "rocks.py").touch()
+    info = host.agent.call("info")
+    assert info["includes"][-1]["path"] == "rocks.py"
+    assert info["notes"] == ["200 of 251 includes are listed."]
+
+
 def test_lookup(host):
     def first(query):
         return host.agent.call("lookup", query=query)[0]
