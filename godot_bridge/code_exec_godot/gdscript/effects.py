@@ -1,7 +1,9 @@
 """What a snippet may do to the scene, as far as its text tells."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from tree_sitter import Node
 
@@ -10,6 +12,7 @@ from .guards import FUNCTIONS, VARIABLES
 from .text import Text, descendants
 
 _FILL_A_COLLECTION = ("append", "append_array", "push_back", "sort")
+_BINDING = re.compile(r"\b(?:var|for|const)\s+(\w+)|\bfunc\b([^)]*)|\b(\w+)\s*=(?!=)")
 _HANDS_OUT_A_FUNCTION = re.compile(r"\b(?:connect|tween_callback|tween_method)\(\s*(\w+)")
 
 
@@ -35,8 +38,10 @@ def untracked_notes(files: Sequence[Text], game: bool) -> list[str]:
 def _calls_nothing(file: Text) -> bool:
     nodes = file.root.named_children
     names = {file.of(n.child_by_field_name("name")) for n in nodes if n.type in FUNCTIONS}
-    is_used = (len(re.findall(rf"\b{name}\b", file.code)) > 1 for name in names)
-    return bool(names) and names.isdisjoint(("", "_ready", "_run")) and not any(is_used)
+    if not names or not names.isdisjoint(("", "_ready", "_run")):
+        return False
+    mentions = Counter(re.findall(r"\w+", file.code))
+    return all(mentions[name] == 1 for name in names)
 
 
 def _may_edit(file: Text, is_alone: bool) -> bool:
@@ -66,11 +71,11 @@ def _only_reads(file: Text, call: Node, fresh: set[str]) -> bool:
 
 def _fresh_collections(file: Text, nodes: list[Node]) -> set[str]:
     """Names that are bound once, to `[]` or `{}`, and so are no object's property."""
-    fresh = set()
-    for node in nodes:
-        if node.type in VARIABLES and file.of(node.child_by_field_name("value")) in ("[]", "{}"):
-            name = file.of(node.child_by_field_name("name"))
-            bindings = rf"\b(?:var|for|const)\s+{name}\b|\bfunc\b[^)]*\b{name}\b|\b{name}\s*=(?!=)"
-            if len(re.findall(bindings, file.code)) == 1:
-                fresh.add(name)
-    return fresh
+    empty = {
+        file.of(node.child_by_field_name("name"))
+        for node in nodes
+        if node.type in VARIABLES and file.of(node.child_by_field_name("value")) in ("[]", "{}")
+    }
+    bound = " ".join(filter(None, chain(*_BINDING.findall(file.code)))) if empty else ""
+    bindings = Counter(re.findall(r"\w+", bound))
+    return {name for name in empty if bindings[name] == 1}

@@ -1,5 +1,6 @@
 """GDScript text that remembers which of the author's lines each of its own came from."""
 
+import bisect
 import functools
 import re
 from collections.abc import Iterable, Iterator
@@ -80,6 +81,7 @@ class Text:
             Edit(found.end(2), found.end(), f"\n{found[1]}")
             for found in _SUITE_AFTER_SEMICOLON.finditer(self.code)
         )
+        self._line_ends = [found.start() for found in re.finditer("\n", self.code)]
         # The parser knows only ASCII names, and this way its offsets are ours.
         self.root = (
             tree_sitter.Parser(_grammar())
@@ -91,7 +93,7 @@ class Text:
         return self.code[node.start_byte : node.end_byte] if node else ""
 
     def origin(self, node: tree_sitter.Node) -> Origin:
-        return self._origins[min(self.code.count("\n", 0, node.start_byte), len(self._origins) - 1)]
+        return self._origins[bisect.bisect_left(self._line_ends, node.start_byte)]
 
     def line_before(self, position: int) -> str:
         return self.code[self.code.rfind("\n", 0, position) + 1 : position]
