@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtTest import QTest
 
+from code_exec_ui.views.sheet import Sheet
 from tests.panel.driver import Key, keys, press, until
 
 
@@ -12,6 +13,8 @@ def test_create_rename_and_trash(designer, root, tmp_path, monkeypatch):
     until(lambda: designer.context.workspace.current.file == "lib/grid.py")
     (root / "taken.py").write_text("1")
     until(lambda: "taken.py" in view.items)
+    keys(view.tree, Key.Key_Delete)  # nothing is selected, whatever has the focus
+    assert not designer.window.findChildren(Sheet)
     view.tree.setCurrentItem(view.items["lib/grid.py"])
     keys(view.tree, Key.Key_F2)
     designer.answer("Rename", "taken")

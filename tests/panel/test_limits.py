@@ -8,6 +8,7 @@ from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QLabel, QTreeWidget, QTreeWidgetItemIterator, QWidget
 
 from code_exec_ui.models.constants import find_constants
+from code_exec_ui.models.files import MAX_ENTRIES
 from code_exec_ui.models.lexing import lexer_for, lines_of_spans
 from tests.panel.driver import CTRL, LEFT, Key, click, keys, press, until
 
@@ -43,6 +44,30 @@ def test_chosen_cells_are_copied_as_they_are(designer):
         click(table, table.visualRect(table.model().index(row, column)).center(), LEFT, CTRL)
     keys(table, Key.Key_C, CTRL)
     until(lambda: QApplication.clipboard().text() == '"x\r\ny"\n2\t\'=1\n')
+
+
+def test_a_table_shows_few_digits_and_copies_all(designer):
+    designer.send("[{'x': 8 ** 0.5, 'tiny': -2e-7 / 3, 'late': 1798902837.25}]")()
+    model = designer.result.table.model()
+    assert [model.index(0, n).data() for n in range(3)] == [
+        "2.82843",
+        "-6.66667e-08",
+        "1798902837.25",
+    ]
+    press(designer.result, "Copy")
+    until(lambda: str(8**0.5) in QApplication.clipboard().text())
+
+
+def test_a_file_past_the_listed_ones_is_not_missing_and_is_followed(designer, root):
+    for number in range(MAX_ENTRIES):
+        (root / f"{number}.py").touch()
+    (last := root / "z.py").write_text("n = 1")
+    until(lambda: designer.context.includes.is_cut)
+    assert designer.send("n", include=["z.py"])()["value"] == "1"
+    assert designer.window.includes.items["z.py"].text(0) == "z.py"
+    designer.open_file("z.py")
+    last.write_text("n = 2")
+    until(lambda: designer.code.toPlainText() == "n = 2")
 
 
 def test_markup_stays_text_in_every_label_and_tooltip(toy, designer):

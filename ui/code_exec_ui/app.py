@@ -1,6 +1,8 @@
 """Opening the panel: in a process of its own, or in a host's."""
 
+import gc
 import signal
+import sys
 
 from PySide6.QtWidgets import QApplication
 from shiboken6 import delete
@@ -25,8 +27,25 @@ def create_panel(choice: str | None) -> PanelWindow:
     return PanelWindow(choice)
 
 
+def freeze_imports(application: QApplication) -> None:
+    """Only for a process of our own: spare the garbage collector what imports have made.
+
+    That lives for ever, and is most of what a full collection visits while it holds the loop.
+    """
+
+    def freeze() -> None:
+        nonlocal known
+        if known != len(sys.modules):
+            known = len(sys.modules)
+            gc.freeze()
+
+    known = 0
+    timer(application, 200, freeze, repeat=True).start()
+
+
 def run(choice: str | None) -> int:
     application, window = create_application(), create_panel(choice)
+    freeze_imports(application)
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, frame: signals.append(received))

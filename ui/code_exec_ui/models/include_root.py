@@ -42,6 +42,11 @@ class IncludeRoot(QObject):
     def suffixes(self) -> tuple[str, ...]:
         return tuple(self._link.languages.values())
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether the root may hold more than is listed."""
+        return len(self.entries) == files.MAX_ENTRIES
+
     def refresh(self) -> None:
         if self._link.known:
             scan = partial(files.scan, self.path, self.suffixes)
@@ -168,7 +173,8 @@ class IncludeRoot(QObject):
         if entries.keys() != before.keys():
             self.changed.emit()
         for draft in self._workspace.drafts:
-            if entries.get(draft.file) != before.get(draft.file):
+            is_unlisted = self.is_cut and draft.file not in entries
+            if is_unlisted or entries.get(draft.file) != before.get(draft.file):
                 self._check_draft(draft)
 
     def _check_draft(self, draft: Draft) -> None:

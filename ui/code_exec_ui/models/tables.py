@@ -46,7 +46,7 @@ class RecordTable(QAbstractTableModel):
         if role != 0:
             return None
         value = self.rows[index.row()].get(self.columns[index.column()])
-        return "" if value is None else one_line(value)
+        return cell_text(value)
 
     @guarded
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> str | None:
@@ -66,6 +66,13 @@ class RecordTable(QAbstractTableModel):
         if 0 <= column < len(self.columns):
             self.rows = sorted(self.rows, key=key, reverse=order == Qt.SortOrder.DescendingOrder)
         self.endResetModel()
+
+
+def cell_text(value: object) -> str:
+    """An engine's 2.8284270763397217 is noise past a few digits. A copy takes them all."""
+    if isinstance(value, float):
+        value = round(value, 5) if abs(value) >= 1 else float(f"{value:.6g}")
+    return "" if value is None else one_line(value)
 
 
 def cells_of(

@@ -54,15 +54,20 @@ class IncludeView(QWidget):
         on(self._root.changed, self._mirror)
         on(self._workspace.examples_changed, self._list_examples)
         workspace = self._workspace
-        for signal in (workspace.current_changed, workspace.changed, self.tree.currentItemChanged):
+        for signal in (
+            workspace.current_changed,
+            workspace.changed,
+            self.tree.itemSelectionChanged,
+        ):
             on(signal, self._describe)
         on(self._link.project_changed, self._describe)
         self._describe()
 
     @property
     def _current(self) -> str:
+        """The focus alone makes an item current, and that does not show."""
         item = self.tree.currentItem()
-        return (item.data(0, _NAME) if item else None) or ""
+        return (item.data(0, _NAME) if item and item.isSelected() else None) or ""
 
     def _is_folder(self, name: str) -> bool:
         return name in self._root.entries and self._root.entries[name] is None
@@ -97,12 +102,13 @@ class IncludeView(QWidget):
 
     def _add(self, name: str, text: str, folder: str, place: int) -> None:
         exists = name in self._root.entries
-        item = self.items[name] = QTreeWidgetItem([text if exists else f"{text} (missing)"])
+        is_missing = not (exists or self._root.is_cut)
+        item = self.items[name] = QTreeWidgetItem([text + " (missing)" * is_missing])
         item.setData(0, _NAME, name)
         item.setData(1, _NAME, exists)
         item.setToolTip(0, plain_tip(name))
-        glyph = "folder" if self._is_folder(name) else "file-code" if exists else "warning"
-        item.setIcon(0, icon(glyph, "muted" if exists else "bad"))
+        glyph = "folder" if self._is_folder(name) else "warning" if is_missing else "file-code"
+        item.setIcon(0, icon(glyph, "bad" if is_missing else "muted"))
         item.setCheckState(0, _state(name in self._ticked))
         parent = self.items[folder] if folder else self.tree.invisibleRootItem()
         parent.insertChild(min(place, parent.childCount()), item)
@@ -115,10 +121,9 @@ class IncludeView(QWidget):
         with QSignalBlocker(self.tree):
             for name in (before ^ self._ticked) & self.items.keys():
                 self.items[name].setCheckState(0, _state(name in self._ticked))
-        if (before ^ self._ticked) - self._root.entries.keys():
+        if any(name not in self._root.entries for name in before ^ self._ticked):
             self._mirror()
-        is_cut = len(self._root.entries) == MAX_ENTRIES
-        cut = f", first {MAX_ENTRIES:,} listed" if is_cut else ""
+        cut = f", first {MAX_ENTRIES:,} listed" if self._root.is_cut else ""
         self.summary.put(f"{len(self._ticked)} ticked for {draft.title}{cut}" if draft else "")
         for item in self._creating:
             item.setEnabled(self._link.known is not None)
@@ -143,8 +148,8 @@ class IncludeView(QWidget):
     def _open(self) -> None:
         if (item := self.tree.currentItem()) and item.parent() is self.examples:
             self._workspace.open_example(self._workspace.examples[self.examples.indexOfChild(item)])
-        elif self._current and not self._is_folder(self._current):
-            self._root.open(self._current)
+        elif (name := item and item.data(0, _NAME)) and not self._is_folder(name):
+            self._root.open(name)
 
     def _folder(self) -> str:
         name = self._current if self._is_folder(self._current) else self._current.rpartition("/")[0]

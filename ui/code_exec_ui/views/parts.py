@@ -193,12 +193,14 @@ def combo(name: str, slot: Slot, items: Iterable[tuple[str, object]] = ()) -> QC
     return made
 
 
-def row(*widgets: QWidget | None, grow: QWidget | None = None, margin: int = 4) -> QFrame:
+def row(
+    *widgets: QWidget | None, grow: QWidget | None = None, margin: int = 4, gap: int = 4
+) -> QFrame:
     frame = QFrame()
     frame.setObjectName("row")
     layout = QBoxLayout(QBoxLayout.Direction.LeftToRight, frame)
     layout.setContentsMargins(margin * 3 // 2, margin, margin * 3 // 2, margin)
-    layout.setSpacing(4)
+    layout.setSpacing(gap)
     for widget in widgets:
         layout.addWidget(widget, int(widget is grow)) if widget else layout.addStretch(1)
     return frame

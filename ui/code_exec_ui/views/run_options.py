@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
 from ..models.context import Context
 from ..models.languages import SYNTAX
-from ..slots import on
+from ..slots import guarded, on
 from .parts import Tool, action, column, combo, row
 from .theme import icon
 
@@ -17,22 +17,29 @@ _SWITCHES = {
 }
 
 
+class _Seconds(QDoubleSpinBox):
+    @guarded
+    def textFromValue(self, value: float) -> str:
+        return self.locale().toString(value, "f", int(value % 1 > 0))
+
+
 class RunOptions(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._workspace, self._link = context.workspace, context.link
         self.language = combo("Language", self._set_language)
-        self.budget = QDoubleSpinBox(suffix=" s", decimals=1, minimum=0.1)
+        self.budget = _Seconds(suffix=" s", decimals=1, minimum=0.1)
         self.budget.setKeyboardTracking(False)
         self.budget.setAccessibleName("Time budget")
         self.budget.setToolTip("Time budget")
-        self.budget.setFixedWidth(68)
+        self.budget.setFixedWidth(58)
         self.switches = {
             name: action(self, text, self._set_switches, toggles=True)
             for name, (text, *_) in _SWITCHES.items()
         }
         self._tools = {name: Tool(switch) for name, switch in self.switches.items()}
-        column(self, row(self.language, self.budget, *self._tools.values(), margin=0))
+        tools = row(*self._tools.values(), margin=0, gap=0)
+        column(self, row(self.language, self.budget, tools, margin=0))
         on(self.budget.valueChanged, lambda seconds: self._set("timeoutMs", round(seconds * 1000)))
         for signal in (self._workspace.current_changed, self._link.connected):
             on(signal, self._show)

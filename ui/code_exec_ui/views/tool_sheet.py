@@ -20,10 +20,11 @@ _NAME = 1
 def ask_for_tool(asker: QWidget, context: Context, record: Record, purpose: str) -> None:
     maker, name, tree = ToolMaker(record), field("Name"), QTreeWidget()
     tree.setRootIsDecorated(False)
-    name.setText("tools/" + ("_".join(re.findall(r"\w+", purpose.lower())[:4]) or "my_tool"))
+    name.setText("tools/" + ("_".join(re.findall(r"\w+", purpose.lower())[:6]) or "my_tool"))
     name.setSelection(len("tools/"), len(name.text()))
     tree.setAccessibleName("Values")
     tree.setHeaderLabels(["Value", "Field name", "Line"])
+    tree.header().setDefaultSectionSize(90)
     tree.setEditTriggers(tree.EditTrigger.NoEditTriggers)
     tree.setMinimumHeight(180)
     items = {}

@@ -23,7 +23,7 @@ from ..models.context import Context
 from ..models.lexing import utf16_length
 from ..models.places import Place, links_in
 from ..models.results import Node, as_text
-from ..models.tables import RecordTable, cells_of, for_spreadsheet
+from ..models.tables import RecordTable, cell_text, cells_of, for_spreadsheet
 from ..slots import guarded, on
 from .code_view import marked
 from .parts import Placeholder, action, context_menu, copy_text, plain_tip
@@ -168,7 +168,7 @@ class TableView(QTableView):
         self.table.set_rows(rows)
         sample = rows[: min(20, _MEASURED_CELLS // self.table.columnCount())]
         for number, key in enumerate(self.table.columns[: self.table.columnCount()]):
-            longest = max([key, *(as_text(row.get(key, "")) for row in sample)], key=len)
+            longest = max([key, *(cell_text(row.get(key)) for row in sample)], key=len)
             self.setColumnWidth(number, self.fontMetrics().horizontalAdvance(longest[:40]) + 32)
 
     def copy(self) -> None:
