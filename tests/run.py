@@ -18,7 +18,7 @@ sys.path[0] = str(Path(__file__).resolve().parents[1])
 from tests.provision import CHECKOUT, packages
 
 # Each is a module of tests/provision with an install() that does nothing the second time.
-TOOLS = ["desktop", "pythons", "windows", "dotnet", "godot", "unreal"]
+TOOLS = ["desktop", "pythons", "dotnet", "godot", "windows", "unreal"]
 LINTERS = [
     ["ruff", "check", "."],
     ["ruff", "format", "--check", "."],

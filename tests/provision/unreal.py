@@ -9,10 +9,12 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import CACHE, CHECKOUT, run
+from . import CACHE, CHECKOUT, run, windows
 
 ROOT = CACHE / "unreal"
 _DECIDING = ["libraries.py", "receipt.py", "layout.py"]
+# Newer ones need Windows' own ICU, and complex numbers in its C library.
+_NEWEST_THAT_WINE_RUNS = "PySide6-Essentials<6.10\nnumpy<2\n"
 
 
 def stub():
@@ -41,9 +43,7 @@ def unzipped_for_windows():
 
     def make(draft):
         constraints, archive = draft / "constraints.txt", draft / "CodeExec.zip"
-        constraints.write_text(
-            "PySide6-Essentials==6.8.3\nnumpy<2\n"
-        )  # the newest that Wine 8 runs
+        constraints.write_text(_NEWEST_THAT_WINE_RUNS)
         environment = os.environ | {"PIP_CONSTRAINT": str(constraints)}
         run(_command(), "plugin-zip", archive, "--platform", "Win64", env=environment)
         shutil.unpack_archive(archive, draft / "Plugins")
@@ -55,7 +55,7 @@ def unzipped_for_windows():
 def install():
     stub()
     installed_project()
-    if shutil.which("wine"):
+    if windows.python():
         unzipped_for_windows()
 
 
@@ -66,6 +66,7 @@ def _command():
 def _key():
     sources = [CHECKOUT / "unreal_bridge" / "code_exec_unreal" / name for name in _DECIDING]
     dependencies = (CHECKOUT / "pyproject.toml").read_bytes().partition(b"[project.optional")[0]
+    dependencies += _NEWEST_THAT_WINE_RUNS.encode()
     return hashlib.sha256(dependencies + b"".join(map(Path.read_bytes, sources))).hexdigest()[:8]
 
 

@@ -7,13 +7,27 @@ from types import SimpleNamespace
 import pytest
 
 from code_exec_unreal.bundle import own_files
+from tests.agent import connect_agent
 from tests.provision import unreal as provision
 from tests.provision import windows
 from tests.support import PATIENCE_SECONDS, virtual_screen, wait_for
-from tests.unreal.editor import MAIN, PANEL, WITH_ACTORS, Hand, lend_plugin, make_project, plugin_of
+from tests.unreal.editor import (
+    IS_THROTTLED,
+    MAIN,
+    PANEL,
+    WITH_ACTORS,
+    Hand,
+    lend_plugin,
+    make_project,
+    plugin_of,
+)
 
 WIDGET = f"{PANEL}.window.widget"
 QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+HOLD_ESCAPE = (
+    "import ctypes, os; key = ctypes.windll.user32.keybd_event; "
+    "key(27, 0, 0, 0); os.read(0, 1); key(27, 0, 2, 0)"
+)
 
 
 @pytest.fixture(scope="module")
@@ -25,11 +39,9 @@ def on_windows(tmp_path_factory):
     for name, data in own_files().items():  # The zip is cached, and our code may be newer.
         (plugin_of(project) / name).parent.mkdir(parents=True, exist_ok=True)
         (plugin_of(project) / name).write_bytes(data)
-    with virtual_screen() as display:
-        home = windows.path(tmp_path_factory.mktemp("home"))
-        env = windows.environment() | {"DISPLAY": display, "CODE_EXEC_HOME": home}
-        # Qt's Windows plugin needs more than Wine 8 has. Wine drops QT_ variables without a prefix.
-        env["WINEQT_QPA_PLATFORM"] = "offscreen"
+    folder = tmp_path_factory.mktemp("wine")
+    with virtual_screen() as display, windows.own_session(folder, display) as env:
+        env["CODE_EXEC_HOME"] = windows.path(folder / "home")
         launcher = [*windows.python(), "-I", windows.path(plugin_of(project) / "launch.py")]
 
         def command(*arguments):
@@ -51,7 +63,7 @@ def on_windows(tmp_path_factory):
         ) as process:
             try:
                 wait_for(lambda: hand("menu_entries()"))
-                yield SimpleNamespace(hand=hand, command=command)
+                yield SimpleNamespace(hand=hand, command=command, env=env, project=project)
                 hand.close()
                 assert process.wait(PATIENCE_SECONDS) == 0
             finally:
@@ -76,7 +88,9 @@ def test_the_panel_opens_and_lives_on_the_editors_message_loop(on_windows):
     hand("click('Code Exec')")
     wait_for(lambda: hand(f"bool({PANEL}.window) or engine.dialogs"))
     assert hand("engine.dialogs") == []
-    assert hand("engine.owned_windows") == [[hand(f"{WIDGET}.winId()"), "MAIN_WINDOW"]]
+    assert hand(f"{PANEL}.window._application.platformName()") == "windows"
+    hand("from stand_in.windows import owner_of\nNone")
+    assert hand(f"owner_of({WIDGET}.winId())") == hand("engine.main_window")
     hand("""
         from PySide6.QtCore import QTimer
         fired = []
@@ -84,24 +98,28 @@ def test_the_panel_opens_and_lives_on_the_editors_message_loop(on_windows):
     wait_for(lambda: hand("fired"))
 
 
-def test_holding_escape_stops_a_synchronous_run(on_windows):
-    code = f"""
-        user = ctypes.WinDLL("user32")
-        try:
-            while True:  # Wine gives the focus to each console that opens.
-                user.SetForegroundWindow({on_windows.hand("engine.main_window")})
-                user.keybd_event(0x1B, 0, 0, 0)
-                time.sleep(0.02)
-        finally:
-            user.keybd_event(0x1B, 0, 2, 0)"""
-    record = on_windows.command("execute", code)
-    assert record["errorKind"] == "Cancelled"
+def test_holding_escape_stops_a_synchronous_run_that_was_typed_into_the_panel(on_windows):
+    hand, options = on_windows.hand, {"env": on_windows.env, "timeout": PATIENCE_SECONDS}
+    hand("click('Code Exec')")
+    wait_for(lambda: hand(f"bool({PANEL}.window) and {WIDGET}.isActiveWindow()"))
+    hand(f"{WIDGET}.context.workspace.new() and None")
+    code = "open(Paths.convert_relative_path_to_full(Paths.project_dir())+'on','w');time.sleep(60)"
+    subprocess.run(["xdotool", "type", code], **options)
+    subprocess.run(["xdotool", "key", "ctrl+Return"], **options)
+    wait_for((on_windows.project / "on").exists)
+    # Unlike Windows, Wine learns of X11's keys only while the window's thread is free.
+    keyboard = [windows.python()[0], windows.PYTHON / "pythonw.exe", "-c", HOLD_ESCAPE]
+    with subprocess.Popen(keyboard, env=on_windows.env, **QUIET | {"stdin": subprocess.PIPE}):
+        hand("'the editor is back'")
+    index = on_windows.command("history")["entries"][-1]["index"]
+    record = on_windows.command("show", str(index))
+    assert (record["code"], record["errorKind"]) == (code, "Cancelled")
     assert "Stopped by the designer." in record["notes"]
 
 
 def test_the_throttle_is_lifted_only_while_the_designer_is_elsewhere(on_windows):
     """In the editor they could change a preference beside it, which saves both."""
-    hand, is_on = on_windows.hand, "PERFORMANCE['bThrottleCPUWhenNotForeground']"
+    hand, is_on = on_windows.hand, IS_THROTTLED
     on_windows.command("execute", "1")
     hand("from stand_in.windows import put_in_front\nNone")
     wait_for(lambda: not hand(f"put_in_front(None)\n{is_on}"))
@@ -109,12 +127,20 @@ def test_the_throttle_is_lifted_only_while_the_designer_is_elsewhere(on_windows)
 
 
 def test_the_self_test_passes(on_windows):
-    """But for the MCP server: its pydantic needs bcryptprimitives.dll, which Wine 8 lacks."""
     on_windows.hand("engine.dialogs.clear()\nclick('Self-test')")
     [report] = wait_for(lambda: on_windows.hand("engine.dialogs"))
-    others = [line for line in report.splitlines() if "MCP server" not in line]
-    assert len(others) > 15
-    assert [line for line in others if not line.startswith("pass")] == []
+    assert len(report.splitlines()) > 15
+    assert [line for line in report.splitlines() if not line.startswith("pass")] == []
+
+
+def test_the_entry_that_connect_an_agent_shows_runs_our_server(on_windows):
+    said = on_windows.hand("engine.dialogs.clear()\nclick('Connect an agent')\nengine.dialogs[0]")
+    entry = json.loads(said[said.index("{") :])["mcpServers"]["code-exec"]
+    variables = map("=".join, on_windows.env.items())
+    command = ["env", *variables, windows.python()[0], entry["command"], *entry["args"]]
+    with connect_agent(command=command) as agent:
+        reply = agent.call(code="print('바위🌲')\nsys.platform")
+    assert (reply["data"]["result"], reply["data"]["logs"][0]["message"]) == ("win32", "바위🌲")
 
 
 def test_the_zip_has_what_only_windows_needs_and_no_path_that_is_too_long():

@@ -5,7 +5,7 @@ from ctypes import wintypes
 
 _user = ctypes.WinDLL("user32")
 _user.CreateWindowExW.restype = wintypes.HWND
-_REMOVE, _VISIBLE_WINDOW = 1, 0x10CF0000
+_REMOVE, _VISIBLE_WINDOW, _OWNER_SLOT, _OWNER = 1, 0x10CF0000, -8, 4
 
 
 def open_main_window():
@@ -19,6 +19,14 @@ def open_main_window():
 def put_in_front(window):
     """Without a window, the desktop."""
     _user.SetForegroundWindow(wintypes.HWND(window or _user.GetDesktopWindow()))
+
+
+def set_owner(window, owner):
+    _user.SetWindowLongPtrW(wintypes.HWND(window), _OWNER_SLOT, wintypes.HWND(owner))
+
+
+def owner_of(window):
+    return _user.GetWindow(wintypes.HWND(window), _OWNER)
 
 
 def pump_messages():
