@@ -24,6 +24,7 @@ MAIN = Path(__file__).with_name("stand_in") / "main.py"
 # For the hand.
 PLUGIN = "sys.modules['code_exec_unreal.editor.startup'].current.plugin"
 PANEL = f"{PLUGIN}.panel"
+IS_THROTTLED = "PERFORMANCE['bThrottleCPUWhenNotForeground']"
 WITH_ACTORS = (
     "actors = get_editor_subsystem(EditorActorSubsystem); cubes = actors.get_all_level_actors()\n"
 )

@@ -2,7 +2,6 @@
 
 import pytest
 
-from code_exec_unreal.reads import Reach, reach
 from tests.support import wait_for
 from tests.unreal.editor import WITH_ACTORS
 
@@ -64,18 +63,19 @@ def test_a_read_leaves_no_step_dirties_nothing_and_keeps_the_designers_redo(edit
     assert not any(changes[name] for name in ("added", "removed", "changed", "undoable"))
     assert editor.hand("undo_titles(), editor.level.package.dirty") == [[], False]
     assert editor.hand("undo_buffer.redo()\nxs()")["Cube0"] == 9
-    assert editor.hand("engine.variables") == {"TransBuffer.DumpObjectMap": False}
 
 
 def test_an_edit_that_is_not_tracked_is_not_shown_as_no_change(editor):
     editor.succeed("actors.spawn_actor_from_class(PointLight, Vector())")
     record = editor.succeed("cubes[-1].root_component.set_editor_property('intensity', 1.0)")
     assert record["changes"]["undoable"]
-    assert "not listed: /Game/Maps/Start.Start:PersistentLevel.PointLight" in notes(record)
+    assert "not listed: intensity on /Game/Maps/Start.Start:PersistentLevel.PointLight" in notes(
+        record
+    )
     beside_a_tracked_one = editor.succeed("""
         cubes[0].set_actor_label("New")
         load_asset("/Game/Materials/M_Blue").set_editor_property("two_sided", "yes")""")
-    assert "not listed: /Game/Materials/M_Blue.M_Blue." in notes(beside_a_tracked_one)
+    assert "not listed: two_sided on /Game/Materials/M_Blue.M_Blue." in notes(beside_a_tracked_one)
 
 
 @pytest.mark.parametrize(
@@ -151,14 +151,16 @@ def engine_calls(editor, code):
 
 def test_five_thousand_actors_are_tracked_in_full_at_ten_calls_each(editor):
     editor.hand("start_afresh(5000)")
-    hidden = "getattr(cubes[-1], 'set_actor_label')('Last')"
+    hidden = "cubes[0].root_component.deactivate()\ncubes[-1].set_actor_label('Last')"
     record, calls = engine_calls(editor, WITH_ACTORS + hidden)
     assert rows(record) == {("Last", "label"): ("Cube4999", "Last")}
     assert 2 * 5000 < calls <= 2 * 5000 * 10
     assert engine_calls(editor, WITH_ACTORS + "len(cubes)")[1] < 100
     record, few = engine_calls(editor, WITH_ACTORS + "cubes[-1].set_actor_label('Named')")
     assert (rows(record), few < 150) == ({("Named", "label"): ("Last", "Named")}, True)
-    assert engine_calls(editor, "await screenshot()\nprint(id(0))")[1] <= 2 * calls + 1000
+    spawn = "import random\nactors.spawn_actor_from_class(PointLight, Vector()).destroy_actor()"
+    for code in (spawn, "actors.destroy_actor(cubes[1])", "await screenshot()\nprint(id(0))"):
+        assert engine_calls(editor, WITH_ACTORS + code)[1] < 1000
 
 
 def test_a_larger_level_is_tracked_less_and_the_report_says_so(editor):
@@ -168,44 +170,3 @@ def test_a_larger_level_is_tracked_less_and_the_report_says_so(editor):
     assert "over 5,000 actors" in notes(record)
     editor.agent.call("undo")
     assert editor.hand("actor('Cube0').get_actor_location().x") == 0
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "import unreal\nsorted(a.get_actor_label() for a in s.get_all_level_actors())",
-        "rows = []\nfor a in actors:\n    rows.append({'x': a.get_actor_location().x})\nrows",
-        "from collections import Counter\nn = Counter()\nn[a.get_name()] += 1\nn.most_common()",
-        "def size(a):\n    return a.get_actor_bounds(False)[1].length()\nmax(actors, key=size)",
-        "total = 0\ntotal += 1\nprint(f'{total}')\nawait screenshot()",
-    ],
-)
-def test_reads_are_recognised(code):
-    assert reach(code) is Reach.READS
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "a.set_actor_label('x')\nb.destroy_actor()",
-        "list(map(a.set_actor_label, names))",
-        "a.hidden = True",
-        "a.tags.append('x')",
-        "tags = []\ntags = a.tags\ntags.append('x')",
-        "tags = a.tags\ntags += ['x']",
-        "a.tags[0] = 'x'",
-        "list(map(editor.destroy_actor, actors))",
-        "sorted(actors, key=Actor.destroy_actor)",
-        "len = a.destroy_actor\nlen()",
-        "def get_it(f):\n    f()\nget_it(a.destroy_actor)",
-        "get_name = a.destroy_actor\nget_name()",
-        "getattr(a, 'destroy_actor')()",
-        "import studio\nstudio.get_level()",
-        "lib.find_or_add_track(a)",
-        "[a.destroy_actor][0]()",
-        "exec('a.destroy_actor()')",
-        "a.get_root().destroy_component()",
-    ],
-)
-def test_what_may_edit_is_not_taken_for_a_read(code):
-    assert reach(code) is Reach.ANYTHING

@@ -11,6 +11,7 @@ from code_exec_service.client import EditorExited
 from code_exec_service.discovery import running_editors
 from tests.support import wait_for
 from tests.unreal.editor import (
+    IS_THROTTLED,
     PLUGIN,
     WITH_ACTORS,
     Hand,
@@ -21,7 +22,6 @@ from tests.unreal.editor import (
     stand_in_command,
 )
 
-IS_THROTTLED = "PERFORMANCE['bThrottleCPUWhenNotForeground']"
 RENAME = "cubes[0].set_actor_label('Renamed')"
 
 
@@ -147,7 +147,11 @@ def test_each_editor_of_a_project_reads_its_own_log(project, start_editor, tmp_p
         ("things.pop(PERFORMANCE.path) and None", "Lifting the background throttle", True),
         ("engine.broken.add('get_attach_parent_actor')", "The change report", None),
         ("engine.broken.add('begin_transaction')", "Undo", False),
-        ("engine.variables.clear()", "Finding edits that the change report does not list", True),
+        (
+            "setattr(sys.modules['code_exec_unreal.tracking.hooks'], 'gc', None)",
+            "into the engine",
+            True,
+        ),
     ],
 )
 def test_a_feature_that_fails_turns_itself_off_with_one_line(

@@ -8,7 +8,7 @@ import pytest
 
 from tests.agent import connect_agent
 from tests.support import cli_json, virtual_screen, wait_for
-from tests.unreal.editor import PANEL, add_plugin, files_of, install, plugin_of
+from tests.unreal.editor import IS_THROTTLED, PANEL, add_plugin, files_of, install, plugin_of
 
 WIDGET = f"{PANEL}.window.widget"
 EXAMPLES = "code_exec_unreal/examples/*.py"
@@ -124,6 +124,29 @@ def test_the_panel_lists_the_examples_and_selects_a_changed_actor(
     assert len(editor.hand("undo_titles()")) == 1
 
 
+def test_the_throttle_is_lifted_only_while_the_designer_is_elsewhere(
+    packaged_project, start_on_screen
+):
+    """In the editor they could change a preference beside it, which saves both."""
+    editor = start_on_screen(packaged_project)
+    wait_for(lambda: editor.execute("1") and not editor.hand(IS_THROTTLED))
+    open_panel(editor)  # the stand-in's only window
+    wait_for(lambda: editor.execute("1") and editor.hand(IS_THROTTLED))
+    editor.hand(f"{WIDGET}.close()")
+    wait_for(lambda: editor.execute("1") and not editor.hand(IS_THROTTLED))
+    assert errors(editor) == []
+
+
+def test_the_throttle_stays_where_the_desktop_does_not_tell(project, start_on_screen):
+    install(project)
+    editor = start_on_screen(project)
+    editor.hand("sys.modules['os'].environ.update(WAYLAND_DISPLAY='wayland-0')")
+    assert editor.execute("await next_frame()")["success"]
+    assert editor.hand(IS_THROTTLED)
+    [line] = errors(editor)
+    assert "Wayland does not tell" in line
+
+
 @pytest.mark.parametrize("cause", ["PySide6", "numpy", "setting"])
 def test_beside_a_studios_packages_the_panel_gets_its_own_process(
     packaged_project, start_on_screen, cause
@@ -187,7 +210,7 @@ def test_doctor_runs_the_self_test_which_changes_nothing_and_can_fail(
 ):
     editor = start_editor(packaged_project)
     editor.hand("move('Cube0', 5)\nselect('Cube1')")
-    state = "level_state(), undo_titles(), selected(), engine.variables"
+    state = "level_state(), undo_titles(), selected()"
     before = editor.hand(state)
     report = cli_json("doctor", cwd=packaged_project)
     assert [check for check in report["checks"] if not check["passed"]] == []
@@ -198,6 +221,7 @@ def test_doctor_runs_the_self_test_which_changes_nothing_and_can_fail(
     failed = [line for line in dialog(editor, "Self-test").splitlines() if line.startswith("FAIL")]
     assert [line.partition(":")[0] for line in failed] == [
         "FAIL  Change report",
+        "FAIL  Untracked edits",
         "FAIL  Undo",
         "FAIL  Features turned off",
     ]

@@ -34,6 +34,9 @@ IN_THE_EDITOR = sorted(
     for part in ("editor", "tracking", "examples", "entry")
     for file in (BRIDGE / part).glob("*.py")
 )
+NATIVE = re.compile(
+    r"^(_user|system|screens|self\._xcb|self\._libc|ctypes\.PyDLL)\b"
+)  # C libraries
 # The types besides ours and Unreal's whose members that code uses.
 OTHERS = [
     *(str, bytes, list, dict, set, type, types.ModuleType, collections.deque, collections.Counter),
@@ -72,7 +75,11 @@ def our_names():
                     case ast.ClassDef(body=body):
                         targets = (each for line in body for each in ast.iter_child_nodes(line))
                         names.update(each.id for each in targets if isinstance(each, ast.Name))
-    return names | {name for other in OTHERS for name in dir(other)} | {"_replace"}
+    return (
+        names
+        | {name for other in OTHERS for name in dir(other)}
+        | {"_replace", "__mro__", "__self__"}
+    )
 
 
 def chain(node):
@@ -112,8 +119,8 @@ class Checker:
         }
         found = []
         for node in nodes:
-            if isinstance(node, ast.Attribute):
-                members = self._candidates(chain(node), modules | {"_user"})
+            if isinstance(node, ast.Attribute) and not NATIVE.search(ast.unparse(node.value)):
+                members = self._candidates(chain(node), modules)
                 call = calls.get(node)
                 if members is not None and not any(not call or fits(call, m) for m in members):
                     found.append(f"line {node.lineno}: {ast.unparse(call or node)}")
@@ -128,7 +135,7 @@ class Checker:
             case ["unreal", name]:
                 member = self.api.functions.get(name) or self.api.members(name).get("__init__")
                 return [member] if member else []
-            case ["unreal", kind, name]:
+            case ["unreal", kind, name] if not name.startswith("__"):
                 return [self.api.members(kind)[name]] if name in self.api.members(kind) else []
             case [first, *_, name] if first in modules or name in self.ours:
                 return None
@@ -175,18 +182,19 @@ def test_the_stand_in_has_only_real_names_with_their_real_parameters():
             for key in dir(value):
                 if key[0] != "_" or (key == "__init__" and key in vars(value)):
                     assert key in real, f"{name}.{key}"
-                    if inspect.isroutine(member := getattr(value, key)):
+                    if key in vars(value) and inspect.isroutine(member := getattr(value, key)):
                         assert_same_parameters(member, real[key])
 
 
 def assert_same_parameters(function, real):
     """The stand-in may leave out those that have a default."""
-    ours = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    named = inspect.signature(function).parameters.values()
+    ours = [p for p in named if p.name != "self" and str(p)[0] != "*"]
     positional = [p.name for p in ours if p.kind is not p.KEYWORD_ONLY]
     required = {name for name, has_default in real.parameters.items() if not has_default}
     assert positional == list(real.parameters)[: len(positional)], function
     assert {p.name for p in ours} <= set(real.parameters), function
-    assert required <= {p.name for p in ours}, function
+    assert {name for name in required if name[0] != "*"} <= {p.name for p in ours}, function
 
 
 def test_the_impact_point_is_where_drop_to_ground_takes_it_from():
@@ -217,7 +225,7 @@ def language():
     """On the whole of the real API."""
     before = set(sys.modules)
     sys.modules["unreal"] = real_api().as_module()
-    yield importlib.import_module("code_exec_unreal.editor.language").UnrealPython(None)
+    yield importlib.import_module("code_exec_unreal.editor.language").UnrealPython()
     for name in set(sys.modules) - before:
         if name == "unreal" or name.startswith("code_exec_unreal."):
             del sys.modules[name]

@@ -210,12 +210,20 @@ def test_no_run_starts_inside_the_designers_dialog_and_status_says_stalled(edito
     assert editor.hand.answer() <= answer.result()["result"]
 
 
-def test_an_awaiting_run_does_not_go_on_in_a_dialogs_first_tick(editor):
-    editor.hand("sys.dialog, sys.seen = 'not yet', set()\nNone")
+@pytest.mark.parametrize("opening", ["dialog()", "engine.after_frames(2, dialog)"])
+def test_no_run_takes_its_turn_in_a_dialogs_first_tick(editor, opening):
+    """A click opens one before the world ticks, and an autosave after."""
+    editor.hand("""
+        sys.dialog, sys.seen = "not yet", set()
+        def dialog():
+            sys.dialog = "open"
+            engine.hold_dialog(0.05)
+            sys.dialog = "closed"
+        None""")
     code = "while sys.dialog != 'closed':\n    await next_frame()\n    sys.seen.add(sys.dialog)"
     answer = editor.agent.request("execute", code=code)
     wait_for(lambda: editor.hand("len(sys.seen)"))
-    editor.hand("sys.dialog = 'open'\nengine.hold_dialog(0.05)\nsys.dialog = 'closed'\nNone")
+    editor.hand(opening)
     assert answer.result()["success"]
     assert editor.hand("sorted(sys.seen)") == ["closed", "not yet"]
 

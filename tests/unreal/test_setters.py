@@ -1,15 +1,14 @@
 """Setters of what no snapshot holds are named, undone and rolled back all the same."""
 
-import ast
-
 import pytest
 
-from code_exec_unreal.setters import announce_setters
-from tests.unreal.editor import WITH_ACTORS
+from tests.support import wait_for
+from tests.unreal.editor import PLUGIN, WITH_ACTORS
 
 INSTANCE = "/Game/Materials/MI_Rock"
 STATE = f"level_state(), things['{INSTANCE}.MI_Rock'].properties"
 DIRTY = "[path for path, thing in things.items() if thing.dirty]"
+LAMP = "cubes[-1].root_component"
 SET_ROUGHNESS = "MaterialEditingLibrary.set_material_instance_scalar_parameter_value"
 
 
@@ -19,6 +18,10 @@ def editor(editor):
         editor.level.spawn("PointLight", label="Lamp")
         editor.level.package.dirty = False
         add_asset("MaterialInstanceConstant", "{INSTANCE}")
+        if "studio" not in sys.modules:
+            studio = sys.modules["studio"] = type(sys)("studio")
+            studio.dim = lambda lamp: lamp.set_intensity(2)
+            studio.kept = unreal.{SET_ROUGHNESS}
         None""")
     return editor
 
@@ -32,6 +35,21 @@ def notes(record):
     [
         ("cubes[-1].root_component.set_intensity(2)", "set_intensity on /Game/Maps/Start"),
         ("cubes[0].tags = ['Rock']", "tags on /Game/Maps/Start"),
+        ("setattr(cubes[0], 'ta' + 'gs', ['Rock'])", "tags on /Game/Maps/Start"),
+        (f"getattr({LAMP}, 'set_' + 'intensity')(2)", "set_intensity on "),
+        (f"operator.methodcaller('set_intensity', 2)({LAMP})", "set_intensity on "),
+        (f"list(map(PointLightComponent.set_intensity, [{LAMP}], [2]))", "set_intensity on "),
+        (f"exec('lamp.set_intensity(2)', {{'lamp': {LAMP}}})", "set_intensity on "),
+        (f"{LAMP}.call_method('SetIntensity', (2,))", "set_intensity on "),
+        (f"{LAMP}.set_editor_property(value=2, name='intensity')", "intensity on "),
+        (f"{LAMP}.deactivate()", "deactivate on "),
+        ("cubes[-1].set_brightness(2)", "set_brightness on "),
+        (f"import studio\nstudio.dim({LAMP})", "set_intensity on "),
+        (f"import studio\nstudio.kept(load_asset('{INSTANCE}'), 'R', 1)", f"value on {INSTANCE}"),
+        ("tags = cubes[0].get_editor_property('tags')\ntags.append('Rock')", "tags on "),
+        ("tags = cubes[0].tags\nawait next_frame()\ntags.append('Rock')", "tags on "),
+        ("cubes[0].tags.append('Rock')\ncubes[0].set_actor_label('Rock')", "tags on "),
+        ("cubes[0].set_actor_label('Rock')\ncubes[0].tags.append('Rock')", "tags on "),
         (f"{SET_ROUGHNESS}(load_asset('{INSTANCE}'), 'Roughness', 1)", f"value on {INSTANCE}"),
         (
             "cubes[0].set_actor_location(Vector(5), False, False)\n"
@@ -109,41 +127,71 @@ def test_waiting_between_two_moves_adds_nothing_to_the_output_log(editor):
             cubes[0].set_actor_location(Vector(x), False, False)
             for _ in range(5):
                 await next_frame()""")
+    editor.succeed("import studio\nid(cubes)")
     assert editor.hand("engine.lines") == []
 
 
-def test_setters_that_edit_nothing_leave_no_step(editor):
+def test_calls_that_edit_nothing_leave_no_step(editor):
     record = editor.succeed("""
         class Box:
             def set_size(self, size):
                 self.sizes = [size]
                 self.sizes.append(size)
         Box().set_size(2)
-        cubes[0].set_actor_location(cubes[0].get_actor_location(), False, False)""")
+        cubes[0].set_actor_location(cubes[0].get_actor_location(), False, False)
+        cubes[-1].root_component.set_editor_property("intensity", 5000)
+        new_object(AssetImportTask).set_editor_property("filename", "rock.fbx")
+        SystemLibrary.execute_console_command(None, "stat fps")
+        actors.set_selected_level_actors(cubes)
+        [len(cube.tags) for cube in cubes]""")
     assert not record["changes"]["undoable"]
+    assert notes(record).startswith("Tracked: ")
     assert editor.hand(f"undo_titles(), {DIRTY}") == [[], []]
 
 
 def test_a_setters_error_reads_as_it_was_written(editor):
     record = editor.execute(WITH_ACTORS + "cubes[-1].root_component.set_intensty(2)")
     assert "set_intensity" in record["error"]
-    assert "watch" not in record["error"]
+    assert "hook" not in record["error"]
     wrong = editor.execute(f"{SET_ROUGHNESS}()")
-    assert "stretch.py" not in wrong["error"]
+    assert "hooks.py" not in wrong["error"]
     assert editor.hand("undo_titles()") == []
 
 
-@pytest.mark.parametrize(
-    ("code", "announced"),
-    [
-        ("a.tags.append(1)", "__watch__(a, 'tags').tags.append(1)"),
-        ("a.tags[0] = 1", "__watch__(a, 'tags').tags[0] = 1"),
-        ("a.color.r += 1", "__watch__(__watch__(a, 'color').color, 'r').r += 1"),
-        ("rows.append(a.get_name())", "rows.append(a.get_name())"),
-        ("s.set_actor_selection_state(a, True)", "s.set_actor_selection_state(a, True)"),
-    ],
-)
-def test_writes_to_live_arrays_and_structs_are_announced(code, announced):
-    tree = ast.parse(code)
-    announce_setters(tree)
-    assert ast.unparse(tree) == announced
+def test_a_call_that_may_edit_anything_is_owned_up_to(editor):
+    editor.hand("select('Cube0')")
+    code = "SystemLibrary.execute_console_command(None, 'ACTOR HIDE SELECTED')"
+    record = editor.execute(code, rollback=True)
+    assert "did not revert whatever else execute_console_command did" in record["error"]
+    earlier = editor.succeed("cubes[1].set_actor_label('Earlier')")
+    assert "what else execute_console_command did" in notes(editor.succeed(code))
+    [note] = editor.agent.call("undo")["notes"]
+    assert note == "Not undone: whatever else execute_console_command did."
+    assert editor.agent.call("undo")["index"] == earlier["index"]
+
+
+def test_a_library_call_of_no_known_kind_has_its_objects_recorded(editor):
+    red = "/Game/Materials/M_Red.M_Red"
+    code = f"MaterialEditingLibrary.recompile_material(load_asset({red!r}))"
+    assert editor.succeed(code, rollback=True)["changes"]["unreverted"] == []
+    assert f"May have been edited: recompile_material on {red}." in notes(editor.succeed(code))
+    assert editor.agent.call("undo")["notes"] == []
+    assert "compiled" not in editor.hand(f"things[{red!r}].properties")
+
+
+def test_a_hand_edit_of_an_array_that_a_run_holds_is_not_the_runs(editor):
+    code = "tags = cubes[0].tags\nwhile not len(cubes[0].tags):\n    await next_frame()"
+    answer = editor.agent.request("execute", code=WITH_ACTORS + code)
+    wait_for(lambda: editor.agent.status()["activity"]["state"] == "awaiting")
+    editor.hand("actor('Cube0').set_editor_property('tags', ['Mine'])")
+    assert (answer.result()["changes"]["undoable"], notes(answer.result())) == (False, "")
+
+
+def test_the_engines_types_are_as_they_were_once_no_agent_is_active(editor):
+    kinds = "[type(each).__name__ for each in (*vars(unreal.Actor).values(), studio.kept)]"
+    editor.succeed("1")
+    assert "_Method" in editor.hand(kinds)
+    assert editor.hand("type(actor('Cube0').set_actor_label).__name__") == "method"
+    assert "new_actor_label" in editor.agent.call("lookup", query="set_actor_label")[0]["signature"]
+    editor.hand(f"setattr({PLUGIN}, '_active_until', 1)")
+    wait_for(lambda: not [kind for kind in editor.hand(kinds) if kind.startswith("_")])

@@ -29,6 +29,7 @@ EDITS = [
 
 
 UNTRACKED = ["a.root_component.set_visibility({n})", "a.tags = ['Tag{n}']"]
+UNTRACKED += ["a.tags.append('Tag{n}')", "a.root_component.deactivate()"]
 # With these alone, only the actors that a snippet sets are read.
 NARROW = [*EDITS[:7], EDITS[-1]]
 
@@ -105,6 +106,36 @@ def test_the_editors_own_undo_and_redo_cover_plain_setters_and_reach_the_timelin
     assert editor.hand("level_state()") == before
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_one_ctrl_z_takes_back_any_run_and_one_ctrl_y_brings_it_back(editor, seed):
+    editor.hand("move('Cube4', 44)")
+    before, chance = editor.hand("level_state()"), random.Random(seed)
+    frames = [random_snippet(chance, EDITS + UNTRACKED) for _ in range(3)]
+    attach = f"cubes[2].attach_to_actor(cubes[1], 'None', {KEEP})"
+    record = editor.succeed("\nawait next_frame()\n".join([attach, *frames]))
+    after = editor.hand("level_state(), undo_titles()")
+    editor.hand("undo_buffer.undo()")
+    wait_for(lambda: editor.agent.call("get", index=record["index"])["undone"])
+    assert editor.hand("level_state(), undo_titles()") == [before, ["Move Elements"]]
+    editor.hand("undo_buffer.redo()")
+    wait_for(lambda: editor.hand("level_state(), undo_titles()") == after)
+
+
+def test_ctrl_z_stops_at_a_hand_edit_between_two_frames(editor):
+    code = f"""{MOVE}while cubes[1].get_actor_location().x != 7:
+    await next_frame()
+for cube in cubes[2:4]:
+    cube.set_actor_location(Vector(1), False, False)
+    await next_frame()"""
+    answer = editor.agent.request("execute", code=WITH_ACTORS + code)
+    wait_for(lambda: editor.hand("undo_titles()"))
+    editor.hand("move('Cube1', 7)")
+    assert answer.result()["success"]
+    editor.hand("undo_buffer.undo()")
+    wait_for(lambda: editor.hand("xs()['Cube2']") == 200)
+    assert list(editor.hand("xs()").values()) == [1, 7, 200, 300, 400]
+
+
 def test_a_hand_edit_of_the_same_actor_is_seen_before_anything_is_touched(editor):
     editor.succeed(MOVE)
     editor.hand("move('Cube0', 50)")
@@ -158,9 +189,9 @@ def test_runs_are_undone_newest_first(editor):
 
 def test_a_step_that_the_editor_has_dropped_does_not_undo_the_designers_instead(editor):
     editor.hand("move('Cube4', 44)")
-    record = editor.succeed("cubes[0].modify()")
+    record = editor.succeed(code := "SystemLibrary.execute_console_command(None, 'Nothing')")
     assert "Move Elements" in refusal(editor, record)
-    assert editor.succeed("cubes[0].modify()", rollback=True)["changes"]["unreverted"] == []
+    assert not editor.execute(code, rollback=True)["success"]
     assert editor.hand("xs()")["Cube4"] == 44
 
 
@@ -175,7 +206,6 @@ blue.set_editor_property("two_sided", "second")"""
     wait_for(lambda: editor.hand("undo_titles()"))
     editor.hand("move('Cube1', 7)")
     assert "(Move Elements)" in refusal(editor, answer.result())
-    assert editor.hand("engine.variables") == {"TransBuffer.DumpObjectMap": False}
 
 
 def test_undo_is_refused_once_the_history_is_wiped_or_the_game_plays(editor):

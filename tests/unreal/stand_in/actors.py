@@ -11,6 +11,9 @@ class ActorComponent(Object):
     def get_owner(self):
         return wrap(self._thing["owner"])
 
+    def deactivate(self):
+        self._thing.properties["active"] = False
+
 
 @reflected
 class SceneComponent(ActorComponent):
@@ -64,7 +67,7 @@ class SkinnedMeshComponent(MeshComponent):
 
 
 @reflected
-class Actor(Object):
+class Actor(Object, properties="tags"):
     @property
     def _root(self):
         return self._thing["components"][0]
@@ -79,7 +82,7 @@ class Actor(Object):
 
     @property
     def tags(self):
-        return wrap(self._thing.properties.get("tags", ()))
+        return self._live("tags")
 
     @tags.setter
     def tags(self, value):
@@ -173,7 +176,7 @@ class Actor(Object):
 
     def _reparent(self, parent):
         location = world_location(self._root)
-        if self._root["parent"]:  # Detaching is recorded, and attaching is not.
+        if self._root["parent"]:  # Detaching records itself, and attaching does not.
             self._root.modify()
         self._root.properties["parent"] = parent
         if parent:
@@ -184,4 +187,10 @@ class Actor(Object):
 class StaticMeshActor(Actor): ...
 
 
-class PointLight(Actor): ...
+@reflected
+class Light(Actor):
+    def set_brightness(self, new_brightness):
+        self._root.properties["intensity"] = new_brightness
+
+
+class PointLight(Light): ...

@@ -2,6 +2,7 @@
 
 import functools
 import io
+import operator
 import threading
 import time
 import traceback
@@ -22,7 +23,6 @@ class Engine:
         self.console = {"__name__": "__main__"}  # shared by start-up scripts and commands
         self.pre_tick, self.post_tick, self.at_shutdown, self.tickers = {}, {}, {}, {}
         self.later = []  # (frame, action)
-        self.variables = {"TransBuffer.DumpObjectMap": False}
         self.muted = set()  # log categories
         self.broken = set()  # API names that raise, as on a version that lacks them
         self.in_foreground, self.has_viewport, self.minimised = True, True, False
@@ -82,7 +82,7 @@ class Engine:
         """A modal dialog or a slow task: Slate ticks, and the engine does not."""
         until = time.monotonic() + seconds
         while time.monotonic() < until:
-            self.tick_slate()
+            operator.call(self.tick_slate)  # from deeper in the native stack
             time.sleep(0.005)
 
     def run_command(self, code, file=None):
@@ -141,15 +141,22 @@ def native(function, owner="unreal"):
     return call
 
 
+class NativeType(type):
+    """The engine's types are static: Python cannot set their attributes."""
+
+    def __setattr__(cls, name, value):
+        raise TypeError(f"cannot set {name!r} attribute of immutable type {cls.__name__!r}")
+
+
 def reflected(kind):
     """Make each public method and property of the class `native`."""
     for name, member in [*vars(kind).items()]:
         if name.startswith("_"):
             continue
         if isinstance(member, types.FunctionType):
-            setattr(kind, name, native(member, kind.__name__))
+            type.__setattr__(kind, name, native(member, kind.__name__))
         elif isinstance(member, classmethod):
-            setattr(kind, name, classmethod(native(member.__func__, kind.__name__)))
+            type.__setattr__(kind, name, classmethod(native(member.__func__, kind.__name__)))
         elif isinstance(member, property):
-            setattr(kind, name, member.getter(native(member.fget, kind.__name__)))
+            type.__setattr__(kind, name, member.getter(native(member.fget, kind.__name__)))
     return kind

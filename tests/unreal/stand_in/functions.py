@@ -1,7 +1,9 @@
 """The functions of the `unreal` module. Logging is allowed on any thread."""
 
+import sys
+
 from .engine import engine, native
-from .objects import wrap
+from .objects import only, wrap
 from .things import things
 from .values import SlateParentWindowSearchMethod, Text
 
@@ -43,7 +45,7 @@ def NSLOCTEXT(ns, key, source):
 
 @native
 def get_editor_subsystem(subsystem):
-    return subsystem()
+    return only(subsystem)
 
 
 @native
@@ -74,6 +76,10 @@ def parent_external_window_to_slate(
     external_window_handle, parent_search_method=SlateParentWindowSearchMethod.ACTIVE_WINDOW
 ):
     engine.owned_windows.append([int.__int__(external_window_handle), parent_search_method.name])
+    if sys.platform == "win32":
+        from .windows import set_owner
+
+        set_owner(external_window_handle, engine.main_window)
 
 
 def _register(callbacks, callback):

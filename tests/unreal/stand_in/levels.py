@@ -31,7 +31,7 @@ class Level:
         place = {"location": location, "rotation": rotation, "scale": (1, 1, 1), "parent": None}
         root = Thing(root_kind, f"{path}.{root_kind}0", self.package, owner=actor, **place)
         root.properties |= {"static_mesh": mesh, "override_materials": (), "intensity": 5000.0}
-        actor.properties["components"] = (root,)
+        actor.properties |= {"components": (root,), "tags": ()}
         actor.modify()
         actor.properties["alive"] = True
         self._actors.append(actor)

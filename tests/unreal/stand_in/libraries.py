@@ -7,8 +7,8 @@ from pathlib import Path
 
 from .engine import engine, reflected
 from .levels import dirty_packages, editor, save
-from .objects import unwrap, wrap
-from .things import SELECTION, things, undo_buffer
+from .objects import BlueprintFunctionLibrary, Interface, Object, Subsystem, only, unwrap, wrap
+from .things import SELECTION, things, undo_buffer, unique
 from .values import (
     Array,
     AssetData,
@@ -19,9 +19,6 @@ from .values import (
     Vector,
     numbers,
 )
-
-
-class Subsystem: ...
 
 
 @reflected
@@ -102,7 +99,7 @@ class EditorAssetSubsystem(Subsystem):
 
 
 @reflected
-class EditorLoadingAndSavingUtils:
+class EditorLoadingAndSavingUtils(Object):
     @classmethod
     def get_dirty_map_packages(cls):
         return wrap(dirty_packages(is_map=True))
@@ -113,14 +110,18 @@ class EditorLoadingAndSavingUtils:
 
 
 @reflected
-class MaterialEditingLibrary:
+class MaterialEditingLibrary(BlueprintFunctionLibrary):
     @classmethod
     def set_material_instance_scalar_parameter_value(cls, instance, parameter_name, value):
         unwrap(instance).properties[parameter_name] = value
 
+    @classmethod
+    def recompile_material(cls, material):
+        unwrap(material).properties["compiled"] = unique("shaders")
+
 
 @reflected
-class GameplayStatics:
+class GameplayStatics(BlueprintFunctionLibrary):
     @classmethod
     def get_real_time_seconds(cls, world_context_object):
         return engine.world_time
@@ -133,7 +134,7 @@ class GameplayStatics:
 
 
 @reflected
-class SystemLibrary:
+class SystemLibrary(BlueprintFunctionLibrary):
     @classmethod
     def get_engine_version(cls):
         return "5.6.1-44394996+++UE5+Release-5.6"
@@ -163,10 +164,6 @@ class SystemLibrary:
         undo_buffer.cancel()
 
     @classmethod
-    def get_console_variable_bool_value(cls, variable_name):
-        return engine.variables.get(variable_name, False)
-
-    @classmethod
     def execute_console_command(cls, world_context_object, command):
         engine.log("Cmd", command)
         match command.split():
@@ -178,8 +175,9 @@ class SystemLibrary:
                 engine.muted.discard(category)
             case ["QUIT_EDITOR"]:
                 engine.quitting = True
-            case [name, value] if name in engine.variables:
-                engine.variables[name] = value == "1"
+            case ["ACTOR", "HIDE", "SELECTED"]:
+                for actor in SELECTION["actors"]:
+                    actor.properties["hidden"] = True
 
     @classmethod
     def quit_editor(cls):
@@ -203,7 +201,7 @@ class SystemLibrary:
 
 
 @reflected
-class Paths:
+class Paths(BlueprintFunctionLibrary):
     """As in an installed engine, they start from the folder of the editor's program."""
 
     @classmethod
@@ -236,14 +234,14 @@ def _relative(folder):
 
 
 @reflected
-class PackageTools:
+class PackageTools(Object):
     @classmethod
     def package_name_to_filename(cls, package_name):
         return f"../../Content/{package_name.removeprefix('/Engine/')}"
 
 
 @reflected
-class AutomationLibrary:
+class AutomationLibrary(BlueprintFunctionLibrary):
     @classmethod
     def take_high_res_screenshot(cls, res_x, res_y, filename, *, force_game_view=True):
         """The file is written over two later frames, and not at all by a minimised editor."""
@@ -268,7 +266,7 @@ def _png(width, height):
 
 
 @reflected
-class AssetRegistry:
+class AssetRegistry(Interface):
     def get_assets_by_path(self, package_path, recursive=False):
         inside = (each for each in things.values() if each.path.startswith(f"{package_path}/"))
         return Array._of(
@@ -293,14 +291,14 @@ def _data(asset):
 
 
 @reflected
-class AssetRegistryHelpers:
+class AssetRegistryHelpers(Object):
     @classmethod
     def get_asset_registry(cls):
-        return AssetRegistry()
+        return only(AssetRegistry)
 
 
 @reflected
-class EditorDialog:
+class EditorDialog(BlueprintFunctionLibrary):
     @classmethod
     def show_message(cls, title, message, message_type):
         engine.dialogs.append(str(message))
@@ -357,7 +355,7 @@ class ToolMenuEntry(StructBase):
 
 
 @reflected
-class ToolMenu:
+class ToolMenu(Object):
     def add_section(self, section_name, label=""):
         self._sections.setdefault(section_name, {})
 
@@ -366,10 +364,10 @@ class ToolMenu:
 
 
 @reflected
-class ToolMenus:
+class ToolMenus(Object):
     @classmethod
     def get(cls):
-        return cls()
+        return only(cls)
 
     def extend_menu(self, name):
         menu = ToolMenu()

@@ -5,6 +5,7 @@ callbacks of 5.7, and -nolog. The test's hand listens on PORT.
 """
 
 import gc
+import os
 import sys
 import time
 from pathlib import Path
@@ -19,6 +20,7 @@ def main(project, port, *switches):
     from stand_in.things import PERFORMANCE
 
     sys.path.pop()
+    os.environ.pop("WAYLAND_DISPLAY", None)  # Whoever runs the tests may have one.
     options = dict(switch.lower().partition("=")[::2] for switch in switches)
     engine.project, engine.command_line = Path(project), " ".join(switches)
     engine.binaries = engine.project.parent / "Engine" / "Binaries" / "Platform"

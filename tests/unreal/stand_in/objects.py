@@ -1,8 +1,11 @@
 """Python's wrappers of objects. Plain setters neither record an undo step nor mark a package."""
 
+import functools
+import inspect
+import re
 import weakref
 
-from .engine import reflected
+from .engine import NativeType, reflected
 from .things import TRANSIENT, Thing, things, unique
 from .values import Array, PropertyAccessChangeNotifyMode
 
@@ -21,6 +24,11 @@ def wrap(value):
     return wrapper
 
 
+@functools.cache
+def only(kind):
+    return kind()
+
+
 def unwrap(value):
     if isinstance(value, tuple | list | Array):
         return tuple(map(unwrap, value))
@@ -28,16 +36,16 @@ def unwrap(value):
 
 
 @reflected
-class Object:
+class Object(metaclass=NativeType):
     _editor_properties = ("bThrottleCPUWhenNotForeground",)
 
     def __init_subclass__(cls, properties=""):
         kinds[cls.__name__] = cls
         inherited = () if cls.__base__ is Object else cls._editor_properties
-        cls._editor_properties = (*inherited, *properties.split())
-        cls.__doc__ = "".join(
-            f"- ``{name}`` (T):  [Read-Write]\n" for name in cls._editor_properties
-        )
+        names = (*inherited, *properties.split())
+        doc = "".join(f"- ``{name}`` (T):  [Read-Write]\n" for name in names)
+        type.__setattr__(cls, "_editor_properties", names)
+        type.__setattr__(cls, "__doc__", doc)
 
     def __init__(self, outer=None, name="None"):
         kind = type(self).__name__
@@ -73,7 +81,19 @@ class Object:
         return self._thing.modify(always_mark_dirty)
 
     def get_editor_property(self, name):
-        return wrap(self._property(name))
+        return self._live(name)
+
+    def call_method(self, name, *args, **kwargs):
+        """The engine's own function is called, and not the entry in the type's dictionary."""
+        member = inspect.getattr_static(self, re.sub(r"(?<=.)([A-Z])", r"_\1", name).lower())
+        return inspect.unwrap(member)(self, *(args[0] if args else ()))
+
+    def _live(self, name):
+        """An array writes through to its object, and tells nobody."""
+        value = wrap(self._property(name))
+        if isinstance(value, Array):
+            value._written = lambda: self._thing.properties.update({name: unwrap(value)})
+        return value
 
     def set_editor_property(self, name, value, notify_mode=PropertyAccessChangeNotifyMode.DEFAULT):
         if self._property(name) != unwrap(value):
@@ -98,6 +118,15 @@ class Package(Object): ...
 
 
 class World(Object): ...
+
+
+class Interface(Object): ...
+
+
+class BlueprintFunctionLibrary(Object): ...
+
+
+class Subsystem(Object): ...
 
 
 class StaticMesh(Object): ...

@@ -69,11 +69,6 @@ class UndoBuffer:
         depth, self.depth = self.depth, max(self.depth - 1, 0)
         if depth == 1:
             ended, self.open = self.open, None
-            if engine.variables.get("TransBuffer.DumpObjectMap"):
-                engine.log("", f"===== DumpObjectMap {ended.title} ==== ")
-                for thing in ended.records:
-                    engine.log("", f"1\t: {thing.path}")
-                engine.log("", f"=== EndDumpObjectMap {ended.title} === ")
             if not ended.is_transient():
                 self.done.append(ended)
                 self.undone.clear()

@@ -41,6 +41,12 @@ class _Container:
         container._items = list(items)
         return container
 
+    def copy(self):
+        return self._of(self._items)
+
+    def __eq__(self, other):
+        return self._items == list(other)
+
     def __len__(self):
         return len(self._items)
 
@@ -61,6 +67,10 @@ class Array(_Container):
 
     def append(self, value):
         self._items.append(value)
+        self._written()
+
+    def _written(self):
+        pass
 
 
 class Set(_Container):

@@ -1,20 +1,18 @@
 """On Windows, holding Esc stops a run that has the main thread, and with it every Stop button."""
 
+import ctypes
 import sys
 import threading
 from collections.abc import Callable
 
 from .features import optional
+from .foreground import is_in_front
 
 FEATURE = "Stopping a run with Esc"
 POLL_SECONDS = 0.1
 HOLD_POLLS = 5  # A tap on Esc means something else in the editor.
 
 if sys.platform == "win32":
-    import ctypes
-
-    from .foreground import is_in_front
-
     _ESCAPE, _DOWN = 0x1B, 0x8000
     _user = ctypes.WinDLL("user32")
 

@@ -1,9 +1,17 @@
 """Telling the editor's own tick from one that a dialog or a slow task makes in mid-operation."""
 
+import functools
+import sys
+from collections.abc import Callable
+
 import unreal
+
+from code_exec import next_frame
 
 from . import world
 from .features import optional
+
+_DEEPEST = 512
 
 
 class FrameWatch:
@@ -11,6 +19,7 @@ class FrameWatch:
 
     def __init__(self) -> None:
         self._frame: int | None = None
+        self._depth = 0  # the least of this frame's ticks
         self._time: float | None = None
         self._time_moved = True
 
@@ -18,16 +27,41 @@ class FrameWatch:
     def is_inside_dialog(self) -> bool:
         """A dialog ticks Slate again and again within one frame.
 
-        Its first tick has a new frame number, like any other. But clicks and keys are handled
-        before the world ticks, so the world's clock has not moved yet. Where that clock stands
-        for good, the frame number decides alone.
+        Its first tick has a new frame number, like any other. But the main loop calls Slate
+        itself, and a dialog does so from deeper in the native stack. Should that stack be
+        unreadable, a dialog that a click opens still shows: the world's clock has not moved yet.
         """
         previous, self._frame = self._frame, unreal.SystemLibrary.get_frame_count()
+        depth = native_depth() or 0
         if previous == self._frame:
+            self._depth = min(self._depth, depth)
             return True
+        usual_depth, self._depth = self._depth, depth
         time, moved_before = _world_time(), self._time_moved
         self._time, self._time_moved = time, time != self._time
-        return previous is None or (moved_before and not self._time_moved)
+        return previous is None or depth > usual_depth or (moved_before and not self._time_moved)
+
+
+async def wait_until(condition: Callable[[], bool]) -> None:
+    while not condition():
+        await next_frame()
+
+
+@optional("Waiting for a dialog that the editor opens by itself")
+def native_depth() -> int:
+    return _stack_counter()()
+
+
+@functools.cache
+def _stack_counter() -> Callable[[], int]:
+    import ctypes
+
+    addresses = (ctypes.c_void_p * _DEEPEST)()
+    if sys.platform == "win32":
+        capture = ctypes.PyDLL("kernel32").RtlCaptureStackBackTrace
+        capture.restype = ctypes.c_ushort
+        return functools.partial(capture, 0, _DEEPEST, addresses, None)
+    return functools.partial(ctypes.PyDLL(None).backtrace, addresses, _DEEPEST)
 
 
 @optional("Waiting for a dialog that has just opened")

@@ -31,12 +31,10 @@ class UnrealHost(Host):
     name = "unreal"
     can_rollback = True
     examples = Path(__file__).parents[1] / "examples"
-    scope: UnrealScope
-    """That of the newest run."""
 
     def __init__(self, local_folder: Path, before_run: Callable[[ActiveRun], object]) -> None:
         project = Path(full_path(unreal.Paths.project_dir()))
-        super().__init__(project, [UnrealPython(lambda: self.scope)])
+        super().__init__(project, [UnrealPython()])
         self.local_folder = local_folder
         self.engine_version = unreal.SystemLibrary.get_engine_version().partition("-")[0]
         self.has_work = False
@@ -56,8 +54,7 @@ class UnrealHost(Host):
                 "InvalidRequest", f"Nothing was run: {reason}, so no rollback can be made."
             )
         self._before_run(run)
-        self.scope = UnrealScope(run, self.log, self.steps, self.escape)
-        return self.scope
+        return UnrealScope(run, self.log, self.steps, self.escape)
 
     def undo(self, run_id: str) -> list[str]:
         return self.steps.undo(run_id)

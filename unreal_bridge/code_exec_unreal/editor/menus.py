@@ -19,6 +19,7 @@ FEATURE = "The menu"
 TOOLS = "LevelEditor.MainMenu.Tools"
 TOOLBAR = "LevelEditor.LevelEditorToolBar.PlayToolBar"
 SECTION = "CodeExec"
+SELF_TEST_MS = 180_000
 # The function in this module, the label and the tooltip.
 _OPEN = "open_panel", "Code Exec", "Write snippets, and see, replay or undo what agents ran"
 _ENTRIES = (
@@ -85,7 +86,8 @@ def run_self_test() -> None:
         else:
             tell("\n".join(map(_verdict, answer.result()["result"])))
 
-    sent = client.request("execute", code=plugin.host.self_test(), purpose="Self-test")
+    code = plugin.host.self_test()
+    sent = client.request("execute", code=code, purpose="Self-test", timeoutMs=SELF_TEST_MS)
     sent.add_done_callback(lambda answer: plugin.chores.append(lambda: report(answer)))
 
 

@@ -9,7 +9,7 @@ from time import monotonic
 from code_exec import shielded
 from code_exec_service.service import Service
 
-from ..tracking import transactions
+from ..tracking import hooks, transactions
 from . import menus
 from .frames import FrameWatch
 from .host import UnrealHost
@@ -17,7 +17,7 @@ from .panel import Panel
 from .throttle import Throttle
 
 ACTIVE_SECONDS = 30.0  # An agent thinks between its runs.
-LOG_POLL_SECONDS = 1.0
+UNDO_POLL_SECONDS = 0.1
 DRAG_PATIENCE_SECONDS = 10.0  # A script may have left a transaction open for good.
 
 
@@ -31,7 +31,7 @@ class Plugin:
         self.service = Service(self.host)
         self.panel = Panel(self.folder, self.host.local_folder, self.service)
         self._in_tick = False
-        self._active_until = self._next_log_poll = 0.0
+        self._active_until = self._next_undo_poll = 0.0
         self._frames = FrameWatch()
         self._dragging_since: float | None = None
         menus.add()
@@ -48,9 +48,10 @@ class Plugin:
                 self.service.tick()
             if self.chores or self.panel.needs_ticks:
                 self._do_chores()
-            if self.host.steps.any and monotonic() > self._next_log_poll:
-                self._next_log_poll = monotonic() + LOG_POLL_SECONDS
-                self.host.log.catch_up(flush=False)  # It may tell of the designer's Ctrl+Z.
+            if self.host.steps.any and monotonic() > self._next_undo_poll:
+                self._next_undo_poll = monotonic() + UNDO_POLL_SECONDS
+                if self.host.steps.look_for_hand_undo():
+                    self.host.wake()
         finally:
             self._in_tick = False
 
@@ -58,6 +59,7 @@ class Plugin:
     def close(self) -> None:
         with ExitStack() as closing:  # Each part closes, whichever fails.
             closing.callback(self.throttle.put_back)
+            closing.callback(hooks.remove)
             closing.callback(self.host.escape.close)
             closing.callback(self.service.close)
             self.panel.close()
@@ -72,13 +74,15 @@ class Plugin:
         elif monotonic() > self._active_until:
             self._active_until, self._frames = 0.0, FrameWatch()
             self.throttle.put_back()
+            hooks.remove()
             return
+        if not (self._frames.is_inside_dialog() or (has_work and self._is_designer_dragging())):
+            if has_work:
+                self.host.has_work = False
+            self.host.steps.finish_hand_undo()
+            self.service.tick()
+        # Last, because the designer may have come back during a run, and their clicks come next.
         self.throttle.lift_while_away()
-        if self._frames.is_inside_dialog() or (has_work and self._is_designer_dragging()):
-            return
-        if has_work:
-            self.host.has_work = False
-        self.service.tick()
 
     def _is_designer_dragging(self) -> bool:
         """A drag is an open transaction, which a run's edits would become a part of."""

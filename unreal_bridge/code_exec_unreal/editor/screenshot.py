@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 from time import monotonic
 
 import unreal
 
+from .frames import wait_until
 from .startup import full_path
 
 WIDTH, HEIGHT = 1280, 720
@@ -15,7 +15,7 @@ PATIENCE_SECONDS = 20
 _PNG_END = b"IEND\xaeB`\x82"
 
 
-async def take_screenshot(wait_until: Callable[[Callable[[], bool]], Awaitable[None]]) -> bytes:
+async def take_screenshot() -> bytes:
     folder = Path(full_path(unreal.Paths.screen_shot_dir()))
     file = folder / f"CodeExec-{os.urandom(6).hex()}.png"
     if "-nullrhi" in unreal.SystemLibrary.get_command_line().lower():

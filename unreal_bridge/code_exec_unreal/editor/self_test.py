@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import operator
 import subprocess
 import sys
 from collections.abc import Callable
@@ -16,25 +17,25 @@ from code_exec.request import Request
 from code_exec_service.safety import check_python
 
 from ..layout import LIBRARIES, PLATFORM
-from ..reads import Reach
 from ..rules import UNREAL_RULES
-from ..tracking import packages, snapshot, transactions
+from ..tracking import hooks, packages, snapshot, transactions
 from ..tracking.edits import Edits
+from ..tracking.loans import Loans
 from ..tracking.stretch import Stretch
 from ..tracking.undo import InTheWay, Step
-from . import escape_key, menus, throttle, values, world
+from . import escape_key, foreground, menus, throttle, values, world
 from .dialogs import REINSTALL
 from .features import failures
+from .frames import native_depth, wait_until
 from .launcher import command_line, start_process
 from .screenshot import take_screenshot
 from .startup import running_plugin
 
-PROCESS_SECONDS = 15
+PROCESS_SECONDS = 50  # A first start compiles the packages, under a virus scanner's eyes.
 
 
 async def run_checks() -> list[dict[str, Any]]:
     checks, results = _Checks(), []
-    checks.host.scope.reach = Reach.READS
     await code_exec.next_frame()
     for name, check in checks.by_name().items():
         try:
@@ -61,6 +62,7 @@ class _Checks:
     def by_name(self) -> dict[str, Callable[[], Any]]:
         return {
             "Frames": self._frames,
+            "Dialogs": self._dialogs,
             "Time budget": self._budget,
             "Values": self._values,
             "Engine log": self._log,
@@ -68,6 +70,7 @@ class _Checks:
             "Level and play state": self._level,
             "Selection": self._selection,
             "Change report": self._change_report,
+            "Untracked edits": self._untracked,
             "Undo": self._undo,
             "Screenshot": self._screenshot,
             "Safety checks": self._safety,
@@ -91,7 +94,7 @@ class _Checks:
                 answer.set_exception(RuntimeError(str(error) or type(error).__name__))
 
         self._plugin.chores.append(call)
-        await self.host.scope.wait_until(answer.done)
+        await wait_until(answer.done)
         return answer.result()
 
     async def _frames(self) -> str:
@@ -100,6 +103,11 @@ class _Checks:
             await code_exec.next_frame()
         _require(unreal.SystemLibrary.get_frame_count() >= first + 3, "no frames passed")
         return f"three passed in {(monotonic() - began) * 1000:.0f} ms"
+
+    def _dialogs(self) -> str:
+        here, deeper = native_depth() or 0, operator.call(native_depth) or 0
+        _require(deeper > here, "a run may start in the first tick of an autosave's dialog")
+        return f"the editor ticks {here} native calls deep"
 
     def _budget(self) -> str:
         kind = code_exec.run("while True: pass", timeout_ms=50)["errorKind"]
@@ -130,6 +138,7 @@ class _Checks:
         return f"read from {log.path}"
 
     def _throttle(self) -> str:
+        foreground.is_in_front()  # Without that it is never lifted.
         self._plugin.throttle.lift()
         _require(not throttle.is_throttled(), "the editor still slows down in the background")
         return "lifted for now" if self._plugin.throttle.is_lifted else "off in your preferences"
@@ -155,32 +164,36 @@ class _Checks:
         _require(all(map(world.find_actor, some)), "an actor is not found by its path")
         _require(not Edits.between(first, snapshot.take()), "a read shows as an edit")
         _require((unsaved := packages.dirty()) is not None, "unsaved packages cannot be listed")
-        narrow = Stretch(None, is_narrow=True)
-        for path in some if narrow.detail >= snapshot.Detail.PLACES else ():
-            # The setter is announced, and never called.
-            narrow.watch(world.find_actor(path), "set_actor_location")
-        _require(not narrow.edits(), "an actor that is read on its own shows as edited")
         counts = f"{len(first):,} actors in {took * 1000:.0f} ms"
         return f"{counts}, {len(unsaved or ())} unsaved packages"
 
-    def _undo(self) -> str:
-        log, title = self.host.log, "Code Exec: self-test"
-        _require(log.works and not transactions.open_count(), "it cannot be tried now")
-        listing = transactions.Listing(log)
-        _require(transactions.begin(title) == 0, "no transaction can be begun")
-        scratch, recorded = transactions.keep(), listing.end()
-        listing.close()
-        _require(scratch is not None and recorded != [], "an edit was not recorded")
+    def _untracked(self) -> str:
+        _require(hooks.install(), "calls into the engine cannot be watched")
+        stretch, scratch = Stretch(None, Loans()), unreal.new_object(unreal.AssetImportTask)
+        stretch.begin()
         try:
-            self.host.steps.undo_transactions(Step("", None, titles=[title]))
+            scratch.modify()
+        finally:
+            hooks.watcher = None
+        _require(stretch.unlisted.unchecked, "a call went unheard")
+        _require(not stretch.end(), "a scratch object's edit shows as one of the level")
+        return "a call on a scratch object was heard before the engine got it"
+
+    def _undo(self) -> str:
+        title, marker = "Code Exec: self-test", transactions.Marker()
+        _require(self.host.log.works and not transactions.open_count(), "it cannot be tried now")
+        _require(transactions.begin(title) == 0, "no transaction can be begun")
+        marker.mark(title)
+        transactions.end()
+        try:
+            self.host.steps.undo_transactions(Step("", None, titles=[title], needed=title))
         except InTheWay as obstacle:
             raise RuntimeError(f"an edit was not undone: {obstacle}") from None
-        _require(scratch and not scratch.get_editor_property("filename"), "undo changed nothing")
-        _require(recorded, "it works, but edits that the report does not list go unnoticed")
+        _require(marker.has_moved(), "undo changed nothing")
         return "an edit of a scratch object was recorded, named and undone"
 
     async def _screenshot(self) -> str:
-        return f"{len(await take_screenshot(self.host.scope.wait_until)):,} bytes of PNG"
+        return f"{len(await take_screenshot()):,} bytes of PNG"
 
     def _safety(self) -> str:
         code = "unreal.SystemLibrary.quit_editor()"
@@ -234,9 +247,7 @@ class _Checks:
     async def _succeeds(self, process: subprocess.Popen[bytes]) -> bool:
         deadline = monotonic() + PROCESS_SECONDS
         try:
-            await self.host.scope.wait_until(
-                lambda: process.poll() is not None or monotonic() > deadline
-            )
+            await wait_until(lambda: process.poll() is not None or monotonic() > deadline)
         finally:
             process.kill()
         return process.wait() == 0

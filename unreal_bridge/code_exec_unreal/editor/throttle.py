@@ -16,10 +16,9 @@ class Throttle:
     def __init__(self) -> None:
         self.is_lifted = self._has_looked = False
 
-    @optional(FEATURE)
     def lift_while_away(self) -> None:
         """Were the designer to change a preference beside ours, the editor would save both."""
-        if is_in_front():
+        if not _is_away():
             self.put_back()
         elif not self._has_looked:
             self.lift()
@@ -31,12 +30,17 @@ class Throttle:
             _set(False)
             self.is_lifted = True
 
-    @optional(FEATURE)
+    @optional("Putting the background throttle back")
     def put_back(self) -> None:
         self._has_looked = False
         if self.is_lifted:
             self.is_lifted = False
             _set(True)
+
+
+@optional(FEATURE)
+def _is_away() -> bool:
+    return not is_in_front()
 
 
 def is_throttled() -> bool:

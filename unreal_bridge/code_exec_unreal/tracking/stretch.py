@@ -1,8 +1,12 @@
-"""What a snippet edits while it has the main thread, learnt from snapshots and from its setters."""
+"""What a snippet edits while it has the main thread, learnt from its calls and from snapshots.
 
-from collections.abc import Iterator
+Most of the engine's setters record nothing for undo, so each object is recorded before its first
+edit. An actor is read just before that too, and a run that only reads costs no snapshot.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from threading import get_ident
-from types import SimpleNamespace
 from typing import Any
 
 import unreal
@@ -10,112 +14,217 @@ import unreal
 from code_exec import shielded
 
 from ..editor import world
-from ..editor.features import optional
-from ..setters import DRESSING, PLACING, SETTER
-from . import restore, snapshot
+from ..editor.features import failures, optional
+from ..effects import Effect
+from . import calls, hooks, restore, snapshot
+from .calls import Call
 from .edits import Edits
-from .snapshot import Detail
+from .loans import Loans, with_earlier_values
+from .snapshot import Detail, State
 
-FEATURE = "Recording plain setters"
-_RECORDS_ITSELF = "set_editor_property", "set_editor_properties"
+FEATURE = "The change report"
 
-Setting = tuple[str, str]  # an object's path, and the setter or property
+Setting = tuple[str, str]  # an object's path, and the method or property
+
+
+@dataclass
+class Unlisted:
+    """The edits that no snapshot holds."""
+
+    edited: dict[Setting, None] = field(default_factory=dict)
+    suspected: dict[Setting, None] = field(default_factory=dict)  # recorded, in case
+    unrecorded: dict[Setting, None] = field(default_factory=dict)
+    unchecked: dict[str, None] = field(default_factory=dict)  # calls that may edit anything
+
+    def extend(self, later: "Unlisted") -> None:
+        for name, found in vars(later).items():
+            getattr(self, name).update(found)
 
 
 class Stretch:
-    def __init__(self, detail: Detail | None, is_narrow: bool) -> None:
-        """A narrow stretch edits only through announced setters, so only their actors are read."""
-        self.is_narrow = is_narrow
-        self.recorded: dict[Setting, None] = {}
-        self.unrecorded: dict[Setting, None] = {}
-        self.notified: dict[str, None] = {}  # The engine records these, if they change.
+    def __init__(self, detail: Detail | None, loans: Loans) -> None:
+        """Without a detail, it follows from the level's size."""
+        self.detail, self.level = detail, world.level()
+        self.unlisted = Unlisted()
+        self.has_edited = self.has_saved = False
+        self.has_recorded = False  # anything, if only the selection
+        self._loans, self._thread = loans, get_ident()
+        self._before: dict[str, State] | None = None
+        self._unread: set[Any] = set()
+        self._is_whole = self._is_busy = False
+        self._recorded: dict[Any, bool] = {}
+        self._settling: set[int] = set()
+        self._tracked: set[str] = set()  # the actors whose tracked values were set
+
+    def begin(self) -> None:
+        if hooks.FEATURE in failures:
+            self._prepare(Call("calls that could not be watched", Effect.UNKNOWN, is_bounded=False))
+        self._loans.begin_stretch()
+        hooks.watcher = self
+
+    def end(self) -> Edits | None:
+        """None if it made no call that could edit."""
+        for owner in self._loans.owners():
+            self._settle(owner)
+        if self._before is None:
+            return None
         actors = world.actor_subsystem().get_all_level_actors()
-        self.level = world.level()
-        self.detail = snapshot.detail_for(len(actors)) if detail is None else detail
-        self._before = {} if is_narrow else snapshot.read(actors, self.detail)
-        self._unread = set(actors) if is_narrow else set()
-        self._read: list[Any] = []
-        self._in_transaction: set[str] = set()
-        self._thread = get_ident()
+        if gone := len(self._unread.difference(actors)):
+            self.unlisted.unchecked[f"the removal of {gone:,} actors"] = None
+        touched = (actor for actor in actors if actor not in self._unread)
+        edits = Edits.between(self._before, snapshot.read(touched, self._detail))
+        if self._is_whole:
+            restore.record_plain_setters(edits)
+        for actor in filter(None, map(world.find_actor, edits.after.keys() & self._tracked)):
+            actor.modify()  # Or the editor would close without asking to save it.
+        return edits
 
-    def edits(self) -> Edits:
-        if not self.is_narrow:
-            return Edits.between(self._before, snapshot.take(self.detail))
-        return Edits.between(self._before, snapshot.read(self._read, self.detail))
+    def calling(self, owner: Any, name: str, arguments: tuple[Any, ...]) -> None:
+        self._hear(name, lambda: calls.of_method(owner, name, arguments))
 
-    def watch(self, owner: Any, name: str) -> Any:
-        """The snippet is about to write through `owner.name`. Return what it is to use as owner."""
-        if get_ident() != self._thread:
-            return owner
-        if isinstance(owner, type | unreal.Subsystem):
-            if SETTER.match(name) and hasattr(owner, name):
-                return SimpleNamespace(**{name: self._watching_subject(getattr(owner, name), name)})
-        elif isinstance(owner, unreal.Object) and hasattr(type(owner), name):
-            self._before_write(owner, name)
-        return owner
+    def writing(self, owner: Any, name: str, value: Any) -> None:
+        self._hear(name, lambda: calls.of_write(owner, name, value))
 
-    def _watching_subject(self, function: Any, name: str) -> Any:
-        """A library's setter edits its first argument."""
-
-        def call(*arguments: Any, **keywords: Any) -> Any:
-            subject = next(iter((*arguments, *keywords.values())), None)
-            if isinstance(subject, unreal.Object):
-                self._before_write(subject, name)
-            return function(*arguments, **keywords)
-
-        return call
+    def lending(self, owner: Any, name: str, value: Any) -> None:
+        if not self._is_busy and get_ident() == self._thread:
+            self._lend(owner, name, value)
 
     @shielded
-    def _before_write(self, thing: Any, name: str) -> None:
-        try:
-            path = thing.get_path_name()
-        except Exception:  # Its world is gone, which the setter itself is about to say.
-            return
-        if path.startswith("/Engine/Transient") or isinstance(thing, unreal.World | unreal.Package):
-            return
-        actor = thing.get_owner() if isinstance(thing, unreal.ActorComponent) else thing
-        actor = actor if isinstance(actor, unreal.Actor) else None
-        if actor and actor in self._unread:
-            attached = actor.get_attached_actors(True, True)
-            family = [each for each in (actor, *attached) if each in self._unread]
-            self._before |= snapshot.read(family, self.detail)
-            self._unread.difference_update(family)
-            self._read += family
-        if actor and self._is_in_snapshot(thing, actor, name):
-            return
-        if actor and path not in self._in_transaction:
-            self._in_transaction.add(path)
-            self._record_earlier_edits(actor)
-        if name in _RECORDS_ITSELF:
-            self.notified[path] = None
-        elif (path, name) not in self.recorded:
-            (self.recorded if _record(thing, name) else self.unrecorded)[path, name] = None
+    @optional(hooks.FEATURE)
+    def _lend(self, owner: Any, name: str, value: Any) -> None:
+        self._loans.add(owner, name, value)
 
-    def _is_in_snapshot(self, thing: Any, actor: Any, name: str) -> bool:
-        if actor.get_path_name() not in self._before:  # The editor does not list every actor.
-            return False
-        if PLACING.match(name):
-            return self.detail >= Detail.PLACES and (
-                thing is actor or thing == actor.root_component
-            )
-        is_dressed = isinstance(thing, unreal.Actor | unreal.MeshComponent)
-        return self.detail is Detail.FULL and is_dressed and bool(DRESSING.match(name))
+    @shielded
+    def _hear(self, name: str, understand: Callable[[], list[Call]]) -> None:
+        if get_ident() != self._thread:
+            self.unlisted.unchecked[f"{name} on another thread"] = None
+        elif not self._is_busy:
+            self._is_busy = True  # We call the engine too.
+            try:
+                self._prepare_all(understand)
+            finally:
+                self._is_busy = False
 
     @optional(FEATURE)
-    def _record_earlier_edits(self, actor: Any) -> None:
-        """An object is recorded once a transaction, and plain setters may have been at it."""
-        now = snapshot.read(_with_ancestors(actor), self.detail)
-        before = {path: self._before[path] for path in now if path in self._before}
-        restore.record_plain_setters(Edits.between(before, now))
+    def _prepare_all(self, understand: Callable[[], list[Call]]) -> None:
+        for call in understand():
+            self._prepare(call)
+
+    def _prepare(self, call: Call) -> None:
+        self.has_saved |= call.effect is Effect.SAVES
+        self.has_recorded |= call.effect not in (Effect.NONE, Effect.SAVES)
+        if call.effect in (Effect.NONE, Effect.SAVES, Effect.SELECTS):
+            return
+        things = [call.subject, *call.others] if call.subject else [*call.others]
+        actors = [actor for thing in things if (actor := _actor_of(thing))]
+        self._read(None if _reaches_far(call, actors) else actors)
+        if not call.is_bounded:
+            self.unlisted.unchecked[call.name] = None
+        if call.effect is Effect.POPULATES:
+            return
+        for actor in actors:
+            self._record_actor(actor, with_parent="tach_" in call.name)
+        if call.subject:
+            self._note_edit(call)
+        else:
+            for thing in filter(self._record, things):
+                self.unlisted.suspected[thing.get_path_name(), call.name] = None
+
+    def _note_edit(self, call: Call) -> None:
+        thing, actor = call.subject, _actor_of(call.subject)
+        is_recorded = self._record(thing)
+        if actor and self._is_in_snapshot(call, actor):
+            self._tracked.add(actor.get_path_name())
+            return
+        if "temporarily" not in call.name:  # Hiding an actor for now leaves nothing to save.
+            thing.modify()
+        if not is_recorded or "metadata" in call.name:  # That is not kept in its object.
+            self.unlisted.unrecorded[thing.get_path_name(), call.name] = None
+            return
+        self.has_edited = True
+        if call.effect is not Effect.RECORDS:
+            self.unlisted.edited[thing.get_path_name(), call.name] = None
+
+    def _is_in_snapshot(self, call: Call, actor: Any) -> bool:
+        if actor.get_path_name() not in (self._before or ()):  # The editor does not list them all.
+            return False
+        if call.effect is Effect.PLACES:
+            placed = actor if "actor_" in call.name else actor.root_component
+            return self._detail >= Detail.PLACES and bool(call.subject == placed)
+        kind = {Effect.FILES: unreal.Actor, Effect.DRESSES: unreal.MeshComponent}.get(call.effect)
+        return self._detail is Detail.FULL and isinstance(call.subject, kind or ())
+
+    @property
+    def _detail(self) -> Detail:
+        assert self.detail is not None
+        return self.detail
+
+    def _read(self, actors: Iterable[Any] | None) -> None:
+        """These and those that hang from them, or else all."""
+        if self._before is None:
+            listed = world.actor_subsystem().get_all_level_actors()
+            self._before, self._unread = {}, set(listed)
+            self.detail = snapshot.detail_for(len(listed)) if self.detail is None else self.detail
+        if actors is None:
+            listed = () if self._is_whole else world.actor_subsystem().get_all_level_actors()
+            self._is_whole = True
+        else:
+            unread = self._unread.intersection(actors)
+            listed = [
+                each for one in unread for each in (one, *one.get_attached_actors(True, True))
+            ]
+        family = [actor for actor in listed if actor in self._unread]
+        self._before |= snapshot.read(family, self._detail)
+        self._unread.difference_update(family)
+
+    def _record_actor(self, actor: Any, with_parent: bool) -> None:
+        """Many of an actor's setters write to its components. A parent lists its children."""
+        if actor not in self._recorded:
+            components = actor.get_components_by_class(unreal.ActorComponent)
+            for thing in (actor, *components):
+                self._settle(thing)
+            for thing in (actor, *components):
+                self._record(thing)
+        if with_parent and (parent := actor.get_attach_parent_actor()):
+            self._record_actor(parent, with_parent=False)
+
+    def _record(self, thing: Any) -> bool:
+        if thing not in self._recorded:
+            self._settle(thing)
+            self._recorded[thing] = bool(thing.modify(False))
+        return self._recorded[thing]
+
+    def _settle(self, owner: Any) -> None:
+        """Treat what was edited in place as if it were being set now."""
+        earlier = {} if id(owner) in self._settling else self._loans.edited(owner)
+        writes = [call for name in earlier for call in calls.of_write(owner, name, earlier[name])]
+        if not writes:
+            return
+
+        def prepare() -> None:
+            for call in writes:
+                self._prepare(call)
+
+        if owner in self._recorded:
+            prepare()
+            return
+        self._settling.add(id(owner))
+        try:
+            with_earlier_values(owner, earlier, prepare)
+        except Exception:  # The property is read-only.
+            self.unlisted.unrecorded |= {(owner.get_path_name(), name): None for name in earlier}
+        self._settling.remove(id(owner))
 
 
-@optional(FEATURE)
-def _record(thing: Any, name: str) -> bool:
-    """Hiding an actor for now leaves nothing to save, and metadata is not in its object."""
-    return bool(thing.modify("temporarily" not in name)) and "metadata" not in name
+def _actor_of(thing: Any) -> Any:
+    actor = thing.get_owner() if isinstance(thing, unreal.ActorComponent) else thing
+    return actor if isinstance(actor, unreal.Actor) else None
 
 
-def _with_ancestors(actor: Any) -> Iterator[Any]:
-    while actor:
-        yield actor
-        actor = actor.get_attach_parent_actor()
+def _reaches_far(call: Call, actors: list[Any]) -> bool:
+    """Whether it may move or dress other actors than those that it is given."""
+    if call.effect is Effect.POPULATES:
+        return "selected" in call.name
+    if call.effect is Effect.SETS and call.is_bounded:  # It may run a construction script.
+        return any(actor.get_class().get_name().endswith("_C") for actor in actors)
+    return not call.is_bounded or (call.effect is Effect.UNKNOWN and bool(actors))

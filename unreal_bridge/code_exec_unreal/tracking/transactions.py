@@ -1,18 +1,14 @@
 """The editor's undo buffer, which Python can add to but not look into. Its log tells the rest."""
 
-import re
 from typing import Any
 
 import unreal
 
 from ..editor.engine_log import SKIPPED, EngineLog, Line
-from ..editor.features import optional, turn_off
+from ..editor.features import optional
 
 FEATURE = "Undo"
-_LISTING = "Finding edits that the change report does not list"
-_DUMP = "TransBuffer.DumpObjectMap"
-_DUMPED_TITLE = re.compile(r"=+ DumpObjectMap (.*) =+ ?$")
-_DUMPED_OBJECT = re.compile(r"\d+\t: (.*)")
+_MARKING = "Making sure of each undo step"
 # The editor makes an undo step of each change of selection. Its titles are translated.
 _SELECTING = (
     ("UnrealEd", "ClickingOnElements", "Clicking on Elements"),
@@ -47,71 +43,51 @@ def open_count() -> int:
     if count:
         end(count > 0)  # Cancelling an inner one would cancel the outer one.
     else:
-        unreal.SystemLibrary.cancel_transaction(0)
+        cancel()
     return max(count, 0)
 
 
-@optional("Making sure of each undo step")
-def keep() -> Any:
-    """Edit a scratch object, which is returned, so that the open transaction is not dropped."""
-    scratch = unreal.new_object(unreal.AssetImportTask)
-    scratch.set_editor_property("filename", "Code Exec")
-    return scratch
+def cancel() -> None:
+    """Drop the open transaction. That reverts nothing, and keeps what could be redone."""
+    unreal.SystemLibrary.cancel_transaction(0)
 
 
-class Listing:
-    """Has the editor log the objects that a transaction recorded, as the transaction ends."""
+class Marker:
+    """A scratch object that each of our steps edits, so that the editor never drops one.
 
-    def __init__(self, log: EngineLog) -> None:
-        self._log = log
-        self._turned_on = False
+    It also shows at a glance that one was undone or redone.
+    """
 
-    def end(self) -> list[str] | None:
-        """End the open transaction. Return its objects, or None if the editor does not tell."""
-        self._turn_on()
-        end()
-        lines = [line.text for line in self._log.read()]
-        if not any("EndDumpObjectMap" in line for line in lines):
-            if self._log.works and not open_count():
-                turn_off(_LISTING, f"the editor does not answer to {_DUMP}")
-            return None
-        return [match[1] for line in lines if (match := _DUMPED_OBJECT.match(line))]
+    def __init__(self) -> None:
+        self._scratch: Any = None
+        self._seen = ""
 
-    @optional(FEATURE)
-    def close(self) -> None:
-        if self._turned_on:
-            self._turned_on = False
-            _console(f"{_DUMP} 0")
+    @optional(_MARKING)
+    def mark(self, title: str) -> bool:
+        self._scratch = self._scratch or unreal.new_object(unreal.AssetImportTask)
+        self._scratch.set_editor_property("filename", title)
+        self._seen = title
+        return True
 
-    @optional(_LISTING)
-    def _turn_on(self) -> None:
-        if self._log.works and not unreal.SystemLibrary.get_console_variable_bool_value(_DUMP):
-            _console(f"{_DUMP} 1")
-            self._turned_on = True
+    @optional(_MARKING)
+    def has_moved(self) -> bool:
+        seen, self._seen = (
+            self._seen,
+            self._scratch and self._scratch.get_editor_property("filename"),
+        )
+        return bool(self._scratch) and seen != self._seen
 
 
-def listed_title(line: Line) -> str | None:
-    """The title of the transaction whose listing starts with this line."""
-    match = _DUMPED_TITLE.match(line.text)
-    return match[1] if match else None
-
-
-def undo(log: EngineLog) -> str | None:
-    """Undo the newest step, whoever made it, and return its title."""
+def move(log: EngineLog, is_undo: bool) -> str | None:
+    """Undo or redo the next step, whoever made it, and return its title."""
     log.catch_up()
-    _console("TRANSACTION UNDO")
+    _console("TRANSACTION UNDO" if is_undo else "TRANSACTION REDO")
     lines = log.read()
     if passed := [step for line in lines if (step := passed_over(line))]:
         return passed[-1][0]
-    # Where the line was lost, silence does not mean that nothing was undone.
+    # Where the line was lost, silence does not mean that nothing happened.
     is_lost = not log.works or any(line.category == SKIPPED for line in lines)
     return "a step that the log does not name" if is_lost else None
-
-
-def redo(log: EngineLog, count: int) -> None:
-    for _ in range(count):
-        _console("TRANSACTION REDO")
-    log.read()
 
 
 def make_undo_audible() -> None:

@@ -1,7 +1,9 @@
 """Taking a run back with the editor's own undo, and never anybody else's edit with it."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from time import monotonic
 
 from code_exec.contract import Refusal
 
@@ -13,6 +15,7 @@ from .snapshot import Detail, State
 
 MAX_STEPS = 200
 MAX_NAMED = 10
+LOG_POLL_SECONDS = 1.0
 MAX_PASSES = 5  # Putting a parent back takes along children that were in place.
 
 
@@ -28,7 +31,7 @@ class Step:
     # The oldest title that has to be found. Older ones may have been dropped as changing nothing.
     needed: str | None = None
     undone: set[str] = field(default_factory=set)  # titles
-    unrecorded: list[str] = field(default_factory=list)  # edits that the editor would not record
+    lasting: list[str] = field(default_factory=list)  # what no undo is known to take back
 
 
 class InTheWay(Exception):
@@ -44,10 +47,11 @@ class InTheWay(Exception):
 class UndoSteps:
     def __init__(self, log: EngineLog, report_undone: Callable[[str, bool], None]) -> None:
         self.any = False
-        self.harmless: set[str] = set()
-        """Titles of our own transactions that only selected things."""
+        self.marker = transactions.Marker()
         self._log, self._report_undone = log, report_undone
         self._steps: dict[str, Step] = {}
+        self._half_way: tuple[Step, bool] | None = None  # and whether it is being undone
+        self._next_log_poll = 0.0
         log.listeners.append(self._hear)
 
     def add(self, step: Step) -> None:
@@ -63,32 +67,68 @@ class UndoSteps:
         except InTheWay as obstacle:
             raise _refusal(str(obstacle)) from None
         step.undone = set(step.titles)
-        remains = finish_reverting(step, left, mark_unsaved=True) + step.unrecorded
+        remains = finish_reverting(step, left, mark_unsaved=True) + step.lasting
         return [f"Not undone: {listed(remains)}."] if remains else []
 
     def undo_transactions(self, step: Step, has_just_run: bool = False) -> None:
-        """Undo down to the step's oldest, through changes of selection and nothing else.
-
-        The editor names a transaction only as it undoes it. So any other that we meet is redone at
-        once, within the same frame.
-        """
+        """Undo down to the step's oldest, through changes of selection and nothing else."""
         if not step.titles:
             return
         selected = [item["path"] for item in world.selection() or ()]
-        passable = self.harmless | transactions.selection_titles() | set(step.titles)
+        passed, obstacle = self._pass(set(step.titles), is_undo=True)
+        is_below = any(obstacle in other.titles for other in self._earlier(step))
+        if not (step.needed in passed if step.needed else passed or has_just_run or is_below):
+            self._go_back(len(passed), is_undo=True)
+            raise InTheWay(obstacle, may_be_empty=not step.needed)
+        world.select(selected)
+
+    def look_for_hand_undo(self) -> bool:
+        """Hear of the designer's Ctrl+Z and Ctrl+Y, and say whether one needs finishing."""
+        if (has_moved := bool(self.marker.has_moved())) or monotonic() > self._next_log_poll:
+            self._next_log_poll = monotonic() + LOG_POLL_SECONDS
+            self._log.catch_up(flush=has_moved)
+        return self._half_way is not None
+
+    def finish_hand_undo(self) -> None:
+        """One key press took one frame of a run. Take its others too, up to any hand edit.
+
+        They cannot be one transaction: the editor neither reopens nor merges those, and one that
+        stayed open between frames would take in the designer's edits.
+        """
+        if self._half_way:
+            self._log.catch_up()
+            step, is_undo = self._half_way
+            rest = set(step.titles) - step.undone if is_undo else set(step.undone)
+            for title in self._pass(rest, is_undo)[0]:
+                self._note_passed(title, is_undo)
+            self._half_way = None
+
+    def _pass(self, titles: set[str], is_undo: bool) -> tuple[list[str], str | None]:
+        """Go over these transactions. Return all that were passed, and what was in the way.
+
+        The editor names a transaction only as it passes it. So any other that we meet, but for a
+        change of selection, is put back at once, within the same frame.
+        """
+        ahead, selecting = set(titles), transactions.selection_titles()
         transactions.make_undo_audible()
         passed: list[str] = []
-        while step.titles[0] not in passed:
-            title = transactions.undo(self._log)
-            passed += [title] if title is not None else []
-            if title not in passable:
-                depth = max((n for n, its in enumerate(passed, 1) if its in step.titles), default=0)
-                is_whole = step.needed in passed if step.needed else depth or has_just_run
-                transactions.redo(self._log, len(passed) - (depth if is_whole else 0))
-                if not is_whole:
-                    raise InTheWay(title, may_be_empty=not step.needed)
+        depth, title = 0, None
+        while ahead and (title := transactions.move(self._log, is_undo)) is not None:
+            passed.append(title)
+            if title in ahead:
+                ahead.remove(title)
+                depth = len(passed)
+            elif title not in selecting:
                 break
-        world.select(selected)
+        self._go_back(len(passed) - depth, is_undo)
+        return passed[:depth], title
+
+    def _go_back(self, count: int, is_undo: bool) -> None:
+        for _ in range(count):
+            transactions.move(self._log, not is_undo)
+
+    def _earlier(self, step: Step) -> list[Step]:
+        return [*itertools.takewhile(lambda other: other is not step, self._steps.values())]
 
     def _check(self, run_id: str) -> tuple[Step, dict[str, State]]:
         """Refuse on what can be known before anything is touched, or return the level's state."""
@@ -105,8 +145,7 @@ class UndoSteps:
             raise _refusal("the editor's log cannot be read, so there is no checking it")
         if step.undone:
             raise _refusal("the editor's own undo has taken it back, in part or in full")
-        steps = list(self._steps.values())
-        for later in steps[[each.run_id for each in steps].index(run_id) + 1 :]:
+        for later in [*self._steps.values()][len(self._earlier(step)) + 1 :]:
             if later.needed and not later.undone:
                 raise InTheWay(later.needed)
         now = snapshot.take(step.detail)
@@ -119,12 +158,16 @@ class UndoSteps:
 
     def _hear(self, line: Line) -> None:
         if passed := transactions.passed_over(line):
-            title, is_undone = passed
-            for step in self._steps.values():
-                if title in step.titles:
-                    (step.undone.add if is_undone else step.undone.discard)(title)
-                    if title == (step.needed or step.titles[0]):
-                        self._report_undone(step.run_id, is_undone)
+            self._note_passed(*passed)
+
+    def _note_passed(self, title: str, is_undone: bool) -> None:
+        for step in self._steps.values():
+            if title in step.titles:
+                (step.undone.add if is_undone else step.undone.discard)(title)
+                if len(step.titles) > 1:
+                    self._half_way = step, is_undone
+                if title == (step.needed or step.titles[0]):
+                    self._report_undone(step.run_id, is_undone)
 
 
 def listed(names: list[str]) -> str:
