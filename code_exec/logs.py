@@ -17,6 +17,16 @@ _SMALL_ROOM = 140
 _BATCH_CHARS = 65_536
 
 
+class _Line:
+    """A line that has no line break yet. Pieces past the limit are only counted."""
+
+    def __init__(self, level: LogLevel) -> None:
+        self.level: LogLevel = level
+        self.pieces: list[str] = []
+        self.length = 0
+        self.ends_in_return = False
+
+
 class LogBuffer:
     """Keeps the first and the last lines of a log. Every method may be called on any thread.
 
@@ -30,7 +40,7 @@ class LogBuffer:
         # A bare string is output of the printing thread; all else is (thread, level, text).
         self._queue: list[Any] = []
         self._printing_thread = 0
-        self._unfinished: dict[int, tuple[LogLevel, str, int]] = {}
+        self._unfinished: dict[int, _Line] = {}
         self._head: list[LogEntry] = []
         self._tail: deque[LogEntry] | None = None
         self._used = 0
@@ -123,38 +133,51 @@ class LogBuffer:
 
     def _take(self, thread: int, level: LogLevel, text: str | None) -> None:
         """Continue a thread's line. No text, or another level, ends the line first."""
-        if thread in self._unfinished and (text is None or self._unfinished[thread][0] != level):
+        if thread in self._unfinished and (text is None or self._unfinished[thread].level != level):
             self._end_line(thread)
         if not text:
             return
-        _, start, length = self._unfinished.pop(thread, (level, "", 0))
-        *lines, rest = text.split("\n")
-        if lines:
-            self._keep(self._entry(level, start + lines[0], length + len(lines[0])))
-            self._keep_lines(level, lines[1:])
-            start, length = "", 0
-        if rest:
-            longest = self._limits.log_line or self._limits.log or sys.maxsize
-            self._unfinished[thread] = level, (start + rest)[:longest], length + len(rest)
+        text, start = encodable(text), 0
+        if thread in self._unfinished and (start := text.find("\n") + 1):
+            self._extend_line(thread, level, text[: start - 1])
+            self._end_line(thread)
+        while self._tail is None and (end := text.find("\n", start)) >= 0:
+            self._keep_line(level, text[start:end])
+            start = end + 1
+        if (end := text.rfind("\n", start)) >= 0:
+            self._keep_last_lines(level, text[start:end])
+            start = end + 1
+        if start < len(text):
+            self._extend_line(thread, level, text[start:])
+
+    def _extend_line(self, thread: int, level: LogLevel, piece: str) -> None:
+        line = self._unfinished.get(thread) or self._unfinished.setdefault(thread, _Line(level))
+        longest = self._limits.log_line or self._limits.log or sys.maxsize
+        if line.length < longest:
+            line.pieces.append(piece[: longest - line.length])
+        if piece:
+            line.length, line.ends_in_return = line.length + len(piece), piece[-1] == "\r"
 
     def _end_line(self, thread: int) -> None:
-        self._keep(self._entry(*self._unfinished.pop(thread)))
+        line = self._unfinished.pop(thread)
+        length = line.length - line.ends_in_return
+        self._keep(self._entry(line.level, "".join(line.pieces)[:length], length))
 
-    def _keep_lines(self, level: LogLevel, lines: list[str]) -> None:
-        for index, line in enumerate(lines):
-            if self._tail is not None:
-                # These lines cannot all fit, so only the last ones are worth an entry.
-                surplus = len(lines) - index - self._tail_room // ENTRY_COST - 1
-                if surplus > 0:
-                    self._dropped += surplus
-                    self._keep_lines(level, lines[index + surplus :])
-                    return
-            self._keep(self._entry(level, line, len(line)))
+    def _keep_line(self, level: LogLevel, line: str) -> None:
+        line = line.removesuffix("\r")
+        self._keep(self._entry(level, line, len(line)))
+
+    def _keep_last_lines(self, level: LogLevel, text: str) -> None:
+        """Cut out no more lines than would fill the tail if all were empty."""
+        most = self._tail_room // ENTRY_COST + 1
+        lines = text.rsplit("\n", most)
+        if len(lines) > most:
+            self._dropped += lines.pop(0).count("\n") + 1
+        for line in lines:
+            self._keep_line(level, line)
 
     def _entry(self, level: LogLevel, line: str, length: int) -> LogEntry:
-        """`line` may lack its middle or end, which were past the limit; `length` is the whole's."""
-        if length == len(line) and line.endswith("\r"):
-            line, length = line[:-1], length - 1
+        """`line` may lack its end, which was past the limit; `length` is the whole's."""
         longest, room, hint = self._limits.log_line, self._limits.log, "raise maxLogLineChars"
         if room > _SMALL_ROOM and min(length, longest or length) + ENTRY_COST > room:
             # The whole log has no room for this line, but its start is better than nothing.
@@ -162,7 +185,7 @@ class LogBuffer:
         if (longest := longest or room) and length > longest:
             self._clipped = True
             line = mark_cut(line[:longest], f"of {length} characters shown", hint)
-        return {"level": level, "message": encodable(line)}
+        return {"level": level, "message": line}
 
     def _keep(self, entry: LogEntry) -> None:
         room = self._limits.log

@@ -99,7 +99,7 @@ class _Reader:
                 folder, found = name, self._walk(path, "" if name == "." else f"{name}/", (path,))
             elif not os.path.exists(path):
                 raise self._missing(given, path)
-            elif not path.endswith(self._suffix):
+            elif not path.lower().endswith(self._suffix):
                 message = f"The include {given!r} is neither a {self._suffix} file nor a folder."
                 raise Refusal("InvalidRequest", message)
             else:
@@ -140,7 +140,7 @@ class _Reader:
                 # Resolved even if it is no symlink: a Windows junction leads elsewhere too.
                 if (path := self._resolve(entry.path, name)) not in above:
                     yield from self._walk(path, f"{name}/", (*above, path))
-            elif name.endswith(self._suffix):
+            elif name.lower().endswith(self._suffix):
                 yield name, self._resolve(entry.path, name) if entry.is_symlink() else entry.path
 
     def _text(self, name: str, path: str) -> str:

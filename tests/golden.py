@@ -63,7 +63,7 @@ class Case:
         if "code" in request:
             request["code"] = _text(request["code"])
         response = execute(request)
-        _check_shape(response)
+        check_shape(response)
         for name, expected in {"errorKind": "None", **self.response}.items():
             wanted = _text(expected) if name in ("value", "error") else expected
             assert _matches(response[name], wanted), f"{name} is not {wanted!r} in {response}"
@@ -80,7 +80,7 @@ def _text(value):
     return "\n".join(value) if isinstance(value, list) else value
 
 
-def _check_shape(response):
+def check_shape(response):
     for name, kind in FIELD_TYPES.items():
         assert isinstance(response[name], kind), f"{name} has the wrong type in {response}"
     assert response["success"] == (response["errorKind"] == "None") == (response["error"] is None)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable
 from threading import RLock, Thread
 from time import monotonic, sleep
-from types import FrameType
+from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, Literal
 
 from ..errors import Frame
@@ -180,17 +180,21 @@ class Guard:
 
     def locate(self, places: Iterable[tuple[FrameType, int]]) -> list[Frame]:
         """Describe the author's frames among these. Each comes with an instruction's offset."""
-        return [
-            unit.frame(_line(frame, offset), frame.f_code.co_name)
-            for frame, offset in places
-            if self.is_authors(frame) and (unit := self.units.get(frame.f_code.co_filename))
-        ]
+        frames = []
+        lines: dict[tuple[int, int], int] = {}  # A recursion is at one place a thousand times.
+        for frame, offset in places:
+            code = frame.f_code
+            if self.is_authors(frame) and (unit := self.units.get(code.co_filename)):
+                if (place := (id(code), offset)) not in lines:
+                    lines[place] = _line(code, offset)
+                frames.append(unit.frame(lines[place], code.co_name))
+        return frames
 
 
-def _line(frame: FrameType, offset: int) -> int:
+def _line(code: CodeType, offset: int) -> int:
     """Some jumps have no line of their own; they get that of the instruction before."""
-    found = frame.f_code.co_firstlineno
-    for start, _, line in frame.f_code.co_lines():
+    found = code.co_firstlineno
+    for start, _, line in code.co_lines():
         if start > offset:
             break
         found = line or found

@@ -30,12 +30,16 @@ class AutoImporter:
 
     def bind(self, namespace: dict[str, Any], units: list[Unit]) -> None:
         """Bind for all the units that will run in this namespace."""
+        bound: set[str] = set()
+        scanned = 0
         for index, unit in enumerate(units):
             if not self.modules and STANDARD_MODULES.isdisjoint(unit.mentioned):
                 continue
+            bound.update(*(earlier.names.bound for earlier in units[scanned:index]))
+            scanned = index
             for name, uses in unit.names.free.items():
-                known = name in namespace or name in vars(builtins) or name.startswith("_")
-                if known or any(name in other.names.bound for other in units[:index]):
+                known = name in namespace or name in bound or name in vars(builtins)
+                if known or name.startswith("_"):
                     continue
                 sources = self._sources(name, uses)
                 if len(sources) == 1:

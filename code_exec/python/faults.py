@@ -56,7 +56,11 @@ def _fault(error: BaseException, guard: Guard, scope: Scope) -> Fault:
         raise
     except BaseException as failure:
         message = f"<its __str__ raised {type(failure).__name__}>"
-    if isinstance(error, SyntaxError) and str(error.filename).endswith(".py") and error.lineno:
+    if (
+        isinstance(error, SyntaxError)
+        and error.lineno
+        and str(error.filename)[-3:].lower() == ".py"
+    ):
         message = error.msg
         frames.append(Frame(str(error.filename), error.lineno, "<module>", error.text or ""))
     # Looking for a hint calls the author's `__dir__`, which may fail in any way.

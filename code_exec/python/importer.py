@@ -107,7 +107,7 @@ def _module_names(path: str, folder: str) -> tuple[list[str], set[str], set[str]
     """Return a file's module names, the packages above them, and its folder's names."""
     modules, folder_names = [], set()
     packages: set[str] = set()
-    parts = path.removesuffix(".py").split("/")
+    parts = os.path.splitext(path)[0].split("/")
     depth = 0 if folder == "." else folder.count("/") + 1
     # From inside the folder, from just above it, and from the include root.
     for start in {depth, max(depth - 1, 0), 0}:

@@ -10,7 +10,7 @@ def runtime(request):
 
 @pytest.fixture(scope="module")
 def shared_game(runtime, tmp_path_factory):
-    project = tmp_path_factory.mktemp("game") / "关卡 一"
+    project = tmp_path_factory.mktemp("game") / "关卡 一 [a-z]"
     (project / ".code-exec" / "snippets").mkdir(parents=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CODE_EXEC_HOME", str(project.parent))

@@ -48,6 +48,10 @@ HANGS = {
     "bare catch": "while (true) try {\nThread.Sleep(-1); } catch when (true) { }",
     "loop in finally": "try {\nwhile (true) { } } finally { while (true) { } }",
     "Sleep": "\nThread.Sleep(60_000);",
+    "Sleep as a delegate": "Action<int> pause = Thread.Sleep;\npause(-1);",
+    "Wait as a delegate": "Action wait = new ManualResetEventSlim().Wait;\nwait();",
+    "a wait that a library calls": "using static System.Threading.Thread;\n"
+    "new List<int> { -1 }.ForEach(Sleep);",
     "Sleep in a struct": "struct A { int ms; public void F() {\n"
     "Thread.Sleep(ms - 1); } }\nnew A().F();",
     "out variable": "var queue = new BlockingCollection<int>();\nqueue.TryTake(out var n, -1); n",
@@ -107,6 +111,17 @@ def test_runaway_recursion_is_an_error(game, code):
     assert record["error"].startswith("InsufficientExecutionStackException: The recursion is too")
     assert 'File "snippet.cs", line 1' in record["error"]
     assert record["error"].count('File "') <= 20
+
+
+def test_an_error_that_is_rethrown_at_every_level_keeps_its_message_and_frames(game):
+    code = """void F(int n) {
+        if (n == 0) throw new IOException("at the bottom");
+        try { F(n - 1); } catch (IOException) { throw; }
+    }
+    F(300);"""
+    error = game.execute(code)["error"]
+    assert 'IOException: at the bottom\n  File "snippet.cs", line ' in error
+    assert error.endswith('throw new IOException("at the bottom");')
 
 
 def test_a_stackalloc_that_does_not_fit_is_an_error(game):

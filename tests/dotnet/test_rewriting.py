@@ -1,102 +1,34 @@
-"""Generated programs: the guards change no result and move no line or column."""
+"""Generated programs: the guards change no result and move no line or column.
+
+CODE_EXEC_EXAMPLES sets how many programs each test tries.
+"""
 
 import contextlib
+import json
+import os
 import random
 import re
 
 import pytest
 
+from code_exec.limits import Limits
+from code_exec.logs import LogBuffer
+from code_exec.values import VALUE_HINT
 from tests.dotnet import hosts
+from tests.dotnet.generated import MARK, as_pasted, generate, mistype, place_of_mark
 from tests.dotnet.hosts import messages, value
+from tests.golden import check_shape
 
-# Each `E` is an int expression and each `S` a statement. `#` makes a name unique.
-EXPRESSIONS = [
-    "(E + E) % 97",
-    "(E > 5 ? E : E)",
-    "((Func<int>)(() => E))()",
-    "((Func<int, int>)(delegate (int v#) { return v# + E; }))(2)",
-    "new[] { 1, 2 }.Select(v# => v# * E).Sum() % 97",
-    "(from v# in new[] { 1, 2, 3 } where v# != E select v# + E).Sum() % 97",
-    "Task.FromResult(E).Result",
-    "(Task.FromResult(E)?.Result ?? 0)",
-    "new ValueTask<int>(E).GetAwaiter().GetResult()",
-    "new { Task.FromResult(E).Result }.Result",
-    "Task.WaitAny(Task.FromResult(E))",
-    "(new BlockingCollection<int> { 7 }.TryTake(out var v#, 9) ? v# : -1)",
-    "((E) switch { < 3 => E, var v# => v# })",
-    '$"🌲{(E)}".Length',
-    "new Box(E).Twice",
-    "new Pair(E, null).ToString().Length",
-    "Box.Quote(() => E).Length",
-    "n++",
+EXAMPLES = int(os.environ.get("CODE_EXEC_EXAMPLES", "12"))
+KEYWORDS = (
+    "class record using namespace static async await return new var int void for do goto lock try "
+    "catch finally from in /* // => Thread.Sleep F() {} .Result"
+)
+WORDS = [
+    *"{}()[];,.<>=?:\"'@$#*&\\\n\0\u2028 1x🌲",
+    *("\n#if A\n", "\n#endif\n"),
+    *(f" {word} " for word in KEYWORDS.split()),
 ]
-STATEMENTS = [
-    "n += E;",
-    "Console.WriteLine(E);",
-    "if (E % 2 == 0) S else S",
-    "for (int i# = 0; i# < 2; i#++) S",
-    "foreach (var (a#, b#) in new[] { (E, 1) }) { n += a# + b#; S }",
-    "{ int i# = 0; do S while (++i# < 2); }",
-    "{ int i# = 0; while (i#++ < 3) if (i# == 2) continue; else S }",
-    "{ int i# = 0; l#: S if (++i# < 2) goto l#; }",
-    "switch (E % 2) { case 0: n++; goto default; default: S break; }",
-    "try { S throw new IOException(); } catch (IOException) when (E >= 0) { S } catch { n--; }",
-    "try { S } finally { S }",
-    "{ int v#; try { S } finally { v# = E; } n += v#; }",
-    "lock (gate) S",
-    "using (new Box(E)) S",
-    "{ void F#() { S } F#(); }",
-    "{ IEnumerable<int> F#() { yield return E; S } n += F#().Sum(); }",
-    "{ async Task F#() { await Task.CompletedTask; S } F#().Wait(); }",
-    "{ Action a# = () => n += E; a#(); }",
-    "Thread.Sleep(E * 0);",
-    "#region r#\nS\n#endregion\n",
-]
-TYPES = """
-record Pair(int First, Pair Next);
-class Box(int size) : IDisposable {
-    public int Twice => size * 2;
-    public void Dispose() => Console.WriteLine("disposed");
-    public static string Quote(Func<int> f, [CallerArgumentExpression("f")] string s = "") => s;
-}
-"""
-GAPS = [" ", " ", " ", "\n", "\n\t", " /* 🌲 */ ", " // note\n"]
-MARK = "MARK"
-
-
-def generate(seed):
-    """A program in which the statement MARK is reached once."""
-    chance, numbers = random.Random(seed), iter(range(10**6))
-
-    def expand(hole, depth):
-        if depth <= 0:
-            return chance.choice(["n", "3", "8"] if hole == "E" else ["n++;", ";"])
-        form = chance.choice(EXPRESSIONS if hole == "E" else STATEMENTS)
-        form = re.sub(r"(?<=\w)#", str(next(numbers)), form)
-        if form.startswith("#"):
-            form = f"\n{form}"
-        elif '$"' in form:
-            depth = 0
-        else:
-            form = re.sub(" ", lambda _: chance.choice(GAPS), form)
-        return re.sub(r"\b[ES]\b", lambda inner: expand(inner[0], depth - 1), form)
-
-    parts = [expand("S", 3) for _ in range(5)] + [TYPES, "\nusing System.Text;\n", MARK]
-    chance.shuffle(parts)
-    usings = "using System.Collections.Concurrent; using System.Runtime.CompilerServices;"
-    return f"{usings}\nint n = 1; var gate = new object(); {' '.join(parts)}\nn"
-
-
-def mistype(code, seed):
-    """Drop a word, or put another of the program's in its place."""
-    chance, words = random.Random(seed), list(re.finditer(r"\w+|[^\w\s]", code))
-    victim, other = chance.sample(words, 2)
-    return code[: victim.start()] + chance.choice(["", other[0]]) + code[victim.end() :]
-
-
-def place_of_mark(code):
-    before = code.partition(MARK)[0].split("\n")
-    return len(before), len(before[-1]) + 1
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +41,7 @@ def unguarded(shared_game, runtime, tmp_path_factory):
         yield host
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(EXAMPLES))
 def test_guards_change_no_result(game, unguarded, seed):
     code = generate(seed).replace(MARK, "")
     expected, guarded = unguarded.execute(code), game.execute(code)
@@ -117,22 +49,65 @@ def test_guards_change_no_result(game, unguarded, seed):
     assert (guarded["result"], messages(guarded)) == (expected["result"], messages(expected))
 
 
-@pytest.mark.parametrize("seed", range(100, 106))
+@pytest.mark.parametrize("seed", range(1000, 1000 + EXAMPLES // 2))
 def test_a_planted_error_is_reported_in_its_place(game, seed):
     code = generate(seed)
     line, column = place_of_mark(code)
-    (found,) = game.execute(code.replace(MARK, "nope();"))["diagnostics"]
-    assert (found["line"], found["column"], found["id"]) == (line, column, "CS0103")
-    error = game.execute(code.replace(MARK, 'int.Parse("x");'))["error"]
-    assert re.findall(r'File "snippet.cs", line (\d+)', error) == [str(line)]
+    pasted, margin = as_pasted(code, seed)
+    file = "planted [1].cs" if seed % 2 else "snippet.cs"
+
+    def execute(statement):
+        text = pasted.replace(MARK, statement)
+        if file == "snippet.cs":
+            return game.execute(text)
+        (game.project / ".code-exec/snippets" / file).write_bytes(text.encode())
+        return game.execute("1", include=[file])
+
+    (found,) = execute("nope();")["diagnostics"]
+    place = found["file"], found["line"], found["column"] - margin, found["id"]
+    assert place == (file, line, column, "CS0103")
+    assert execute("n = ;")["diagnostics"][0]["line"] == line
+    error = execute('int.Parse("x");')["error"]
+    assert re.findall(r'File "(.*)", line (\d+)', error) == [(file, str(line))]
 
 
 @pytest.mark.parametrize("runtime", ["coreclr"], indirect=True)
-@pytest.mark.parametrize("seed", range(200, 215))
+@pytest.mark.parametrize("seed", range(2000, 2000 + EXAMPLES))
 def test_a_typing_mistake_is_explained_in_the_authors_terms(game, seed):
     record = game.execute(mistype(generate(seed).replace(MARK, ""), seed), timeoutMs=200)
     assert not re.search(r"__|Guard|<generated>", record["error"] or "")
     assert all(found["column"] for found in record["diagnostics"] if found["id"].startswith("CS"))
+
+
+@pytest.mark.parametrize("runtime", ["coreclr"], indirect=True)
+def test_any_text_is_answered_in_the_authors_terms(game):
+    chance = random.Random(1)
+    for _ in range(EXAMPLES * 5):
+        code = "".join(chance.choices(WORDS, k=chance.randint(1, 7))) + chance.choice(";})1")
+        record = game.execute(code, timeoutMs=200)
+        check_shape(record)
+        assert record["errorKind"] in ("None", "Compile", "Runtime", "Timeout"), code
+        assert not re.search(r"__|Guard|<generated>", record["error"] or ""), code
+
+
+def test_values_and_logs_keep_their_limits(game):
+    chance = random.Random(2)
+    for _ in range(EXAMPLES):
+        sizes = chance.choices([0, 1, 3, 40], k=chance.randint(1, 30))
+        rows = [{"é": "".join(chance.choices('ab"\\바🌲', k=size))} for size in sizes]
+        limit, whole = chance.randint(1, 400), json.dumps(rows, ensure_ascii=False)
+        record = game.execute(
+            'foreach (var row in rows) Console.WriteLine(row["é"]);\nrows',
+            parameters={"rows": rows},
+            maxValueChars=limit,
+            maxLogChars=400,
+            maxLogLineChars=9,
+        )
+        note = f"... [truncated: {limit} of {len(whole)} characters shown; {VALUE_HINT}]"
+        assert record["value"] == whole[:limit] + note * (len(whole) > limit)
+        expected = LogBuffer(Limits(log=400, log_line=9))
+        expected.add("info", "".join(f"{row['é']}\n" for row in rows))
+        assert record["logs"] == expected.finish()
 
 
 def test_waits_for_the_snippets_own_tasks_keep_their_meaning(game):

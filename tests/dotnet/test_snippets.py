@@ -68,6 +68,31 @@ def test_an_edited_include_is_never_stale(game):
         assert value(game, "Size()", include=["size.cs"]) == size
 
 
+def test_files_from_other_editors_run_and_keep_their_lines(game):
+    (folder := game.project / ".code-exec/snippets/工具 [a-z] (2)").mkdir()
+    text = (
+        '#region Words\nstring Word(int n) {\n    return "é".Substring(n); // 🌲\n}\n#endregion\n'
+    )
+    for data in golden.saved_forms(text):
+        (folder / "Saved.CS").write_bytes(data)
+        assert value(game, "Word(0)", include=[folder.name]) == "é"
+        error = game.execute("Word(2)", include=[f"{folder.name}/Saved.CS"])["error"]
+        assert f'File "{folder.name}/Saved.CS", line 3, in Word' in error
+        assert value(game, data.decode() + "\nWord(0)") == "é"
+
+
+def test_names_that_the_compiler_cannot_take_are_refused(game):
+    (game.project / '.code-exec/snippets/a "b".cs').write_text("class A { }")
+    endless = "List<" * 9_000 + "int" + ">" * 9_000
+    for fields, cause in (
+        ({"include": ['a "b".cs']}, "has a quote"),
+        ({"usings": [f"A = {endless}"]}, "not a namespace"),
+        ({"parameters": [{"name": "a", "type": endless, "value": []}]}, "is not C#"),
+    ):
+        record = game.execute("1", **fields)
+        assert (record["errorKind"], cause in record["error"]) == ("InvalidRequest", True)
+
+
 def test_an_assembly_that_is_loaded_from_memory_later(game, runtime, tmp_path):
     library, program = tmp_path / "Mod.dll", hosts.build(runtime)[1]
     references = [*hosts.framework(runtime), program]
@@ -104,6 +129,12 @@ def test_a_failed_run_pins_nothing(game, runtime):
     assert any(value(game, check) is False for _ in range(5))
 
 
+@pytest.mark.parametrize("twice", ["new[] { a, a }", "(a, a)", "KeyValuePair.Create(a, a)"])
+def test_a_value_that_doubles_at_every_level_is_copied_only_as_far_as_it_is_shown(game, twice):
+    record = game.execute(f"object a = 1; for (int i = 0; i < 90; i++) a = {twice};\na")
+    assert (record["value"][:9], record["truncated"]) == ("[" * 9, ["value"])
+
+
 def test_wide_characters_cross_the_link_whole(game):
     text = "바위🌲" * 3000
     assert value(game, f'var text = "{text}";\n(text.Length, text)') == [12_000, text]
@@ -116,6 +147,7 @@ def test_code_that_nests_too_deep_is_a_compile_error(game, opening):
 
 def test_long_flat_code_compiles(game):
     assert value(game, "+".join(["1"] * 3_000)) == 3_000
+    assert value(game, "await Task.FromResult(0)" + "+1" * 3_000) == 3_000
     assert value(game, f"var n = 0; {'n++; ' * 3_000} n") == 3_000
 
 

@@ -8,12 +8,13 @@ import pytest
 
 import code_exec
 from code_exec import sources
+from tests.golden import saved_forms
 
 
 @pytest.fixture
 def root(tmp_path):
-    (tmp_path / "root/lib").mkdir(parents=True)
-    return tmp_path / "root"
+    (tmp_path / "关卡 一 [a-z]/lib").mkdir(parents=True)
+    return tmp_path / "关卡 一 [a-z]"
 
 
 def run(root, code, *include, **options):
@@ -51,7 +52,7 @@ def test_the_disk_is_not_read_through_the_hosts_path(root, monkeypatch):
 
 @pytest.mark.parametrize("way", ["dots", "absolute", "link", "link_in_folder", "linked_folder"])
 def test_leaving_the_root_needs_the_hosts_consent(root, way):
-    outside = root.with_name("root-sibling") / "secret.py"
+    outside = root.with_name(f"{root.name}-sibling") / "secret.py"
     outside.parent.mkdir()
     outside.write_text("N = 5")
     (root / "link.py").symlink_to(outside)
@@ -60,7 +61,7 @@ def test_leaving_the_root_needs_the_hosts_consent(root, way):
     else:
         (root / "lib/secret.py").symlink_to(outside)
     include, code = {
-        "dots": ("../root-sibling/secret.py", "N"),
+        "dots": (f"../{root.name}-sibling/secret.py", "N"),
         "absolute": (outside, "N"),
         "link": ("link.py", "N"),
         "link_in_folder": ("lib", "import secret\nsecret.N"),
@@ -80,11 +81,20 @@ def test_a_link_cycle_and_a_pipe_do_not_hang(root):
 
 @pytest.mark.parametrize(
     "data",
-    ["word = 'é'\r\n".encode("utf-8-sig"), "# coding: cp1252\nword = 'é'".encode("cp1252")],
+    [
+        *saved_forms("if True:\n    word = 'é'\n    more = 1\n"),
+        "# coding: cp1252\nword = 'é'".encode("cp1252"),
+    ],
 )
 def test_a_file_from_another_editor_runs(root, data):
-    (root / "saved.py").write_bytes(data)
-    assert run(root, "word", "saved.py")["value"] == "é"
+    (root / "lib/saved.py").write_bytes(data)
+    assert run(root, "word", "lib/saved.py")["value"] == "é"
+    assert run(root, "import saved\nsaved.word", "lib")["value"] == "é"
+
+
+def test_a_suffix_in_capitals_counts(root):
+    (root / "lib/saved.PY").write_text("N = 1")
+    assert run(root, "import saved\nN + saved.N", "lib", "lib/saved.PY")["value"] == "2"
 
 
 @pytest.mark.parametrize(("encoding", "cause"), [("utf-16", "UTF-16"), ("cp1252", "encoding")])

@@ -4,17 +4,18 @@ The author's parts are laid out unchanged, so the semantic model and every diagn
 their columns. That program is then edited (results, parameters, guards) and emitted.
 """
 
+import base64
 import hashlib
 import json
 import re
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from Microsoft.CodeAnalysis.Emit import DebugInformationFormat, EmitOptions
-from System import Convert
 from System.IO import MemoryStream
 
 from code_exec.contract import Diagnostic, Refusal
@@ -27,7 +28,16 @@ from . import entry, parameters, roslyn
 from .edits import Edits
 from .frames import FrameLocator
 from .imports import UnknownName
-from .layout import REQUEST_FILE, Layout, declaration_trees, from_request, lay_out
+from .layout import (
+    CLASS,
+    METHOD,
+    REQUEST_FILE,
+    Layout,
+    declaration_trees,
+    from_request,
+    lay_out,
+    with_main_as_caller,
+)
 from .references import ASSEMBLY_NAME, Library, References
 from .rewrite import Rewriter
 from .roslyn import NEVER, Compilation, Tree
@@ -39,7 +49,7 @@ _Errors = list[tuple[Edits, Any]]  # each with the edits of the tree that it is 
 CACHED_PROGRAMS = 256
 MAX_SUSPECTS = 100
 MAX_ERRORS_TO_IMPORT_FOR = 200
-_USING = re.compile(r"(static\s+|\w+\s*=\s*)?[\w.<>, ]+")
+_USING = re.compile(r"(static\s+|\w+\s*=\s*)?[\w.<>, ]{1,1000}")
 _EMIT = EmitOptions().WithDebugInformationFormat(DebugInformationFormat.PortablePdb)
 _MISPLACED = "This member needs a class around it. Outside one, use a variable or a function."
 _WARM_UPS = (
@@ -94,11 +104,9 @@ class _Build:
         self, library: Library, request: Request, includes: Sequence[SourceFile], name: str
     ) -> None:
         self._library, self._request, self._name = library, request, name
-        files = _distinct(includes)
-        self._texts = {file.name: file.text for file in files}
+        files = [*_distinct(includes), SourceFile(SNIPPET_FILE, clean_source(request.code))]
+        self._lines = {file.name: roslyn.lines(file.text) for file in files}
         self._sources = [Source(file.name, file.text, file.folder is not None) for file in files]
-        self._texts[SNIPPET_FILE] = clean_source(request.code)
-        self._sources.append(Source(SNIPPET_FILE, self._texts[SNIPPET_FILE]))
         self._imported: list[str] = []
 
     def run(self, rules: Rules, guarded: bool) -> Compiled:
@@ -135,7 +143,7 @@ class _Build:
     def _usings(self) -> list[Tree]:
         names = [name.strip().removeprefix("using ").rstrip(";") for name in self._request.usings]
         if wrong := next((name for name in names if not _USING.fullmatch(name)), None):
-            raise Refusal("InvalidRequest", f"{wrong!r} in usings is not a namespace.")
+            raise Refusal("InvalidRequest", f"{wrong[:100]!r} in usings is not a namespace.")
         text = "".join(from_request(f"global using {name};") for name in names + self._imported)
         return [roslyn.parse(text)] if text else []
 
@@ -178,11 +186,11 @@ class _Build:
             return [(owners.get(e.Location.SourceTree, edits[0]), e) for e in errors]
         data = image.ToArray()
         return Compiled(
-            Convert.ToBase64String(data),
+            base64.b64encode(with_main_as_caller(bytes(memoryview(data)))).decode(),
             not rewriter.has_static_state,
             tuple(self._imported),
             tuple(rewriter.findings),
-            FrameLocator(data, symbols.ToArray(), self._texts),
+            FrameLocator(data, symbols.ToArray(), self._lines),
         )
 
     def _emit_with_fewer_guards(
@@ -235,7 +243,7 @@ class _Build:
         return compile_refusal([found for found, _ in ordered])
 
     def _diagnostic(self, error: Any, file: str | None = None) -> Diagnostic:
-        message = error.GetMessage(None).replace("__Snippet.__Run()", "the snippet")
+        message = error.GetMessage(None).replace(f"{CLASS}.{METHOD}()", "the snippet")
         return self._diagnostic_at(error.Location, error.Id, message, file)
 
     def _diagnostic_at(
@@ -244,8 +252,8 @@ class _Build:
         place = location.GetMappedLineSpan()
         file, start = file or place.Path, place.StartLinePosition
         line, column = start.Line + 1, 0
-        if file in self._texts:
-            text = "".join(self._texts[file].split("\n")[line - 1 : line])
+        if file in self._lines:
+            text = "".join(self._lines[file][line - 1 : line])
             before = text.encode("utf-16-le", "surrogatepass")[: 2 * start.Character]
             column = len(before.decode("utf-16-le", "replace")) + 1
         else:
@@ -264,7 +272,15 @@ def _distinct(includes: Sequence[SourceFile]) -> list[SourceFile]:
     """A file that is both named and in a named folder counts once, as named."""
     named = {file.name for file in includes if file.folder is None}
     kept = (file for file in includes if file.folder is None or file.name not in named)
-    return list({file.name: file for file in kept}.values())
+    return list({file.name: _nameable(file) for file in kept}.values())
+
+
+def _nameable(file: SourceFile) -> SourceFile:
+    """Errors find their file by the name in a `#line` directive, which has no escapes."""
+    if '"' in file.name or len(roslyn.lines(clean_source(file.name))) > 1:
+        message = f"The name of the include {file.name!r} has a quote or a line break. Rename it."
+        raise Refusal("InvalidRequest", message)
+    return replace(file, name=f"./{file.name}") if file.name == SNIPPET_FILE else file
 
 
 def _digest(request: Request, includes: Sequence[SourceFile]) -> str:

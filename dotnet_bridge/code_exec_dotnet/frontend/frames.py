@@ -21,9 +21,9 @@ _ROW_MASK = 0xFFFFFF
 
 
 class FrameLocator:
-    def __init__(self, image: Any, symbols: Any, texts: Mapping[str, str]) -> None:
-        """`image` and `symbols` are .NET byte arrays; `texts` has the author's files by name."""
-        self._image, self._symbols, self._texts = image, symbols, texts
+    def __init__(self, image: Any, symbols: Any, lines: Mapping[str, list[str]]) -> None:
+        """`image` and `symbols` are .NET byte arrays; `lines` has the author's files by name."""
+        self._image, self._symbols, self._lines = image, symbols, lines
         self._found: dict[tuple[int, int], Frame | None] = {}
 
     def __call__(self, token: int, offset: int) -> Frame | None:
@@ -44,9 +44,9 @@ class FrameLocator:
             file = reader.GetString(reader.GetDocument(point.Document).Name)
         finally:
             provider.Dispose()
-        if file not in self._texts:
+        if file not in self._lines:
             return None
-        source = "".join(self._texts[file].split("\n")[point.StartLine - 1 : point.StartLine])
+        source = "".join(self._lines[file][point.StartLine - 1 : point.StartLine])
         return Frame(file, point.StartLine, self._function(token), source)
 
     def _function(self, token: int) -> str:

@@ -6,7 +6,8 @@ from . import roslyn
 from .edits import Edits
 from .roslyn import GUARD, Model, Node, kind
 
-_CHECK = f"if ({GUARD}.Alarm != 0) {GUARD}.Check();"
+# Unoptimised code keeps an `if`'s condition in a variable, but jumps straight past an `&&`.
+_CHECK = f"if ({GUARD}.Alarm != 0 && {GUARD}.Checked(false)) {{ }}"
 _EXCEPTION = "global::System.Exception"
 _TASKS = "System.Threading.Tasks"
 _INITIALIZERS = {"ConstructorInitializer", "PrimaryConstructorBaseType", "FieldDeclaration"}

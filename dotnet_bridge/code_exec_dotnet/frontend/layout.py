@@ -7,7 +7,7 @@ from . import roslyn
 from .roslyn import Tree, bounds
 from .source import Source
 
-CLASS, METHOD = "__Snippet", "__Run"
+CLASS, METHOD = "__Snippet", "__Top__"
 REQUEST_FILE = "<request>"
 _GENERATED = '\n#line 1 "<generated>"\n'
 
@@ -26,6 +26,15 @@ class Layout:
     body: Tree
     declarations: list[Tree]
     last_expressions: list[LastExpression]
+
+
+def with_main_as_caller(image: bytes) -> bytes:
+    """Have `[CallerMemberName]` give the name that top-level statements have in any C# program.
+
+    No source can spell that name, so the string is changed in the assembly. It is as long as ours.
+    """
+    ours, usual = (b"\x0f" + name.encode("utf-16-le") for name in (METHOD, "<Main>$"))
+    return image.replace(ours, usual)
 
 
 def from_request(text: str) -> str:

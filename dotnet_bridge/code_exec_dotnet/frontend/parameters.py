@@ -20,6 +20,7 @@ _INTEGER_BITS = {"SByte": 8, "Int16": 16, "Int32": 32, "Int64": 64, "IntPtr": 64
 _UNSIGNED_BITS = {"Byte": 8, "UInt16": 16, "UInt32": 32, "UInt64": 64, "UIntPtr": 64}
 _REAL_SUFFIXES = {"Single": "f", "Double": "d", "Decimal": "m"}
 _PARSED = ("Guid", "TimeSpan", "DateTime", "DateTimeOffset", "Version", "BigInteger")
+_MAX_TYPE_CHARS = 3_000  # Roslyn parses and binds nested type arguments by recursion.
 _GENERIC = "global::System.Collections.Generic"
 
 
@@ -33,7 +34,8 @@ def declare(request: Request, declared: set[str]) -> str:
     for name, value in request.parameters.items():
         if name not in declared:
             written = request.parameter_types.get(name) or _natural_type(value)
-            if SyntaxFactory.ParseTypeName(written).ContainsDiagnostics or "\n" in written:
+            is_plausible = len(written) <= _MAX_TYPE_CHARS and "\n" not in written
+            if not is_plausible or SyntaxFactory.ParseTypeName(written).ContainsDiagnostics:
                 raise Refusal("InvalidRequest", f"The type of the parameter {name!r} is not C#.")
             lines.append(from_request(f"{written} @{name} = default;"))
     return "".join(lines)

@@ -2,6 +2,7 @@
 joined on the .NET side, never by slicing a Python string."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -69,6 +70,11 @@ def syntax_kind(element: Any) -> Any:
 
 def units(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def lines(text: str) -> list[str]:
+    """Split a cleaned text wherever C# ends a line."""
+    return re.split("[\n\x85\u2028]", text)
 
 
 def bounds(node: Node) -> tuple[int, int]:

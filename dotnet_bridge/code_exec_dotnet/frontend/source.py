@@ -35,6 +35,7 @@ _ONLY_IN_TYPES = {
 }
 _KEPT_DIRECTIVES = ("#nullable", "#pragma")
 _LATE_USING, _LATE_STATEMENT, _NO_SEMICOLON = "CS1529", "CS8803", "CS1002"
+_NO_ENDIF = "CS1027"
 _MAX_MISREAD_MEMBERS = 4
 _EFFECTS = re.compile(r"\w*(Assignment|Increment|Decrement)Expression")
 
@@ -43,9 +44,12 @@ class Source:
     def __init__(self, name: str, text: str, functions_only: bool = False) -> None:
         """A file from an included folder offers its types and functions, and is not run."""
         self.name = name
+        self._written = text
+        self._addressed = set(re.findall(r"&(\w+)", text))
         self._original = self._tree = parse_within_depth(name, text)
         self.errors: list[Any] = []
         self.usings: list[Range] = []
+        self._late_usings: set[Range] = set()
         self.declarations: list[Range] = []
         self.extensions: list[Node] = []
         self.statements: list[Node] = []
@@ -73,20 +77,20 @@ class Source:
         if self.result or any(kind(node) not in _MEMBER_MODIFIERS for node in self.statements):
             return None
         tokens = self._tree.GetRoot(NEVER).DescendantTokens(None, False)
-        if "Main" not in self._tree.ToString() or sum(t.Text == "Main" for t in tokens) != 1:
+        if "Main" not in self._written or sum(t.Text == "Main" for t in tokens) != 1:
             return None
         functions = (node for node in self.statements if hasattr(node, "ParameterList"))
         return next((node for node in functions if node.Identifier.Text == "Main"), None)
 
     def awaits(self) -> bool:
-        if "await" not in self._tree.ToString():
+        if "await" not in self._written:
             return False
         nodes = list(self.statements)
         if self.result:
             # On its own, `await (x)` would be read as a call.
             function = f"async void F() {{ _ = {self._text(*self.result)}; }}"
             nodes.append(SyntaxFactory.ParseStatement(function).Body)
-        return any(map(_awaits, nodes))
+        return _awaits(nodes)
 
     def placed(self, *parts: Range) -> str:
         """Parts of the text, with the directives and spaces that keep their lines and columns."""
@@ -109,7 +113,7 @@ class Source:
         return f'\n#line {line} "{self.name}"\n'
 
     def _text(self, start: int, end: int) -> str:
-        tree = self._original if (start, end) in self.usings else self._tree
+        tree = self._original if (start, end) in self._late_usings else self._tree
         return roslyn.text_between(tree, start, end)
 
     def _tidy(self) -> None:
@@ -132,9 +136,10 @@ class Source:
                 node = root.FindToken(span.Start, False).Parent
                 if error.Id == _LATE_USING and not _in_namespace(node, span.Start):
                     self.usings.append((span.Start, span.End))
+                    self._late_usings.add((span.Start, span.End))
                     blanks.append((span.Start, span.End))
-                elif any(
-                    start <= span.Start < end for start, end in blanks if self._is_directive(start)
+                elif error.Id == _NO_ENDIF or any(
+                    start <= span.Start < end and self._is_directive(start) for start, end in blanks
                 ):
                     self.errors.append(error)
         spaces = ((start, end, self._blank(start, end)) for start, end in sorted(set(blanks)))
@@ -142,7 +147,7 @@ class Source:
 
     def _may_lose_static(self, function: Node) -> bool:
         """Authors write `static` as on a method, which may use the fields and other methods."""
-        is_pointed_to = f"&{function.Identifier.Text}" in self._tree.ToString()
+        is_pointed_to = function.Identifier.Text in self._addressed
         return not (
             is_pointed_to or _is_extension(function) or "extern" in roslyn.modifiers(function)
         )
@@ -249,11 +254,14 @@ def _in_namespace(node: Node, position: int) -> bool:
     )
 
 
-def _awaits(node: Node) -> bool:
-    if kind(node) in FUNCTIONS or "await" not in node.ToString():
-        return False
-    if kind(node) == "AwaitExpression" or (
-        hasattr(node, "AwaitKeyword") and node.AwaitKeyword.Text
-    ):
-        return True
-    return any(map(_awaits, node.ChildNodes()))
+def _awaits(nodes: list[Node]) -> bool:
+    """Not by recursion: a long sum is a tree as deep as it has terms."""
+    while nodes:
+        node = nodes.pop()
+        if kind(node) in FUNCTIONS:
+            continue
+        if hasattr(node, "AwaitKeyword") and node.AwaitKeyword.Text:
+            return True
+        if kind(node) == "BinaryExpression" or "await" in node.ToString():
+            nodes += node.ChildNodes()
+    return False

@@ -50,24 +50,52 @@ _OWNED = {"System.Threading.Timer", "System.Timers.Timer", "System.IO.FileSystem
 # These call back on threads where nothing catches an exception.
 _CALLING_BACK = {*_OWNED, _THREAD, _PROCESS, "System.Progress"}
 _CREATED_NAMES = {name.rpartition(".")[2] for name in _CALLING_BACK}
+_WAIT_NAMES = {*(name.rpartition(".")[2] for name in _WAITS), "ReadLine", "Read", "ReadKey"}
 _CALLED_NAMES = {
-    *(name.rpartition(".")[2] for name in _WAITS | _POOL_CALLS),
-    *("GetConsumingEnumerable", "Start", "ReadLine", "Read", "ReadKey"),
+    *(name.rpartition(".")[2] for name in _POOL_CALLS),
+    *("GetConsumingEnumerable", "Start", "GetResult"),
 }
+_ACCESSES = ("MemberAccessExpression", "MemberBindingExpression")
 
 
 class Waits:
     def __init__(self, model: Model, edits: Edits, stand_ins: StandIns) -> None:
         self._model, self._edits, self._stand_ins = model, edits, stand_ins
         self.visitors: dict[str, Callable[[Node], None]] = {
+            "IdentifierName": self._name,
             "InvocationExpression": self._call,
-            "MemberAccessExpression": self._result,
-            "MemberBindingExpression": self._result,
             "ObjectCreationExpression": self._creation,
             "ImplicitObjectCreationExpression": self._creation,
             "AssignmentExpression": self._subscription,
             "LockStatement": self._lock,
         }
+
+    def _name(self, name: Node) -> None:
+        word = name.Identifier.ValueText
+        if word != "Result" and word not in _WAIT_NAMES:
+            return
+        is_member = kind(name.Parent) in _ACCESSES and name.Parent.Name.SpanStart == name.SpanStart
+        access = name.Parent if is_member else name
+        if word != "Result":
+            self._wait(access, name)
+        elif is_member and not _is_in_nameof(access):
+            self._finish(access)
+
+    def _wait(self, access: Node, name: Node) -> None:
+        """Only the name is replaced, so the method may be called or become a delegate."""
+        method = roslyn.symbol_of(self._model, access)
+        called, edits = roslyn.dotted_name(method), self._edits
+        reads_console = called.startswith("System.Console.Read")
+        if not (called in _WAITS or reads_console) or _is_in_nameof(access):
+            return
+        if reads_console:
+            edits.replace(access, f"{GUARD}.NoInput<{roslyn.code_name(method.ReturnType)}>")
+            return
+        stand_in = self._stand_ins.blocking(method, takes_lock=called in _LOCKS)
+        if method.IsStatic:
+            edits.replace(access, f"global::{CLASS}.{stand_in}", optional=True)
+        else:
+            edits.replace(name, "this." * (access is name) + stand_in, optional=True)
 
     def _call(self, node: Node) -> None:
         callee = node.Expression
@@ -80,13 +108,6 @@ class Waits:
         receiver = callee.Expression if kind(callee) == "MemberAccessExpression" else None
         if called.endswith("Awaiter.GetResult"):
             self._finish_awaiter(receiver)
-        if called in _WAITS:
-            stand_in = self._stand_ins.blocking(method, takes_lock=called in _LOCKS)
-            if method.IsStatic:
-                edits.replace(callee, f"global::{CLASS}.{stand_in}", optional=True)
-            else:
-                this = "this." if kind(callee) == "IdentifierName" else ""
-                edits.replace(name, this + stand_in, optional=True)
         elif called == f"{_QUEUE}.GetConsumingEnumerable":
             edits.wrap(_whole(node), f"{GUARD}.Consume(", ")", optional=True)
         elif called == f"{_PROCESS}.Start" and (child := node if method.IsStatic else receiver):
@@ -94,12 +115,6 @@ class Waits:
         elif called in _POOL_CALLS:
             for argument in node.ArgumentList.Arguments:
                 self._shield(argument.Expression)
-        elif called.startswith("System.Console.Read"):
-            edits.replace(node, f"{GUARD}.NoInput<{roslyn.code_name(method.ReturnType)}>()")
-
-    def _result(self, node: Node) -> None:
-        if node.Name.Identifier.ValueText == "Result" and not _is_in_nameof(node):
-            self._finish(node)
 
     def _finish_awaiter(self, awaiter: Node) -> None:
         """Find the task in `task.ConfigureAwait(false).GetAwaiter()`."""

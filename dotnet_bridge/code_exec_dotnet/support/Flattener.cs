@@ -31,6 +31,9 @@ internal sealed class Flattener
 
     private object Copy(object original)
     {
+        // A pair needs both of its halves, but nothing below them.
+        if (room < 0)
+            return "...";
         object value = Converted(original);
         room -= 2;
         if (value == null || value is bool)
@@ -104,7 +107,6 @@ internal sealed class Flattener
         var copy = new List<object>();
         foreach (object item in items)
         {
-            // The last pair of a cut dictionary still needs both of its halves.
             if (room < 0 && copy.Count >= 2)
                 break;
             copy.Add(Copy(item));

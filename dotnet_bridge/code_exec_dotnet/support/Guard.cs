@@ -62,7 +62,7 @@ public static partial class Guard
 
     // A handler runs on top of the frames that threw, so rethrowing at each level of a deep
     // recursion would overflow the stack by itself.
-    public static bool MayCatch(Exception error) => !IsStop(error) && Overflow(StackAddress()) == null;
+    public static bool MayCatch(Exception error) => !IsStop(error) && Overflow(StackAddress(), error) == null;
 
     public static bool IsStop(Exception error) => Run.Current?.IsStop(error) == true;
 
@@ -101,6 +101,8 @@ public static partial class Guard
     public static T NoInput<T>() =>
         throw new InvalidOperationException("A snippet has no console input. Pass it parameters.");
 
+    public static T NoInput<T>(bool intercept) => NoInput<T>();
+
     public static int StackSize(int asked) => Math.Max(asked, 2 * (Allowance + CleanupStack));
 
     /// <summary>Ties a timer or a child process to the run.</summary>
@@ -116,7 +118,7 @@ public static partial class Guard
     private static int Allowance => Run.Current?.Host.StackAllowance ?? DefaultStack;
 
     // Addresses are compared because Mono's own check does not notice a full stack.
-    private static Exception Overflow(long here)
+    private static Exception Overflow(long here, Exception uncaught = null)
     {
         Run.NoteWork();
         stackTop = Math.Max(stackTop, here);
@@ -127,7 +129,9 @@ public static partial class Guard
             stackChecked = here - Math.Min(room, StackStep);
             return null;
         }
-        var error = new InsufficientExecutionStackException("The recursion is too deep.");
+        var error = new InsufficientExecutionStackException(
+            "The recursion is too deep" + (uncaught == null ? "." : " to catch this and throw it again at each level."),
+            uncaught);
         Run.Current?.Overflow(error);
         return error;
     }

@@ -39,7 +39,7 @@ internal sealed partial class Run : SynchronizationContext
             try
             {
                 assembly = Assemblies.Load(call["image"], call["shareable"] == "true");
-                MethodInfo main = assembly.GetType("__Snippet").GetMethod("__Run");
+                MethodInfo main = assembly.GetType("__Snippet").GetMethod("__Top__");
                 Guard.Check();
                 object result = ((Func<object>)main.CreateDelegate(typeof(Func<object>)))();
                 body = main.ReturnType == typeof(object) ? Task.FromResult(result) : (Task<object>)result;
