@@ -76,6 +76,19 @@ def cases(language):
     return [Case(**case) for path in paths for case in json.loads(path.read_bytes())]
 
 
+def saved_forms(text):
+    """A file of several lines as other editors save it. No string in it may span lines."""
+    forms = [
+        "\ufeff" + text.replace("\n", "\r\n"),
+        text.replace("\n", "\r"),
+        text.replace("\n", "\r\n", 1),
+        text.replace("\n", " \n"),
+        text.rstrip("\n"),
+        f"{text}   \n\n\t",
+    ]
+    return [form.encode() for form in forms]
+
+
 def _text(value):
     return "\n".join(value) if isinstance(value, list) else value
 
