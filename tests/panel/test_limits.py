@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QTreeWidget, QTreeWidgetItem
 from code_exec_ui.models.constants import find_constants
 from code_exec_ui.models.files import MAX_ENTRIES
 from code_exec_ui.models.lexing import lexer_for, lines_of_spans
+from code_exec_ui.models.tools import ToolMaker
 from tests.panel.driver import CTRL, LEFT, Key, click, keys, press, until
 
 MARKUP = "<b>R&D</b><img src=x>"
@@ -30,6 +31,19 @@ def test_a_huge_line_is_lexed_in_steps_and_left_plain():
     steps = list(lines_of_spans(lexer_for("python"), f"{[1] * 5_000}\n2"))
     assert steps.count(None) > 1_000
     assert [*filter(None, steps)] == [(0, []), (1, [(0, 1, "number")])]
+
+
+def test_long_words_and_open_strings_are_read_in_one_pass():
+    """At this size, a pattern that tries again from each character would never end."""
+    open_string = 'x = "' + r"{\"a\": 1}, " * 40_000
+    assert [c.name for c in find_constants(f"{open_string}\nn: int = 1", "python")] == ["n"]
+    members = "int v = F(1);\n" * 30_000
+    for language, code in {
+        "python": f"{'a' * 500_000}(7)",
+        "csharp": f"class A {{ {members} }}\nF(7);",
+    }.items():
+        maker = ToolMaker({"language": language, "code": code, "request": {}})
+        assert [literal.text for literal in maker.literals] == ["7"]
 
 
 def test_a_no_break_space_hides_no_constant():

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-_QUOTED = r'"(?:[^"\\\n]|\\.)*"' r"|'(?:[^'\\\n]|\\.)*'"
+# One that is still open ends with its line, or each quote in it would start the search anew.
+_QUOTED = r'"(?:[^"\\\n]|\\.)*+"?' r"|'(?:[^'\\\n]|\\.)*+'?"
 _TRIPLE_QUOTED = r'"""(?:[^\\]|\\.)*?(?:"""|\Z)' r"|'''(?:[^\\]|\\.)*?(?:'''|\Z)"
 
 

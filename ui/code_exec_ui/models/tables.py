@@ -16,7 +16,7 @@ from .history import ROOT, Index
 from .results import as_text, one_line
 
 MAX_COLUMNS = 200
-_NOT_KEPT_AS_TEXT = re.compile(r" *(?:[-=+@\t\r\n]|(?=.*\d)[-+\d.,:/%$eE ]+$|(?i:true|false)$)")
+_NOT_KEPT_AS_TEXT = re.compile(r" *+(?:[-=+@\t\r\n]|(?=.*\d)[-+\d.,:/%$eE ]+$|(?i:true|false)$)")
 _PLAIN_NUMBER = re.compile(r"(?!-0$|.{16})-?(?:0|[1-9]\d*)(?:\.\d*[1-9])?", re.ASCII)
 
 

@@ -16,6 +16,7 @@ from .languages import SYNTAX
 from .messages import Problem
 
 MAX_LITERALS = 200
+_NEARBY_CHARS = 200
 HEADER_FIELDS = ("include", "imports", "usings", "entry", "parameters")
 _HEADER = re.compile(r"^(?:#|//) code-exec: (\{.*\})[ \t]*(?:\n|\Z)", re.MULTILINE)
 # Where a name cannot stand in for a literal, or would mean something else.
@@ -144,19 +145,24 @@ class ToolMaker:
         pattern = re.compile(rf"{syntax.comments}|(?P<literal>{literal})|\w+", re.DOTALL)
         constants = {constant.span for constant in find_constants(code, self.language)}
         allowed, taken, count = self._python_literals(), {*self._words, *_RESERVED}, 0
+        scoped = _csharp_scopes(self._masked) if self.language == "csharp" else bytes(len(code))
         for match in pattern.finditer(code):
             (start, end), text = match.span(), match["literal"]
-            if not text or (start, end) in constants or read_literal(text, self.language) is None:
+            if not text or (start, end) in constants or scoped[start]:
                 continue
             line_start = code.rfind("\n", 0, start) + 1
             line_end = (code + "\n").index("\n", end)
             before, line = code[line_start:start], code.count("\n", 0, start) + 1
             place = line, len(before.encode()) + text.startswith("-"), text.lstrip("-")
-            if "\n" in text or _FIXED_LINE.match(before) or self._is_in_csharp_scope(start):
+            if (
+                "\n" in text
+                or _FIXED_LINE.match(before)
+                or read_literal(text, self.language) is None
+            ):
                 continue
             if allowed is not None and place not in allowed:
                 continue
-            name, assigned = _suggest(before), None
+            name, assigned = _suggest(before[-_NEARBY_CHARS:]), None
             alone = re.fullmatch(r"(\w+) *= *", before) and code[end:line_end].strip()[:1] in "#"
             if alone and self.language == "python" and self._is_set_once(name):
                 assigned = line_start, end
@@ -174,20 +180,6 @@ class ToolMaker:
 
     def _is_set_once(self, name: str) -> bool:
         return len(re.findall(rf"^{name} *[:=]", self._masked, re.MULTILINE)) == 1
-
-    def _is_in_csharp_scope(self, position: int) -> bool:
-        """Types and static functions cannot see a top-level variable."""
-        if self.language != "csharp":
-            return False
-        heads = [""]
-        for piece in re.findall(r"[{};]|[^{};]+", self._masked[:position]):
-            if piece == "{":
-                heads.append("")
-            elif piece in "};":
-                heads[-2 if piece == "}" else -1 :] = [""]
-            else:
-                heads[-1] += piece
-        return any(map(_CSHARP_SCOPE.search, heads))
 
     def _python_literals(self) -> set[tuple[int, int, str]] | None:
         """Line, column and text of each literal that is a whole value: no docstring, and no piece
@@ -207,6 +199,22 @@ class ToolMaker:
         }
 
 
+def _csharp_scopes(masked: str) -> bytes:
+    """Whether each character is in a type or a static function: they see no top-level variable."""
+    inside, marks = [False, False], []  # for each open block, and then for the statement
+    for piece in re.findall(r"[{};]|[^{};]+", masked):
+        if piece == "{":
+            inside.append(inside[-1])
+        elif piece in "};":
+            if piece == "}" and len(inside) > 2:
+                inside.pop()
+            inside[-1] = inside[-2]
+        elif _CSHARP_SCOPE.search(piece):
+            inside[-1] = True
+        marks.append(bytes([inside[-1]]) * len(piece))
+    return b"".join(marks)
+
+
 def _keep_fields(match: re.Match[str]) -> str:
     """Blank a string or a comment, but not the names between an interpolation's braces."""
     pieces = re.split(r"\{([^{}]*)\}", match[0])
@@ -215,7 +223,7 @@ def _keep_fields(match: re.Match[str]) -> str:
 
 def _suggest(before: str) -> str:
     """After the keyword, key or variable that takes the literal, or else the call that does."""
-    named = re.search(r"([^\W\d]\w*)[\"']?(?: *: *\w*)? *[-+*/]?[=:] *$", before)
-    called = re.findall(r"([^\W\d]\w*)\([^()]*$", before)
+    named = re.search(r"\b([^\W\d]\w*)[\"']?(?: *: *\w*)? *[-+*/]?[=:] *$", before)
+    called = re.findall(r"\b([^\W\d]\w*)\([^()]*$", before)
     word = named[1] if named else called[-1].lower() if called else "value"
     return "count" if word == "range" else word
