@@ -6,31 +6,47 @@ import os
 import statistics
 import subprocess
 import time
+from functools import partial
 
 import anyio
 import mcp
 import psutil
 
 from code_exec_godot import installer
-from tests.godot.editor import GodotEditor, create_project, editor_command, godot_environment
+from tests.godot.editor import (
+    GodotEditor,
+    create_project,
+    editor_command,
+    godot_environment,
+    panel_of,
+    seed_script_docs,
+)
 from tests.support import CODE_EXEC, virtual_screen
 
 from .sandbox import scratch_folder
 from .table import Row, medians_ms
 
 QUIET_SECONDS = 120
+IDLE_SAMPLES, IDLE_SAMPLE_SECONDS = 6, 4
 FIVE_LINES = """var total = {}
 for child in scene.get_children():
 \ttotal += child.get_child_count()
 scene.set_meta("total", total)
 total"""
-LOOP = """func spin() -> int:
+LOOP = """func half(number: int) -> int: return number >> 1
+func spin() -> int:
 \tvar started := Time.get_ticks_usec()
 \tvar total := 0
-\tfor i in 3_000_000:
-\t\ttotal += i
+\tvar items := [0]
+\tfor i in 1_000_000:
+\t\t%s
 \treturn Time.get_ticks_usec() - started
 """
+LOOP_BODIES = {
+    "a sum": "total += i",
+    "a call": "total += half(i)",
+    "a call whose value is stored": "items[0] = half(i)",
+}
 UNGUARDED = """var script = GDScript.new()
 script.source_code = "@tool\\n" + source
 script.reload()
@@ -39,18 +55,19 @@ KINDS = ("Node3D", "MeshInstance3D", "StaticBody3D", "Marker3D", "Timer")
 
 
 def measure():
-    with scratch_folder() as folder, _idle_pair(folder) as idle_cpu:
+    with scratch_folder() as folder:
         with virtual_screen() as display, _editor(folder / "window", display=display) as editor:
             for state in ("IN", "OUT"):
                 yield from _through_mcp(editor, state, "a window")
         with _editor(folder / "headless") as editor:
             for state in ("OUT", "IN"):
                 yield from _through_mcp(editor, state, "headless")
-            yield _guards(editor)
-            yield _memory(editor)
+            yield from _guards(editor)
+            with _idle_editors(folder) as idle_rows:
+                yield _memory(editor)
+                yield from idle_rows()
             for nodes in (5_000, 50_000):
                 yield from _large_scene(editor, nodes)
-        yield idle_cpu()
 
 
 def _editor(folder, **options):
@@ -78,18 +95,24 @@ def _through_mcp(editor, focus, kind):
 
     state = "focused" if focus == "IN" else "unfocused"
     reads = FIVE_LINES.replace('scene.set_meta("total", total)', "total *= 2")
-    for name, code, pause in (("a read", reads, 0.023), ("an edit", FIVE_LINES, 0.063)):
+    for name, code, pause in (
+        ("a read", reads, 0.023),
+        ("an edit", FIVE_LINES, 0.063),
+        ("edits back to back", FIVE_LINES, 0),
+    ):
         path = f"a new 5-line snippet through MCP, {kind}, {state}: {name}"
         yield Row(path, anyio.run(median_ms, code, pause), at_most=10)
 
 
 def _guards(editor):
-    pairs = [
-        (editor.value(f"{LOOP}spin()"), editor.value(UNGUARDED, parameters={"source": LOOP}))
-        for _ in range(9)
-    ]
-    guarded, bare = (statistics.median(times) / 1000 for times in zip(*pairs, strict=True))
-    return Row("a guarded loop of 3 million passes", guarded, "ms", bare, "unguarded", None, 2)
+    for name, body in LOOP_BODIES.items():
+        source = LOOP % body
+        guarded = partial(editor.value, f"{source}spin()")
+        bare = partial(editor.value, UNGUARDED, parameters={"source": source})
+        pairs = [(guarded(), bare()) for _ in range(9)]
+        ours, theirs = (statistics.median(times) / 1000 for times in zip(*pairs, strict=True))
+        path = f"a guarded loop of a million passes, each {name}"
+        yield Row(path, ours, "ms", theirs, "unguarded", ratio_at_most=2)
 
 
 def _memory(editor):
@@ -127,27 +150,56 @@ def _large_scene(editor, nodes):
 
 
 @contextlib.contextmanager
-def _idle_pair(folder):
-    """Two editors that wait while the rest is timed, one with the addon and one without."""
-    installer.uninstall(bare_project := create_project(folder / "bare"))
-    command = [*editor_command(bare_project), "res://main.tscn"]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with (
-        _editor(folder / "idle") as editor,
-        subprocess.Popen(command, env=godot_environment(bare_project), **quiet) as bare,
-    ):
+def _idle_editors(folder):
+    """Windows that wait while the rest is timed: one with the addon and its panel, two without."""
+    with contextlib.ExitStack() as stack:
+        displays = [stack.enter_context(virtual_screen()) for _ in range(3)]
+        editor = stack.enter_context(_editor(folder / "idle", display=displays[0]))
         quiet_from = time.monotonic()
+        bare = [stack.enter_context(_bare_editor(folder, display)) for display in displays[1:]]
 
-        def row():
+        def rows():
             time.sleep(max(0, quiet_from + QUIET_SECONDS - time.monotonic()))
-            processes = [psutil.Process(pid) for pid in (editor.process.pid, bare.pid)]
-            for process in processes:
-                process.cpu_percent()
-            time.sleep(10)
-            ours, theirs = (process.cpu_percent() for process in processes)
-            return Row("editor CPU after two quiet minutes", ours, "%", theirs, "without the addon")
+            pids = [editor.process.pid, *bare, editor.editor.pid, panel_of(editor).pid]
+            samples = [_cpu_percents(pids) for _ in range(IDLE_SAMPLES)]
+            ours, one, other, companion, panel = zip(*samples, strict=True)
+            theirs = one + other
+            yield Row(
+                f"editor CPU after two quiet minutes, {_spread(ours)}",
+                statistics.median(ours),
+                "%",
+                statistics.median(theirs),
+                f"without the addon, {_spread(theirs)}",
+                at_most=max(theirs),
+            )
+            for name, own in (("the companion's", companion), ("the docked panel's", panel)):
+                yield Row(f"{name} CPU meanwhile, {_spread(own)}", statistics.median(own), "%")
 
+        yield rows
+
+
+@contextlib.contextmanager
+def _bare_editor(folder, display):
+    installer.uninstall(project := create_project(folder / f"bare{display[1:]}"))
+    seed_script_docs(project)
+    command = [*editor_command(project, display), "res://main.tscn"]
+    environment = godot_environment(project) | {"DISPLAY": display}
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=environment, **quiet) as process:
         try:
-            yield row
+            yield process.pid
         finally:
-            bare.kill()
+            process.kill()
+
+
+def _cpu_percents(pids):
+    """Over the same seconds. psutil counts in ticks of 10 ms, which is more than there is."""
+    clocks = [~pid << 3 | 2 for pid in pids]  # what clock_getcpuclockid gives on Linux
+    before = [*map(time.clock_gettime, clocks)]
+    time.sleep(IDLE_SAMPLE_SECONDS)
+    used = (time.clock_gettime(clock) - start for clock, start in zip(clocks, before, strict=True))
+    return [100 * seconds / IDLE_SAMPLE_SECONDS for seconds in used]
+
+
+def _spread(samples):
+    return f"{len(samples)} samples from {min(samples):.2f} to {max(samples):.2f}"

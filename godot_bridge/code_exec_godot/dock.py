@@ -34,6 +34,7 @@ class Dock:
         self._link.handlers["openPanel"] = lambda _: self._open()
         if self._platform:
             self._link.handlers["placed"] = self._place
+            self._link.handlers["clicked"] = lambda _: self._tell_panel("clicked")
             self._link.notify("status", text="Opening the panel...", offersWindow=False)
         else:
             self._link.notify("status", text="The panel has its own window.", offersWindow=True)
@@ -51,7 +52,7 @@ class Dock:
         with self._lock:
             self._placement = placement
             if not placement["visible"] or placement["window"] == self._parent:
-                self._tell_panel()
+                self._tell_panel(placement)
                 return
             self._parent = placement["window"]
             if self._panel and self._panel.stdin and self._panel.poll() is None:
@@ -72,24 +73,28 @@ class Dock:
                 self._panel = subprocess.Popen(
                     [*module, "docked" if self._platform else "window"],
                     stdin=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
                     bufsize=0,
                     env=os.environ | embedding,
                     creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                 )
                 threading.Thread(target=self._watch, args=[self._panel], daemon=True).start()
-            self._tell_panel()
+            self._tell_panel(self._placement)
 
-    def _tell_panel(self) -> None:
+    def _tell_panel(self, order: object) -> None:
         if self._panel and self._panel.stdin:
             with contextlib.suppress(OSError, ValueError):
-                self._panel.stdin.write(json.dumps(self._placement).encode() + b"\n")
+                self._panel.stdin.write(json.dumps(order).encode() + b"\n")
 
     def _watch(self, panel: subprocess.Popen[bytes]) -> None:
+        last_words = ""
+        for line in panel.stderr or ():
+            print(last_words := line.decode(errors="replace"), end="", file=sys.stderr)
         has_failed = panel.wait() != 0
         with self._lock:
             is_moving, self._is_moving = self._is_moving, False
         if is_moving:
             self._open()
         elif has_failed or self._platform:
-            text = "The panel has exited. If it does so again, `code-exec doctor` says why."
+            text = f"The panel has exited. {last_words.strip() if has_failed else ''}"
             self._link.notify("status", text=text, offersWindow=True)

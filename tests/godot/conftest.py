@@ -1,6 +1,11 @@
+import os
+import shutil
+import subprocess
+
 import pytest
 
 from tests.godot.editor import GodotEditor, create_project
+from tests.support import virtual_screen
 
 
 @pytest.fixture(scope="session")
@@ -46,3 +51,20 @@ def start_editor(tmp_path):
     yield start
     for editor in editors:
         editor.close()
+
+
+@pytest.fixture(scope="module")
+def display():
+    if not shutil.which("xdotool"):
+        pytest.skip("xdotool is missing.")
+    with virtual_screen() as name:
+        yield name
+
+
+@pytest.fixture
+def xdotool(display):
+    def run(*arguments):
+        command, environment = ["xdotool", *map(str, arguments)], os.environ | {"DISPLAY": display}
+        return subprocess.run(command, env=environment, capture_output=True, text=True).stdout
+
+    return run

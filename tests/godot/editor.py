@@ -63,6 +63,16 @@ def is_gone(process):
         return True
 
 
+def panel_of(editor):
+    def started():
+        children = psutil.Process(editor.editor.pid).children()
+        return next(
+            (child for child in children if "code_exec_godot.panel" in child.cmdline()), None
+        )
+
+    return wait_for(started)
+
+
 def create_project(folder, command=CODE_EXEC):
     """`command` is the `code-exec` that installs the addon, and whose Python the addon starts."""
     Path(folder, ".code-exec", "snippets").mkdir(parents=True, exist_ok=True)
@@ -85,7 +95,7 @@ def editor_command(project, display=None):
     return [find_godot(), "--editor", "--path", project, *(window if display else ["--headless"])]
 
 
-def _seed_script_docs(project):
+def seed_script_docs(project):
     """Without this cache, a windowed Godot 4.6 starts two threads to make it. On a busy machine the
     second can join the first before that is registered, and the editor aborts: `std::system_error`.
     """
@@ -103,7 +113,7 @@ class GodotEditor(HostProcess):
         environment = godot_environment(project) | ({"DISPLAY": display} if display else {})
         environment.pop("QT_QPA_PLATFORM", None)
         if display:
-            _seed_script_docs(project)
+            seed_script_docs(project)
         with self.log.open("wb") as log:
             command = editor_command(project, display)
             super().__init__(command, project, env=environment, stdout=log, stderr=log)

@@ -1,16 +1,13 @@
 """What needs an editor with a window: the dock, screenshots, and saving behind a dialog."""
 
 import base64
-import os
-import shutil
-import subprocess
 
 import psutil
 import pytest
 from PySide6.QtGui import QImage
 
-from tests.godot.editor import GodotEditor, create_project, is_gone
-from tests.support import virtual_screen, wait_for
+from tests.godot.editor import GodotEditor, create_project, is_gone, panel_of
+from tests.support import wait_for
 
 DOCK = """
 func dock(title):
@@ -35,39 +32,12 @@ scene.add_child(box)
 
 
 @pytest.fixture(scope="module")
-def display():
-    if not shutil.which("xdotool"):
-        pytest.skip("xdotool is missing.")
-    with virtual_screen() as name:
-        yield name
-
-
-@pytest.fixture(scope="module")
 def editor(display, shared_home, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CODE_EXEC_HOME", str(shared_home))
         editor = GodotEditor(create_project(tmp_path_factory.mktemp("window")), display=display)
     yield editor
     editor.close()
-
-
-@pytest.fixture
-def xdotool(display):
-    def run(*arguments):
-        command, environment = ["xdotool", *map(str, arguments)], os.environ | {"DISPLAY": display}
-        return subprocess.run(command, env=environment, capture_output=True, text=True).stdout
-
-    return run
-
-
-def panel_of(editor):
-    def started():
-        children = psutil.Process(editor.editor.pid).children()
-        return next(
-            (child for child in children if "code_exec_godot.panel" in child.cmdline()), None
-        )
-
-    return wait_for(started)
 
 
 def middle_of(record):

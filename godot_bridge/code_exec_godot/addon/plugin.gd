@@ -35,6 +35,7 @@ func _enter_tree() -> void:
 	_dock.item_rect_changed.connect(set_process.bind(true))
 	_dock.visibility_changed.connect(set_process.bind(true))
 	_dock.window_requested.connect(_notify.bind("openPanel", {}))
+	_dock.editor_clicked.connect(_notify.bind("clicked", {}))
 	scene_saved.connect(_requests.files.note_saved)
 	scene_changed.connect(_requests.files.note_open_scenes.unbind(1))
 	resource_saved.connect(_on_resource_saved)

@@ -4,6 +4,7 @@ extends EditorDock
 
 signal placed(placement: Dictionary)
 signal window_requested
+signal editor_clicked
 
 const SIZE = Vector2(440, 420)
 
@@ -30,6 +31,12 @@ func _init() -> void:
 	column.add_child(_button)
 	add_child(column)
 	show_status("Starting...")
+
+
+# A click on the panel itself goes to the panel's process, and never gets here.
+func _input(event: InputEvent) -> void:
+	if event is InputEventMouseButton and event.pressed and is_visible_in_tree():
+		editor_clicked.emit()
 
 
 func show_status(text: String, offers_window := false) -> void:

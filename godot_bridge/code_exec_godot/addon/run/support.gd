@@ -7,7 +7,7 @@ extends RefCounted
 const Run = preload("run.gd")
 const Values = preload("values.gd")
 const META = &"code_exec"
-const MAX_OUTPUT_LINES = 1000
+const MAX_OUTPUT_LINES = 20
 const MAX_DEPTH = 950
 const CALLS_PER_DEPTH_CHECK = 32
 
@@ -23,12 +23,12 @@ func scene() -> Node:
 	return root
 
 
-## Stands for `print` and its kin. Godot's Output keeps every line and slows down with their number.
+## Stands for `print` and its kin. Once Godot's Output is full, each line in it stalls the editor.
 func say(level: String, separator: String, ...values: Array) -> void:
 	if run.is_stopped:
 		return
 	var text := separator.join(values)
-	run.printed_lines += 1
+	run.printed_lines += 1 + text.count("\n") + (text.length() >> 8)
 	if run.printed_lines > MAX_OUTPUT_LINES:
 		run.emit(["print", level, text + "\n"])
 	elif level == "error":
