@@ -17,8 +17,9 @@ from tests.unreal.editor import WITH_ACTORS, UnrealEditor, install, make_project
 STARTS = 7
 UNCAPPED = "-fps=100000"
 EDIT = WITH_ACTORS + "cubes[0].set_actor_location(cubes[0].get_actor_location() + Vector(1), 0, 0)"
-# Its syntax tree does not show which actors it edits, so the whole level is read twice.
-OPEN_EDIT = EDIT + "\ngetattr(cubes[0], 'get_name')()"
+# A call of no known kind, for which the whole level is read twice.
+OPEN_EDIT = EDIT + "\ncubes[0].root_component.deactivate()"
+SPAWN = WITH_ACTORS + "actors.spawn_actor_from_class(PointLight, Vector()).destroy_actor()"
 # The best of several rounds, because a tick is far shorter than the machine's hiccups.
 TIME_TICK = """
     import timeit
@@ -68,12 +69,14 @@ def _tracking(editor):
         yield Row(
             f"Unreal: engine calls per actor and snapshot, {level}", each, "calls", at_most=10
         )
-    read, edit, open_edit = medians_ms(
+    read, edit, spawn, open_edit = medians_ms(
         lambda: editor.execute("get_editor_subsystem(LevelEditorSubsystem).is_in_play_in_editor()"),
         lambda: editor.execute(EDIT),
+        lambda: editor.execute(SPAWN),
         lambda: editor.execute(OPEN_EDIT),
         rounds=9,
     )
     baseline = open_edit, "an edit with full snapshots"
     yield Row(f"Unreal: round trip of a read, {level}", read, "ms", *baseline)
     yield Row(f"Unreal: round trip of moving one actor, {level}", edit, "ms", *baseline)
+    yield Row(f"Unreal: round trip of adding and removing one, {level}", spawn, "ms", *baseline)

@@ -56,6 +56,12 @@ def files_of(project):
     return {p.relative_to(project).as_posix(): (s.st_size, s.st_mtime_ns) for p, s in found}
 
 
+def make_read_only(project):
+    """Its folders only: the packages' files are links to the cached ones."""
+    for folder in filter(Path.is_dir, (project, *project.rglob("*"))):
+        folder.chmod(0o555)
+
+
 def offline():
     """An environment in which pip finds nothing, so that `install` leaves the packages out."""
     nowhere = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "PIP_CONFIG_FILE": os.devnull}

@@ -170,3 +170,19 @@ def test_a_larger_level_is_tracked_less_and_the_report_says_so(editor):
     assert "over 5,000 actors" in notes(record)
     editor.agent.call("undo")
     assert editor.hand("actor('Cube0').get_actor_location().x") == 0
+
+
+def test_many_edits_cost_a_few_calls_each(editor):
+    editor.hand("start_afresh(400)")
+    attach = (
+        "for cube in list(cubes)[1:]:\n    cube.attach_to_actor(cubes[0], '', None, None, None)"
+    )
+    assert engine_calls(editor, WITH_ACTORS + attach)[1] < 400 * 60
+    again = "root = cubes[1].root_component\nfor n in range(1000):\n    root.set_visibility(n % 2)"
+    assert engine_calls(editor, WITH_ACTORS + again)[1] < 1000 * 3
+
+
+def test_an_edit_after_a_save_leaves_its_package_unsaved(editor):
+    hide = "cubes[0].root_component.set_visibility({})\n"
+    editor.succeed(f"{hide.format(False)}{LEVELS}.save_current_level()\n{hide.format(True)}")
+    assert editor.hand("editor.level.package.dirty")

@@ -6,10 +6,11 @@ import shutil
 
 import pytest
 
+from code_exec.contract import Refusal
 from code_exec_service.manifest import read_manifest
 from code_exec_unreal import installer
-from tests.support import cli
-from tests.unreal.editor import files_of, install, make_project, offline, plugin_of
+from tests.support import bound_by_permissions, cli
+from tests.unreal.editor import files_of, install, make_project, make_read_only, offline, plugin_of
 
 
 def edit_receipt(project, change):
@@ -126,6 +127,43 @@ def test_an_old_engine_is_refused_and_a_plugin_that_is_switched_off_is_named(tmp
     }
     (project / "Studio.uproject").write_text(json.dumps(descriptor), encoding="utf-16")
     assert "CodeExec switched off" in install(project)
+
+
+OLD = '{\n\t"Description": "Café",\n\t"EngineAssociation": "5.3"\n}'
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        OLD.replace("\n", "\r\n").encode("utf-8-sig"),
+        OLD.encode("utf-16"),
+        OLD.encode("cp1252"),
+        OLD.replace('"5.3"', '"5.3.2", "Plugins": [{"Name": "Water"},],').encode(),
+        OLD.replace('"5.3"', '"4.27", "Plugins": null').encode(),
+    ],
+    ids=["BOM and CRLF", "UTF-16", "cp1252", "trailing commas", "null"],
+)
+def test_a_uproject_is_read_however_it_was_saved(project, saved):
+    next(project.glob("*.uproject")).write_bytes(saved)
+    with pytest.raises(Refusal, match=r"needs 5\.4 or newer"):
+        installer.install(project)
+
+
+@pytest.mark.parametrize("saved", ["", f"// mine\n{OLD}", '{"Plugins": ["Water"]}'])
+def test_one_that_cannot_be_read_is_named_and_stops_nothing(project, saved):
+    next(project.glob("*.uproject")).write_text(saved, "utf-8")
+    assert ".uproject cannot be read (" in install(project)
+
+
+def test_nothing_is_changed_in_a_folder_that_cannot_be_written(project):
+    make_read_only(project)
+    assert f"may not write in {project}." in bound_by_permissions(
+        lambda: refused("install", project)
+    )
+    project.chmod(0o755)
+    install(project)
+    (plugin_of(project) / "Content" / "Python").chmod(0o555)
+    assert "may not write" in bound_by_permissions(lambda: refused("uninstall", project))
 
 
 def test_uninstall_waits_for_the_editor_to_close(project, start_editor):

@@ -7,8 +7,16 @@ import psutil
 import pytest
 
 from tests.agent import connect_agent
-from tests.support import cli_json, virtual_screen, wait_for
-from tests.unreal.editor import IS_THROTTLED, PANEL, add_plugin, files_of, install, plugin_of
+from tests.support import bound_by_permissions, cli_json, virtual_screen, wait_for
+from tests.unreal.editor import (
+    IS_THROTTLED,
+    PANEL,
+    add_plugin,
+    files_of,
+    install,
+    make_read_only,
+    plugin_of,
+)
 
 WIDGET = f"{PANEL}.window.widget"
 EXAMPLES = "code_exec_unreal/examples/*.py"
@@ -22,7 +30,9 @@ def on_screen():
 
 @pytest.fixture
 def start_on_screen(start_editor, on_screen, home):
-    return lambda project: start_editor(project, env=on_screen | {"CODE_EXEC_HOME": str(home)})
+    return lambda *arguments: start_editor(
+        *arguments, env=on_screen | {"CODE_EXEC_HOME": str(home)}
+    )
 
 
 def dialog(editor, label):
@@ -203,6 +213,19 @@ def test_the_entry_that_connect_an_agent_shows_runs_our_server(packaged_project,
         assert "changes" not in reply["data"]
         assert "바위🌲" in json.dumps(reply["data"]["logs"], ensure_ascii=False)
     assert files_of(plugin_of(packaged_project)) == before
+
+
+def test_runs_undo_and_the_menu_work_in_a_read_only_project(
+    packaged_project, start_on_screen, tmp_path
+):
+    make_read_only(packaged_project)
+    log = f"-ABSLOG={tmp_path / 'editor.log'}"
+    editor = bound_by_permissions(lambda: start_on_screen(packaged_project, log))
+    assert editor.succeed("cubes[0].set_actor_label('A')", rollback=True)["changes"]["changed"]
+    assert editor.hand("list(xs())[0]") == "Cube0"
+    assert "mcpServers" in dialog(editor, "Connect an agent")
+    open_panel(editor)
+    assert not (packaged_project / "Saved").exists()
 
 
 def test_doctor_runs_the_self_test_which_changes_nothing_and_can_fail(

@@ -1,9 +1,13 @@
 """Setters of what no snapshot holds are named, undone and rolled back all the same."""
 
+import subprocess
+import textwrap
+
 import pytest
 
+from tests.provision import CHECKOUT
 from tests.support import wait_for
-from tests.unreal.editor import PLUGIN, WITH_ACTORS
+from tests.unreal.editor import PLUGIN, WITH_ACTORS, editor_python
 
 INSTANCE = "/Game/Materials/MI_Rock"
 STATE = f"level_state(), things['{INSTANCE}.MI_Rock'].properties"
@@ -42,6 +46,7 @@ def notes(record):
         (f"exec('lamp.set_intensity(2)', {{'lamp': {LAMP}}})", "set_intensity on "),
         (f"{LAMP}.call_method('SetIntensity', (2,))", "set_intensity on "),
         (f"{LAMP}.set_editor_property(value=2, name='intensity')", "intensity on "),
+        ("cubes[1].root_component.set_visibility(False, True)", "set_visibility on "),
         (f"{LAMP}.deactivate()", "deactivate on "),
         ("cubes[-1].set_brightness(2)", "set_brightness on "),
         (f"import studio\nstudio.dim({LAMP})", "set_intensity on "),
@@ -73,8 +78,8 @@ def test_a_plain_setter_is_rolled_back_named_marked_as_unsaved_and_undone(editor
     assert editor.hand(STATE) != before
     assert named in notes(record)
     assert record["changes"]["packages"]["dirtied"] == editor.hand(DIRTY) != []
-    assert editor.hand(f"undo_buffer.undo()\n{STATE}") == before  # Ctrl+Z
-    editor.hand("undo_buffer.redo()")
+    after_ctrl_z = f"undo_buffer.undo()\nseen = copy.deepcopy([{STATE}])\nundo_buffer.redo()\nseen"
+    assert editor.hand(f"import copy\n{after_ctrl_z}") == before
     assert editor.agent.call("undo", index=record["index"])["notes"] == []
     assert editor.hand(STATE) == before
 
@@ -195,3 +200,24 @@ def test_the_engines_types_are_as_they_were_once_no_agent_is_active(editor):
     assert "new_actor_label" in editor.agent.call("lookup", query="set_actor_label")[0]["signature"]
     editor.hand(f"setattr({PLUGIN}, '_active_until', 1)")
     wait_for(lambda: not [kind for kind in editor.hand(kinds) if kind.startswith("_")])
+
+
+def test_hooks_work_on_a_static_c_type_as_the_engines_are():
+    """The stand-in's types are Python's own. The loop is long enough to be specialised."""
+    code = """
+        import collections, sys, types
+        library = type("Library", (), {"get_frame_count": len})
+        unreal = types.SimpleNamespace(Object=collections.deque, SystemLibrary=library)
+        sys.modules["unreal"] = unreal
+        from code_exec_unreal.tracking import hooks
+
+        heard, queue = [], collections.deque()
+        hooks.watcher = types.SimpleNamespace(calling=lambda *call: heard.append(call[1:]))
+        for number, change in enumerate((int, hooks.install, hooks.remove)):
+            change()
+            for _ in range(500):
+                queue.appendleft(number)
+        print(len(queue), len(heard), set(heard))"""
+    command = [editor_python(), "-B", "-c", textwrap.dedent(code)]
+    said = subprocess.check_output(command, cwd=CHECKOUT / "unreal_bridge", text=True)
+    assert said == "1500 500 {('appendleft', (1,))}\n"

@@ -1,5 +1,6 @@
 """The safety check and the examples."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import code_exec_unreal
 from code_exec_service.safety import check_python
 from code_exec_unreal.rules import UNREAL_RULES
+from tests.test_docs import example
 
 EXAMPLES = Path(code_exec_unreal.__file__).with_name("examples")
 CONSOLE = "unreal.SystemLibrary.execute_console_command(None, {!r})"
@@ -78,9 +80,16 @@ def test_each_example_runs_as_it_is_and_can_be_taken_back(editor, name):
     record = run_example(editor, name)
     assert record["result"]
     assert record["changes"]["undoable"] != name.startswith(("audit", "find"))
+    assert not re.search("not listed|May have|cannot|Not known", str(record["changes"]["notes"]))
     if record["changes"]["undoable"]:
-        editor.agent.call("undo")
+        assert editor.agent.call("undo")["notes"] == []
     assert editor.hand("level_state()") == before
+
+
+def test_the_manuals_example_runs(editor):
+    editor.hand("select('Cube1', 'Cube3')")
+    record = editor.execute(example("unreal.md", "python"))
+    assert (len(record["images"]), list(editor.hand("xs()").values())) == (1, [0, 0, 200, 200, 400])
 
 
 def test_the_examples_do_what_they_say(editor):

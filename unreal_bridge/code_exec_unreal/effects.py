@@ -32,7 +32,7 @@ _NAMES = {
     Effect.NONE: (
         r"(?!\w*_or_(add|create|begin))(k2_|blueprint_|editor_|try_)?"
         r"(get|is|has|find|does|are|can|should|supports|was|num|contains|list|query|gather|to|as"
-        r"|conv|cast|compute|evaluate|predict|suggest|project|deproject|export|parse|compare"
+        r"|conv|cast|compute|evaluate|predict|suggest|project|deproject|export(?!_anim)|parse|compare"
         r"|equal|not_equal|draw_debug|check_?out|sync_browser)(_\w+)?"
         r"|\w*_(has_tag|is_a|exists?)|(line|box|sphere|capsule)_(trace|overlap)_\w+"
         r"|static_class|generated_class|load_asset|load_blueprint_class|create_unique_asset_name"
@@ -43,9 +43,12 @@ _NAMES = {
         r"|set_level_viewport_camera_info|set_exact_camera_view|(eject_)?pilot_level_actor"
         r"|editor_(request_)?(begin_play|end_play|play_simulate)|open_editor_for_assets"
     ),
-    Effect.SAVES: r"save_\w+",
+    Effect.SAVES: (
+        r"save_(loaded_assets?|asset|directory|current_level|all_dirty_levels|map|\w*packages\w*)"
+    ),
     Effect.SELECTS: (
-        r"(de)?select_\w+|invert_selection|set_selected_level_actors|\w+_actor_selection_\w+"
+        r"select_(nothing|all|all_children|actors_in_\w+)|invert_selection"
+        r"|set_selected_level_actors|\w+_actor_selection_\w+"
     ),
     Effect.RECORDS: r"modify|transact_object",
     Effect.PLACES: (

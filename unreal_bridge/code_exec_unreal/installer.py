@@ -1,16 +1,14 @@
-"""Adding the plugin to a project, upgrading it and removing it. The .uproject is never written."""
+"""Adding the plugin to a project, upgrading it and removing it."""
 
 import contextlib
 import filecmp
-import json
-import re
+import os
 import shutil
 import stat
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Any
 
 from code_exec.contract import Refusal
 from code_exec_service.discovery import running_editors
@@ -19,13 +17,15 @@ from code_exec_service.manifest import read_manifest
 from .layout import PLATFORM, PLUGIN
 from .receipt import NAME as RECEIPT
 from .receipt import Receipt
+from .uproject import obstacles
 
 
 def install(project: Path) -> list[str]:
     from .bundle import own_files
 
-    if problem := _engine_problem(project):
-        raise Refusal("InvalidRequest", problem)
+    found = obstacles(project)
+    if found.old_engine:
+        raise Refusal("InvalidRequest", found.old_engine)
     plugin = _plugin_folder(project)
     before = Receipt.read(plugin)
     files: dict[str, bytes | Path] = dict(own_files())
@@ -37,11 +37,11 @@ def install(project: Path) -> list[str]:
     receipt = deepcopy(before) or Receipt(made_plugins_folder=not plugin.parent.exists())
     receipt.files = list(files)
     with tempfile.TemporaryDirectory() as scratch, _file_errors_refused():
-        warnings = []
+        warnings = [found.unreadable] if found.unreadable else []
         try:
             files |= _fetch_libraries(plugin, receipt, Path(scratch))
         except Refusal as refusal:
-            warnings = [refusal.message, _without_libraries(receipt)]
+            warnings += [refusal.message, _without_libraries(receipt)]
         files |= receipt.as_file()
         changed = {name: data for name, data in files.items() if _differs(plugin / name, data)}
         stale = before.paths() - receipt.paths() if before else set()
@@ -54,7 +54,7 @@ def install(project: Path) -> list[str]:
     if not changed and not stale:
         return [f"Code Exec {version} in {plugin} is up to date.", *warnings]
     done = f"{'Upgraded' if before else 'Installed'} Code Exec {version} in {plugin}."
-    advice = _switched_off(project) or "Start the editor anew, then choose Tools > Code Exec."
+    advice = found.switched_off or "Start the editor anew, then choose Tools > Code Exec."
     return [done, advice, *warnings]
 
 
@@ -87,7 +87,8 @@ def check(project: Path) -> str | None:
         return f"The plugin lacks the panel's and the MCP server's packages for {PLATFORM}. {mend}"
     if missing := _first_missing(plugin, receipt.files + receipt.libraries[PLATFORM]):
         return f"{missing} is missing. {mend}"
-    return _engine_problem(project) or _switched_off(project)
+    found = obstacles(project)
+    return found.old_engine or found.switched_off
 
 
 def _plugin_folder(project: Path) -> Path:
@@ -151,6 +152,9 @@ def _remove(plugin: Path, names: Iterable[str]) -> None:
 
 def _refuse_read_only(plugin: Path, names: Iterable[str]) -> None:
     paths = sorted(plugin / name for name in names)
+    homes = {next(filter(Path.exists, path.parents)) for path in paths}
+    if closed := sorted(home for home in homes if not os.access(home, os.W_OK)):
+        raise Refusal("Blocked", f"Nothing was changed. You may not write in {closed[0]}.")
     if locked := [path for path in paths if path.exists() and is_read_only(path)]:
         listing = "".join(f"\n  {path}" for path in locked)
         raise Refusal(
@@ -174,32 +178,5 @@ def _file_errors_refused() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        advice = "Close the editor and any agent that uses the plugin, and try again."
+        advice = "See that you may write there, and that no editor or agent uses the plugin."
         raise Refusal("NotAvailable", f"{error.filename}: {error.strerror}. {advice}") from None
-
-
-def _read_project(project: Path) -> dict[str, Any]:
-    """A file that Unreal may forgive and `json` does not is no reason to refuse."""
-    file = next(path for path in sorted(project.iterdir()) if path.suffix.lower() == ".uproject")
-    with contextlib.suppress(OSError, ValueError, TypeError):
-        return dict(json.loads(file.read_bytes()))
-    return {}
-
-
-def _engine_problem(project: Path) -> str | None:
-    """A source build names its engine by an id, and then only the editor can tell."""
-    engine, lowest = _read_project(project).get("EngineAssociation"), read_manifest()["hosts"]
-    if re.fullmatch(r"\d+\.\d+", str(engine)) and _numbers(engine) < _numbers(lowest["unreal"]):
-        return f"{project} is for Unreal {engine}. Code Exec needs {lowest['unreal']} or newer."
-    return None
-
-
-def _numbers(version: object) -> list[int]:
-    return [int(part) for part in str(version).split(".")]
-
-
-def _switched_off(project: Path) -> str | None:
-    for entry in _read_project(project).get("Plugins", ()):
-        if entry.get("Name") in (PLUGIN, "PythonScriptPlugin") and entry.get("Enabled") is False:
-            return f"The project has {entry['Name']} switched off. Turn it on in Edit > Plugins."
-    return None

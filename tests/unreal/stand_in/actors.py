@@ -17,8 +17,10 @@ class ActorComponent(Object):
 
 @reflected
 class SceneComponent(ActorComponent):
-    def set_visibility(self, new_visibility):
+    def set_visibility(self, new_visibility, propagate_to_children=False):
         self._thing.properties["visible"] = new_visibility
+        for child in self._thing.ever_attached if propagate_to_children else ():
+            child.properties["visible"] = new_visibility
 
 
 @reflected

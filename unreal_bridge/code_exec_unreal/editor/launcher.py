@@ -1,6 +1,8 @@
 """Starting Unreal's own Python as a process. `sys.executable` is the editor."""
 
 import subprocess
+import tempfile
+import weakref
 from pathlib import Path
 
 import unreal
@@ -18,12 +20,21 @@ def command_line(plugin: Path, *arguments: str) -> list[str]:
     return [*python(), str(plugin / LAUNCHER), *arguments]
 
 
-def start_process(command: list[str], errors: Path) -> subprocess.Popen[bytes]:
-    with errors.open("wb") as file:
-        return subprocess.Popen(
+class Process(subprocess.Popen[bytes]):
+    """With no console. What it says is kept outside the project, which may be read-only."""
+
+    def __init__(self, command: list[str]) -> None:
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._errors.close)
+        super().__init__(
             command,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
-            stderr=file,
+            stderr=self._errors,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+
+    def last_words(self) -> str:
+        self._errors.seek(0)
+        said = self._errors.read().decode(errors="replace").strip()
+        return said[-600:] or "Its process ended without a message."

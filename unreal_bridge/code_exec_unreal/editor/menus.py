@@ -70,8 +70,12 @@ def connect_agent() -> None:
     program, *arguments = command_line(plugin.folder, "mcp", "--editor", str(plugin.host.project))
     servers = {"mcpServers": {"code-exec": {"command": program, "args": arguments}}}
     entry, file = json.dumps(servers, indent=2), plugin.host.local_folder / "mcp.json"
-    replace_text(file, entry)
-    tell(f"Add this to your MCP client's settings. It is also in {file}.\n\n{entry}")
+    try:
+        replace_text(file, entry)
+        copy = str(file)
+    except OSError:  # The project is read-only.
+        copy = "the Output Log"
+    tell(f"Add this to your MCP client's settings. It is also in {copy}.\n\n{entry}")
 
 
 def run_self_test() -> None:

@@ -5,7 +5,7 @@ import importlib.util
 import os
 import sys
 from pathlib import Path
-from subprocess import Popen, TimeoutExpired
+from subprocess import TimeoutExpired
 from typing import TYPE_CHECKING
 
 from code_exec_service.active_run import ActiveRun
@@ -15,7 +15,7 @@ from ..layout import LIBRARIES, PLATFORM
 from .dialogs import REINSTALL, tell
 from .features import failures, optional
 from .importing import PackageFinder
-from .launcher import command_line, python, start_process
+from .launcher import Process, command_line, python
 
 if TYPE_CHECKING:
     from .window import Window
@@ -37,10 +37,9 @@ class Panel:
         self.window: Window | None = None
         self._plugin, self._local_folder, self._service = plugin, local_folder, service
         self._libraries = plugin / LIBRARIES / PLATFORM
-        self._errors = local_folder / f"panel-{service.editor.pid}.log"
         self._choice = f"{service.editor.name}:{service.editor.pid}"
-        self._trial: Popen[bytes] | None = None
-        self._process: Popen[bytes] | None = None
+        self._trial: Process | None = None
+        self._process: Process | None = None
 
     def open(self) -> None:
         if self.window and FEATURE not in failures:
@@ -64,24 +63,20 @@ class Panel:
             return f"the editor's Python has a {foreign} of its own"
         return failures.get(FEATURE)
 
-    def start_trial(self) -> Popen[bytes]:
-        return start_process([*python(), "-B", "-c", _TRY_QT, str(self._libraries)], self._errors)
-
-    def last_error(self) -> str:
-        said = self._errors.read_text("utf-8", errors="replace").strip()
-        return said[-600:] or "Its process ended without a message."
+    def start_trial(self) -> Process:
+        return Process([*python(), "-B", "-c", _TRY_QT, str(self._libraries)])
 
     def tick(self) -> None:
         if self._trial and self._trial.poll() is not None:
             trial, self._trial = self._trial, None
             if trial.returncode:
-                self._tell_failure()
+                _tell_failure(trial)
             elif not self._show_window():
                 self._open_separately()
         if self._process and self._process.poll() is not None:
             process, self._process = self._process, None
             if process.returncode:
-                self._tell_failure()
+                _tell_failure(process)
         self.needs_ticks = bool(self._pump() or self._trial or self._process)
 
     @optional(FEATURE)
@@ -95,8 +90,6 @@ class Panel:
             with contextlib.suppress(TimeoutExpired):
                 process.wait(CLOSE_SECONDS)
             process.kill()
-        with contextlib.suppress(OSError):
-            self._errors.unlink()
         window, self.window = self.window, None
         if window:
             window.close()
@@ -116,10 +109,7 @@ class Panel:
 
     def _open_separately(self) -> None:
         command = command_line(self._plugin, "panel", "--editor", self._choice)
-        self._process = start_process(command, self._errors)
-
-    def _tell_failure(self) -> None:
-        tell(f"The panel could not run. Agents work. {REINSTALL}\n\n{self.last_error()}")
+        self._process = Process(command)
 
     def _is_foreign(self, package: str) -> bool:
         if package in sys.modules:
@@ -129,3 +119,7 @@ class Panel:
         else:
             return False
         return not (origin or "").startswith(f"{self._libraries}{os.sep}")
+
+
+def _tell_failure(process: Process) -> None:
+    tell(f"The panel could not run. Agents work. {REINSTALL}\n\n{process.last_words()}")

@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 import operator
-import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -27,7 +26,7 @@ from . import escape_key, foreground, menus, throttle, values, world
 from .dialogs import REINSTALL
 from .features import failures
 from .frames import native_depth, wait_until
-from .launcher import command_line, start_process
+from .launcher import Process, command_line
 from .screenshot import take_screenshot
 from .startup import running_plugin
 
@@ -225,15 +224,13 @@ class _Checks:
     async def _panel(self) -> str:
         panel = self._plugin.panel
         self._require_package("PySide6")
-        _require(await self._succeeds(panel.start_trial()), f"Qt fails: {panel.last_error()}")
+        await self._require_success(panel.start_trial())
         reason = panel.why_separate()
         return f"Qt starts. It gets its own process: {reason}" if reason else "Qt starts"
 
     async def _mcp(self) -> str:
         self._require_package("mcp")
-        errors = self.host.local_folder / "self-test.log"
-        server = start_process(command_line(self._plugin.folder, "mcp"), errors)
-        _require(await self._succeeds(server), f"it does not start: see {errors}")
+        await self._require_success(Process(command_line(self._plugin.folder, "mcp")))
         return "it starts on the editor's Python"
 
     def _features(self) -> str:
@@ -244,10 +241,11 @@ class _Checks:
         folder = self._plugin.folder / LIBRARIES / PLATFORM / name
         _require(folder.is_dir(), f"{folder} is missing. {REINSTALL}")
 
-    async def _succeeds(self, process: subprocess.Popen[bytes]) -> bool:
+    async def _require_success(self, process: Process) -> None:
         deadline = monotonic() + PROCESS_SECONDS
         try:
             await wait_until(lambda: process.poll() is not None or monotonic() > deadline)
+            _require(process.poll() is not None, f"it has not started in {PROCESS_SECONDS} s")
         finally:
             process.kill()
-        return process.wait() == 0
+        _require(process.wait() == 0, f"it does not start: {process.last_words()}")

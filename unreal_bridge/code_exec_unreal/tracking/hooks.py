@@ -5,6 +5,7 @@ each type's dictionary are replaced, which is how the engine itself adds methods
 They are put back when no agent is active. Until then, a call outside a run goes straight through.
 """
 
+import functools
 import gc
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -102,7 +103,8 @@ def install() -> bool:
         members = _own_dictionary(kind)
         _sizes[kind] = len(members)
         for name, member in [*members.items()]:
-            if make := _hook_for(name, member, kind in harmless):
+            member_type: type = type(member)
+            if make := _hook_for(name, member_type, kind in harmless):
                 _replace(members, name, make(name, member))
         announce(kind)
     _hook_kept_methods(harmless)
@@ -133,12 +135,13 @@ def _engine_types() -> Iterator[type]:
     yield from kinds
 
 
-def _hook_for(name: str, member: object, is_harmless: bool) -> type[_Hook] | None:
-    if not name[0].islower() or isinstance(member, _Hook) or not hasattr(type(member), "__get__"):
+@functools.cache
+def _hook_for(name: str, member_type: type, is_harmless: bool) -> type[_Hook] | None:
+    if not name[0].islower() or issubclass(member_type, _Hook):
         return None
-    if hasattr(type(member), "__set__"):
+    if hasattr(member_type, "__set__"):
         return _Property
-    return _Method if _is_watched(name, is_harmless) else None
+    return _Method if hasattr(member_type, "__get__") and _is_watched(name, is_harmless) else None
 
 
 def _is_watched(name: str, is_harmless: bool) -> bool:

@@ -4,7 +4,8 @@ Most of the engine's setters record nothing for undo, so each object is recorded
 edit. An actor is read just before that too, and a run that only reads costs no snapshot.
 """
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from threading import get_ident
 from typing import Any
@@ -16,11 +17,12 @@ from code_exec import shielded
 from ..editor import world
 from ..editor.features import failures, optional
 from ..effects import Effect
-from . import calls, hooks, restore, snapshot
+from . import calls, hooks, restore
+from .baseline import Baseline
 from .calls import Call
 from .edits import Edits
 from .loans import Loans, with_earlier_values
-from .snapshot import Detail, State
+from .snapshot import Detail
 
 FEATURE = "The change report"
 
@@ -43,15 +45,14 @@ class Unlisted:
 
 class Stretch:
     def __init__(self, detail: Detail | None, loans: Loans) -> None:
-        """Without a detail, it follows from the level's size."""
         self.detail, self.level = detail, world.level()
         self.unlisted = Unlisted()
         self.has_edited = self.has_saved = False
         self.has_recorded = False  # anything, if only the selection
         self._loans, self._thread = loans, get_ident()
-        self._before: dict[str, State] | None = None
-        self._unread: set[Any] = set()
-        self._is_whole = self._is_busy = False
+        self._baseline: Baseline | None = None
+        self._is_busy = False
+        self._prepared: set[Call] = set()
         self._recorded: dict[Any, bool] = {}
         self._settling: set[int] = set()
         self._tracked: set[str] = set()  # the actors whose tracked values were set
@@ -66,14 +67,12 @@ class Stretch:
         """None if it made no call that could edit."""
         for owner in self._loans.owners():
             self._settle(owner)
-        if self._before is None:
+        if self._baseline is None:
             return None
-        actors = world.actor_subsystem().get_all_level_actors()
-        if gone := len(self._unread.difference(actors)):
+        edits, gone = self._baseline.compare()
+        if gone:
             self.unlisted.unchecked[f"the removal of {gone:,} actors"] = None
-        touched = (actor for actor in actors if actor not in self._unread)
-        edits = Edits.between(self._before, snapshot.read(touched, self._detail))
-        if self._is_whole:
+        if self._baseline.is_whole:
             restore.record_plain_setters(edits)
         for actor in filter(None, map(world.find_actor, edits.after.keys() & self._tracked)):
             actor.modify()  # Or the editor would close without asking to save it.
@@ -111,29 +110,45 @@ class Stretch:
             self._prepare(call)
 
     def _prepare(self, call: Call) -> None:
-        self.has_saved |= call.effect is Effect.SAVES
-        self.has_recorded |= call.effect not in (Effect.NONE, Effect.SAVES)
-        if call.effect in (Effect.NONE, Effect.SAVES, Effect.SELECTS):
-            return
+        if call.effect is Effect.SAVES:
+            self.has_saved = True
+            self._prepared.clear()  # Its package has to be marked as unsaved again.
+        elif call.effect is Effect.SELECTS:
+            self.has_recorded = True
+        elif call.effect is not Effect.NONE and call not in self._prepared:
+            self.has_recorded = True
+            self._prepare_edit(call)
+            self._prepared.add(call)
+
+    def _prepare_edit(self, call: Call) -> None:
         things = [call.subject, *call.others] if call.subject else [*call.others]
         actors = [actor for thing in things if (actor := _actor_of(thing))]
-        self._read(None if _reaches_far(call, actors) else actors)
+        baseline = self._baseline = self._baseline or Baseline(self.detail)
+        self.detail = baseline.detail
+        if _reaches_far(call, actors):
+            baseline.read_all()
+        else:
+            baseline.read_families(actors)
         if not call.is_bounded:
             self.unlisted.unchecked[call.name] = None
         if call.effect is Effect.POPULATES:
             return
         for actor in actors:
-            self._record_actor(actor, with_parent="tach_" in call.name)
+            for each in _with_relatives(actor, call.name):
+                self._record_actor(each)
         if call.subject:
-            self._note_edit(call)
-        else:
-            for thing in filter(self._record, things):
+            self._note_edit(call, baseline)
+            return
+        for thing in things:
+            if self._record(thing):
                 self.unlisted.suspected[thing.get_path_name(), call.name] = None
+            else:
+                self.unlisted.unchecked[call.name] = None
 
-    def _note_edit(self, call: Call) -> None:
+    def _note_edit(self, call: Call, baseline: Baseline) -> None:
         thing, actor = call.subject, _actor_of(call.subject)
         is_recorded = self._record(thing)
-        if actor and self._is_in_snapshot(call, actor):
+        if actor and _is_in_snapshot(call, actor, baseline):
             self._tracked.add(actor.get_path_name())
             return
         if "temporarily" not in call.name:  # Hiding an actor for now leaves nothing to save.
@@ -145,48 +160,14 @@ class Stretch:
         if call.effect is not Effect.RECORDS:
             self.unlisted.edited[thing.get_path_name(), call.name] = None
 
-    def _is_in_snapshot(self, call: Call, actor: Any) -> bool:
-        if actor.get_path_name() not in (self._before or ()):  # The editor does not list them all.
-            return False
-        if call.effect is Effect.PLACES:
-            placed = actor if "actor_" in call.name else actor.root_component
-            return self._detail >= Detail.PLACES and bool(call.subject == placed)
-        kind = {Effect.FILES: unreal.Actor, Effect.DRESSES: unreal.MeshComponent}.get(call.effect)
-        return self._detail is Detail.FULL and isinstance(call.subject, kind or ())
-
-    @property
-    def _detail(self) -> Detail:
-        assert self.detail is not None
-        return self.detail
-
-    def _read(self, actors: Iterable[Any] | None) -> None:
-        """These and those that hang from them, or else all."""
-        if self._before is None:
-            listed = world.actor_subsystem().get_all_level_actors()
-            self._before, self._unread = {}, set(listed)
-            self.detail = snapshot.detail_for(len(listed)) if self.detail is None else self.detail
-        if actors is None:
-            listed = () if self._is_whole else world.actor_subsystem().get_all_level_actors()
-            self._is_whole = True
-        else:
-            unread = self._unread.intersection(actors)
-            listed = [
-                each for one in unread for each in (one, *one.get_attached_actors(True, True))
-            ]
-        family = [actor for actor in listed if actor in self._unread]
-        self._before |= snapshot.read(family, self._detail)
-        self._unread.difference_update(family)
-
-    def _record_actor(self, actor: Any, with_parent: bool) -> None:
-        """Many of an actor's setters write to its components. A parent lists its children."""
+    def _record_actor(self, actor: Any) -> None:
+        """Many of an actor's setters write to its components."""
         if actor not in self._recorded:
             components = actor.get_components_by_class(unreal.ActorComponent)
             for thing in (actor, *components):
                 self._settle(thing)
             for thing in (actor, *components):
                 self._record(thing)
-        if with_parent and (parent := actor.get_attach_parent_actor()):
-            self._record_actor(parent, with_parent=False)
 
     def _record(self, thing: Any) -> bool:
         if thing not in self._recorded:
@@ -221,10 +202,35 @@ def _actor_of(thing: Any) -> Any:
     return actor if isinstance(actor, unreal.Actor) else None
 
 
+def _with_relatives(actor: Any, name: str) -> Iterator[Any]:
+    """Those that a call of this name edits too."""
+    yield actor
+    if re.search("visibility|hidden|mobility", name):
+        yield from actor.get_attached_actors(True, True)
+    while re.search("attach_|detach_|mobility", name) and (
+        actor := actor.get_attach_parent_actor()
+    ):
+        yield actor
+
+
+def _is_in_snapshot(call: Call, actor: Any, baseline: Baseline) -> bool:
+    if actor.get_path_name() not in baseline.states:  # The editor does not list every actor.
+        return False
+    if call.effect is Effect.PLACES:
+        placed = actor if "actor_" in call.name else actor.root_component
+        return baseline.detail >= Detail.PLACES and bool(call.subject == placed)
+    kind = {Effect.FILES: unreal.Actor, Effect.DRESSES: unreal.MeshComponent}.get(call.effect)
+    return baseline.detail is Detail.FULL and isinstance(call.subject, kind or ())
+
+
 def _reaches_far(call: Call, actors: list[Any]) -> bool:
     """Whether it may move or dress other actors than those that it is given."""
     if call.effect is Effect.POPULATES:
         return "selected" in call.name
-    if call.effect is Effect.SETS and call.is_bounded:  # It may run a construction script.
-        return any(actor.get_class().get_name().endswith("_C") for actor in actors)
-    return not call.is_bounded or (call.effect is Effect.UNKNOWN and bool(actors))
+    if not call.is_bounded or call.effect is Effect.UNKNOWN:
+        return True
+    if not actors:  # What a Blueprint or its template gets, its instances get.
+        return isinstance(call.subject, unreal.Blueprint | unreal.ActorComponent)
+    # It may run a construction script.
+    is_blueprint = (actor.get_class().get_name().endswith("_C") for actor in actors)
+    return call.effect is Effect.SETS and any(is_blueprint)

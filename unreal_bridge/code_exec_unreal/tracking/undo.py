@@ -80,6 +80,7 @@ class UndoSteps:
         if not (step.needed in passed if step.needed else passed or has_just_run or is_below):
             self._go_back(len(passed), is_undo=True)
             raise InTheWay(obstacle, may_be_empty=not step.needed)
+        step.titles = [title for title in step.titles if title in passed]
         world.select(selected)
 
     def look_for_hand_undo(self) -> bool:
