@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from code_exec.contract import failure
@@ -218,3 +220,12 @@ def test_dropping_a_scene_is_blocked_only_over_unsaved_work(editor):
 
 def test_a_rollback_may_not_save(editor):
     assert editor.execute("EditorInterface.save_scene()", rollback=True)["errorKind"] == "Blocked"
+
+
+def test_an_unchanged_include_follows_the_snippet_and_the_parameters(editor):
+    (editor.include_root / "kept.gd").write_text("const N = 1\nfunc get_both(): return [N, scene]")
+    run = partial(editor.value, include=["kept.gd"])
+    assert run("get_both()") == [1, "."]
+    assert run("get_both()", parameters={"N": "two"}) == ["two", "."]
+    assert run("var scene = 3\nget_both()") == [1, 3]
+    assert run("get_both()") == [1, "."]

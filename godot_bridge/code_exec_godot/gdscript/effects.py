@@ -1,5 +1,6 @@
 """What a snippet may do to the scene, as far as its text tells."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from tree_sitter import Node
 
 from .checkpoints import READERS, TAKE_A_FUNCTION
 from .guards import FUNCTIONS, VARIABLES
-from .text import Text, descendants
+from .text import KEPT_INCLUDES, Text, descendants
 
 _FILL_A_COLLECTION = ("append", "append_array", "push_back", "sort")
 _BINDING = re.compile(r"\b(?:var|for|const)\s+(\w+)|\bfunc\b([^)]*)|\b(\w+)\s*=(?!=)")
@@ -18,7 +19,7 @@ _HANDS_OUT_A_FUNCTION = re.compile(r"\b(?:connect|tween_callback|tween_method)\(
 
 def may_edit(files: Sequence[Text]) -> bool:
     """False only for code that plainly just reads, which needs no snapshot of the scene."""
-    return any(_may_edit(file, len(files) == 1) for file in files)
+    return _may_edit(files[-1], len(files) == 1) or any(map(_include_may_edit, files[:-1]))
 
 
 def untracked_notes(files: Sequence[Text], game: bool) -> list[str]:
@@ -42,6 +43,11 @@ def _calls_nothing(file: Text) -> bool:
         return False
     mentions = Counter(re.findall(r"\w+", file.code))
     return all(mentions[name] == 1 for name in names)
+
+
+@functools.lru_cache(KEPT_INCLUDES)
+def _include_may_edit(file: Text) -> bool:
+    return _may_edit(file, is_alone=False)
 
 
 def _may_edit(file: Text, is_alone: bool) -> bool:

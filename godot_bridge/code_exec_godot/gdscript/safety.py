@@ -13,17 +13,18 @@ from .text import Text, descendants
 
 MAX_FINDINGS = 50
 _RULES = {rule.name: rule for rule in GODOT_RULES}
-_WORDS = {name.rpartition(".")[2] for name in _RULES}
+_WORD = re.compile(rf"\b(?:{'|'.join(name.rpartition('.')[2] for name in _RULES)})\b")
 _BY_NAME = ("call", "callv", "call_deferred")
 
 
 def check_gdscript(files: Sequence[Text]) -> list[Finding]:
-    if not any(word in line for file in files for line in file.author_lines for word in _WORDS):
+    suspects = [file for file in files if _WORD.search("\n".join(file.author_lines))]
+    if not suspects:
         return []
     aliases = _Aliases(files)
     own = {name for file in files for name in re.findall(r"\bfunc\s+(\w+)", file.code)}
     findings: list[Finding] = []
-    for file in files:
+    for file in suspects:
         for node, receiver, method in _mentions(file):
             owners = aliases.classes(file, receiver) if receiver else set()
             names = [f"{owner}.{method}" for owner in sorted(owners)]

@@ -1,5 +1,6 @@
 """A parsed snippet, and the way from its script's lines back to the author's."""
 
+import functools
 from collections.abc import Container, Iterable
 
 from code_exec.contract import Diagnostic
@@ -9,24 +10,24 @@ from code_exec.sources import SourceFile
 
 from ..remote import EngineFrame
 from .effects import may_edit
-from .script import Options, Script, build_script, build_unguarded
-from .text import Origin, Strings, Text, descendants
+from .script import Script, build_script, build_unguarded
+from .text import KEPT_INCLUDES, Origin, Text, descendants
 
 SNIPPET_NAME = "snippet.gd"
 NOT_GUARDED = (
     "Code Exec cannot read this line, and does not run what it cannot guard. "
     "Write it in a plainer way, with one statement to a line."
 )
+_include_text = functools.lru_cache(KEPT_INCLUDES)(Text)
 
 
 class Snippet:
     def __init__(
         self, request: Request, includes: tuple[SourceFile, ...], void_methods: Container[str]
     ) -> None:
-        strings = Strings()
         sources = {file.name: file.text for file in includes}
-        self.files = [Text(name, text, strings) for name, text in sources.items()]
-        self.files.append(Text(SNIPPET_NAME, request.code, strings))
+        self.files = [_include_text(name, text) for name, text in sources.items()]
+        self.files.append(Text(SNIPPET_NAME, request.code))
         self.unparsed = next(filter(None, map(_first_error, self.files)), None)
         """Where the parser gave up. Godot then gets the code only to say what is wrong."""
         self.may_edit = not self.unparsed and may_edit(self.files)
@@ -34,8 +35,8 @@ class Snippet:
         self.script = build_unguarded(self.files) if self.unparsed else self.rebuilt()
 
     def rebuilt(self, game: bool = False, returns_last: bool = True) -> Script:
-        options = Options(self._void_methods, game, returns_last)
-        return build_script(self.files, self._request, options)
+        void_methods = self._void_methods if returns_last else None
+        return build_script(self.files, self._request, game, void_methods)
 
     def frames(self, script: Script, frames: Iterable[EngineFrame]) -> list[Frame]:
         """Outermost first, where the engine has the innermost first."""

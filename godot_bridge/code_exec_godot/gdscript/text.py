@@ -1,6 +1,7 @@
 """GDScript text that remembers which of the author's lines each of its own came from."""
 
 import bisect
+import copy
 import functools
 import re
 from collections.abc import Iterable, Iterator
@@ -9,8 +10,10 @@ from typing import NamedTuple
 import tree_sitter
 import tree_sitter_gdscript
 
-from code_exec.sources import clean_source, dedent
+from code_exec.sources import MAX_INCLUDE_FILES, clean_source, dedent
 
+KEPT_INCLUDES = MAX_INCLUDE_FILES
+"""For this many, the work that depends only on the file is kept from run to run."""
 _STRING_OR_COMMENT = re.compile(r"""#[^\n]*|("{3}|'{3}|"|')(?:\\.|(?!\1)[^\\])*+\1""", re.DOTALL)
 _STAND_IN = re.compile(r'"(\d+)"')
 _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
@@ -40,8 +43,8 @@ class Edit(NamedTuple):
 class Strings:
     """String literals, lifted out of the code so that nothing mistakes their content for code."""
 
-    def __init__(self) -> None:
-        self._literals: list[str] = []
+    def __init__(self, known: "Strings | None" = None) -> None:
+        self._literals: list[str] = [*known._literals] if known else []
 
     def lift(self, literal: str) -> str:
         self._literals.append(literal)
@@ -65,14 +68,14 @@ class Strings:
 class Text:
     """One file, without comments or string contents, indented with spaces, and its syntax tree."""
 
-    def __init__(self, name: str, source: str, strings: Strings) -> None:
+    def __init__(self, name: str, source: str) -> None:
         source = clean_source(source)
-        self.name, self.strings = name, strings
+        self.name, self.strings = name, Strings()
         self.author_lines = source.split("\n")
         self.code = source
         self._origins = [Origin(name, number + 1) for number in range(len(self.author_lines))]
         self._replace(
-            Edit(*found.span(), strings.lift(found[0]) if found[1] else "")
+            Edit(*found.span(), self.strings.lift(found[0]) if found[1] else "")
             for found in _STRING_OR_COMMENT.finditer(source)
         )
         self.code = dedent(_INDENT.sub(lambda found: found[0].expandtabs(4), self.code))
@@ -88,6 +91,12 @@ class Text:
             .parse(self.code.encode("ascii", "replace").replace(b"?", b"x") + b"\n")
             .root_node
         )
+
+    def draft(self) -> "Text":
+        """A copy that can take more strings, while this one serves other runs."""
+        draft = copy.copy(self)
+        draft.strings = Strings(self.strings)
+        return draft
 
     def of(self, node: tree_sitter.Node | None) -> str:
         return self.code[node.start_byte : node.end_byte] if node else ""
