@@ -26,7 +26,7 @@ for (int i = 0; i < 5; i++) shapes#.Add(new Shape#());
 try { Console.WriteLine(Sum#(shapes#)); }
 catch (IOException error) { Console.WriteLine(error.Message); }
 """
-LARGE = "".join(PART.replace("#", str(number)) for number in range(10))
+LARGE, HUGE = ("".join(PART.replace("#", str(n)) for n in range(count)) for count in (10, 100))
 TIMED = "var clock = System.Diagnostics.Stopwatch.StartNew(); {} clock.Elapsed.TotalMilliseconds"
 LOOP = TIMED.format("long sum = 0; for (int i = 0; i < 30_000_000; i++) sum += i;")
 CALLS = TIMED.format("int Fib(int n) => n < 2 ? n : Fib(n - 1) + Fib(n - 2); Fib(32);")
@@ -62,6 +62,8 @@ def _round_trips(host, folder):
     yield Row("C#: a new 5-line snippet", small, "ms", csc, "csc", at_most=30)
     yield Row("C#: a repeated one", repeated, "ms", csc, "csc", at_most=3)
     yield Row("C#: a new 60-line snippet", large, "ms", _csc_ms(_new(LARGE), folder), "csc")
+    (huge,) = medians_ms(lambda: hosts.value(host, _new(HUGE)), rounds=5, warm_up=1)
+    yield Row("C#: a new 600-line snippet", huge, "ms", large, "60 lines")
 
 
 def _csc_ms(code, folder):

@@ -39,11 +39,20 @@ if score_{block}(items_{block}) > 10:
 """
 # The names vary, because their luck in the globals' hash table is worth 10% either way.
 LOOP = "total{0} = 0\nfor i{0} in range(1_000_000):\n    total{0} += i{0} * i{0}"
+# Each makes a request of about `n` lines or items.
+SHAPES = {
+    "tiny functions": lambda n: numbered("def f#(): return #\n", n),
+    "statements in one line": lambda n: numbered("a# = #; ", n),
+    "unknown names": lambda n: "def f():\n" + numbered(" unknown#.size\n", n),
+    "keys in the result": lambda n: f"{{key: [key, 'é' * 50] for key in range({n})}}",
+    "pieces of one log line": lambda n: f"for _ in range({n}): sys.stderr.write('x' * 500)",
+}
 
 
 def measure():
     numbers = itertools.count()
     yield compare("`1 + 1`, repeated", lambda: "1 + 1", 4, 3000)
+    yield compare("`len('ab')`, repeated", lambda: "len('ab')", None, 3000)
     yield compare("a new one-liner each time", lambda: f"{next(numbers)} + 1", 8, 3000)
     yield compare("a new 40-line snippet each time", lambda: script(8, next(numbers)), 2, 500)
     yield compare(
@@ -55,6 +64,7 @@ def measure():
         "`list(range(1_000_000))` as the result", lambda: "list(range(1_000_000))", 1.5, 21
     )
     yield compare("a CPU-bound loop", lambda: LOOP.format(next(numbers)), 1.05, 61)
+    yield from growth()
     yield after_idleness()
     yield Row("lateness of a stop, main thread", lateness(), at_most=8)
     with ThreadPoolExecutor() as pool:
@@ -108,6 +118,22 @@ def helpers():
         sys.dont_write_bytecode = before
     name = "imported afresh from source"
     return Row("20 unchanged helper modules", ours, "ms", from_source, name, ratio_at_most=0.3)
+
+
+def numbered(text, count):
+    return "".join(text.replace("#", str(number)) for number in range(count))
+
+
+def growth():
+    numbers = itertools.count()
+    limits = dict.fromkeys(("max_value_chars", "max_log_chars", "max_log_line_chars"), 0)
+
+    def uncached(code):
+        return lambda: guarded(f"{next(numbers)}\n{code}", **limits)
+
+    for name, shape in SHAPES.items():
+        large, usual = medians_ms(uncached(shape(5_000)), uncached(shape(500)), rounds=9)
+        yield Row(f"5,000 {name}", large, "ms", usual, "500")
 
 
 def after_idleness():

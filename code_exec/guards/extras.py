@@ -23,10 +23,6 @@ def provide(guard: Guard, needs: set[str]) -> None:
     """`needs` are keys of `compiler.NEEDS`."""
     if "stack" in needs:
         make_room_for_sorting(guard)
-    if "pulse" in needs:
-        guard.pulses = True
-        if (seat := current_seat()) and seat.alarm:
-            seat.alarm.pulse()
     if "loggers" in needs and guard.loggers:
         for logger in list(logging.root.manager.loggerDict.values()):
             if isinstance(logger, logging.Logger):

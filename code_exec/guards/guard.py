@@ -43,7 +43,6 @@ class Guard:
     tasks: Tasks | None = None
     main: Seat | None = None
     loggers: LoggerStates | None = None
-    pulses = False
     describe: Callable[[BaseException], str]
 
     def __init__(self, logs: LogBuffer) -> None:

@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Container
 from functools import partial
+from operator import is_
 from typing import Any
 
 Hooks = tuple[Any, ...]
@@ -62,7 +63,7 @@ def current() -> Hooks:
 def take_back(hosts: Hooks, namespaces: Container[int]) -> dict[int, Any]:
     """Put the host's hooks in place of the author's, and return those by their position."""
     hooks = current()
-    if hooks == hosts:
+    if all(map(is_, hooks, hosts)):
         return {}
     authors = {
         index: hook

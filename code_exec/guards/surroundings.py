@@ -54,8 +54,6 @@ class Surroundings:
             streams.unroute()
         else:
             self._always.hold()
-        if self._guard.pulses and seat.alarm:
-            seat.alarm.pulse()
         self._sliced = not (seat.alarm and seat.alarm.breaks_waits)
         if self._sliced:
             self._sliced_calls.hold()

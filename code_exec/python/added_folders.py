@@ -51,12 +51,12 @@ def note_sources() -> None:
             _sources[name] = spec, _read(spec)
         elif isinstance(spec.loader, ExtensionFileLoader):
             packages.discard(name.partition(".")[0])
-    for name in [name for name in _sources if name.partition(".")[0] not in packages]:
+    for name in [name for name in list(_sources) if name.partition(".")[0] not in packages]:
         del _sources[name]
 
 
 def forget_if_edited() -> None:
-    edited = [spec for spec, source in _sources.values() if _read(spec) != source]
+    edited = [spec for spec, source in list(_sources.values()) if _read(spec) != source]
     for spec in edited:
         # An edit within the same second and at the same size looks like none to a .pyc file.
         with suppress(OSError):
@@ -73,7 +73,7 @@ def _forget() -> None:
 
 
 def _import(seat: Seat, load: Callable[..., Any], name: str, *args: Any, **kwargs: Any) -> Any:
-    top = name.partition(".")[0]
+    top = str(name).partition(".")[0]
     if top in packages and seat.guard.is_authors(sys._getframe(2)):
         found = PathFinder.find_spec(top)
         if found and _folder_of(found) != _folder_of(_spec(top)):

@@ -56,8 +56,8 @@ class Unit:
         self.all_codes = code_tree(codes)
         self.mentioned = {name for code in self.all_codes for name in code.co_names}
         self.needs = {*map(_NEED_OF.__getitem__, _NEED_OF.keys() & self.mentioned)}
-        if self.mentioned or "**" in source:  # Any call may lead to a regular expression.
-            self.needs.add("pulse")
+        # Any name may lead to a regular expression.
+        self.may_hold_gil = bool(self.mentioned) or "**" in source
         self.may_add_folders = {"sys", "path"} <= self.mentioned or "addsitedir" in self.mentioned
         self.warnings: list[str] = []
 

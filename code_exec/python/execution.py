@@ -133,6 +133,8 @@ class Run:
         guard, scope, over = self._guard, self._scope, False
         self._surroundings.enter(self._seat)
         try:
+            if self._program.may_hold_gil and self._seat.alarm:
+                self._seat.alarm.pulse()
             scope.show()
             over = self._advance(False)
             while to_the_end and not over:

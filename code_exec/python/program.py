@@ -30,6 +30,7 @@ class Program:
         self.modules: list[SourceFile] = []
         self.units: list[Unit] = []
         self.cache_hit = True
+        self.may_hold_gil = bool(request.imports)
         for file in includes:
             if file.folder is None:
                 self._add(file.text, file.name, file.path or f"./{file.name}")
@@ -60,6 +61,7 @@ class Program:
             raise refusal(error, text) from None
         self.units.append(unit)
         self.cache_hit &= cached
+        self.may_hold_gil |= unit.may_hold_gil
 
 
 def prepare(

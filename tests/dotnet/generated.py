@@ -69,7 +69,7 @@ ENDINGS = [
     "n;",
     "return n;",
     "(n, E)",
-    "for (;;) try { if (n++ % 3 == 0) return E; } finally { S }",
+    "for (int i# = 0; ; i#++) try { if (i# == 1) return E; } finally { S }",
 ]
 TYPES = """
 record Pair(int First, Pair Next);

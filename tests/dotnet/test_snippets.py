@@ -135,6 +135,10 @@ def test_a_value_that_doubles_at_every_level_is_copied_only_as_far_as_it_is_show
     assert (record["value"][:9], record["truncated"]) == ("[" * 9, ["value"])
 
 
+def test_a_grid_without_cells_is_copied_only_as_far_as_it_is_shown(game):
+    assert game.execute("new int[1_000_000_000, 0]")["truncated"] == ["value"]
+
+
 def test_wide_characters_cross_the_link_whole(game):
     text = "바위🌲" * 3000
     assert value(game, f'var text = "{text}";\n(text.Length, text)') == [12_000, text]

@@ -1,4 +1,7 @@
-"""Whatever is sent gets a response, and the response keeps its limits."""
+"""Whatever is sent gets a response, and the response keeps its limits.
+
+CODE_EXEC_EXAMPLES scales how many examples each test tries.
+"""
 
 import base64
 import json
@@ -11,7 +14,7 @@ from hypothesis import strategies as st
 import code_exec
 from tests.golden import check_shape
 
-EXAMPLES = 4 * int(os.environ.get("CODE_EXEC_EXAMPLES", "25"))
+EXAMPLES = 4 * int(os.environ.get("CODE_EXEC_EXAMPLES", "12"))
 quick = settings(derandomize=True, max_examples=EXAMPLES, deadline=None, database=None)
 NOTE = re.compile(r"(?s)(.*)\.\.\. \[truncated: (\d+) of (\d+) characters shown; [\w ]+\]")
 

@@ -94,6 +94,7 @@ internal sealed class Flattener
     {
         if (place.Length == grid.Rank)
             return Copy(grid.GetValue(place));
+        room -= 2;
         var rows = Enumerable.Range(grid.GetLowerBound(place.Length), grid.GetLength(place.Length));
         var copy = rows.TakeWhile(_ => room >= 0)
             .Select(row => CopyGrid(grid, place.Append(row).ToArray()))
