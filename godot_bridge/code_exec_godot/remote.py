@@ -25,6 +25,11 @@ STAND_INS = {
 """For some methods, what in `__G` takes their receiver, name and arguments in their place."""
 PULSE_SECONDS = 0.05
 GAME_PATIENCE_SECONDS = 5
+_ADDON_SCRIPTS = {
+    "__G": "Engine.get_meta(&'code_exec')",
+    "__H": "preload('res://addons/code_exec/run/helpers.gd')",
+}
+_ADDON_NAME = re.compile(r"\b__[GH](?=\.)")
 _EDITOR_PATH = re.compile(r"/root/@EditorNode@\S*?/@SubViewport@\d+/")
 _ANSI_CODE = re.compile(r"\x1b\[[\d;]*m")
 
@@ -36,8 +41,7 @@ Report = dict[str, Any]
 
 def linked(template: str) -> str:
     """Code in which `__G` is the addon's support.gd, and `__H` its helpers.gd."""
-    supported = template.replace("__G.", "Engine.get_meta(&'code_exec').")
-    return supported.replace("__H.", "preload('res://addons/code_exec/run/helpers.gd').")
+    return _ADDON_NAME.sub(lambda found: _ADDON_SCRIPTS[found[0]], template)
 
 
 class RemoteRun:

@@ -1,3 +1,4 @@
+import re
 from functools import partial
 
 import pytest
@@ -51,6 +52,21 @@ def test_the_rest_of_a_failing_statement_does_not_run(editor, statement):
     assert "has stopped" not in f"{record['error']}{record['logs']}"
     assert record["changes"]["changed"] == []
     assert editor.run("push_error('heard')")["logs"]
+
+
+def test_a_helper_is_awaited_even_if_the_author_forgets(editor):
+    assert editor.value('open_scene("res://unawaited.tscn", "Node2D")\nscene.name') == "Unawaited"
+
+
+def test_an_awaited_call_in_brackets_stays_awaited(editor):
+    code = "func one():\n\tawait next_frame()\n\treturn 1\nscene.set_meta('a', await (one()))"
+    assert editor.run(code)["changes"]["changed"][0]["new"] == 1
+
+
+def test_only_the_first_prints_reach_godots_output(editor):
+    record = editor.run("for i in 30: print('line ', i)")
+    assert [entry["message"] for entry in record["logs"]] == [f"line {i}" for i in range(30)]
+    assert re.findall(r"^line (\d+)", editor.log.read_text("utf-8"), re.MULTILINE)[-1] == "19"
 
 
 def test_results_are_typed(editor):
@@ -122,10 +138,11 @@ def test_frames_pass_between_awaits(editor):
     assert editor.value(code) == [True] * 3
 
 
-def test_a_slow_tick_is_not_budget(editor):
+@pytest.mark.parametrize("language", ["gdscript", "python"])
+def test_a_slow_tick_is_not_budget(editor, language):
     editor.run("OS.low_processor_usage_mode_sleep_usec = 1_000_000")
     try:
-        assert editor.value("6 * 7", timeoutMs=900) == 42
+        assert editor.value("6 * 7", timeoutMs=900, language=language) == 42
     finally:
         editor.run("OS.low_processor_usage_mode_sleep_usec = 6900")
 

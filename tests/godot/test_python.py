@@ -1,6 +1,8 @@
+import psutil
 import pytest
 
-from tests.support import cli
+from tests.godot.editor import is_gone
+from tests.support import cli, wait_for
 
 
 @pytest.fixture
@@ -108,6 +110,34 @@ def test_a_deferred_call_that_fails_fails_the_run(python, rest):
     assert "move_child" in record["error"]
     assert "line 2" in record["error"]
     assert [entry["message"] for entry in record["logs"]] == ["pre"]
+
+
+def test_nothing_of_a_run_outlives_it(editor, python):
+    code = "kept = Resource()\nprint(kept.get_instance_id())\ndef f(): return kept\n1 / 0"
+    record = python(code)
+    assert "ZeroDivisionError" in record["error"]
+    assert not editor.value(f"is_instance_id_valid({record['logs'][0]['message']})")
+
+
+def test_a_read_leaves_the_scene_clean(editor, python):
+    version = "EditorInterface.get_editor_undo_redo().get_history_undo_redo(%s).get_version()"
+    version %= "EditorInterface.get_editor_undo_redo().get_object_history_id(scene)"
+    before = editor.value(version)
+    assert not python("[scene.name, scene.get_children()]")["changes"]["undoable"]
+    assert editor.value(version) == before
+
+
+def test_a_run_that_opens_another_scene_says_that_this_stays(python):
+    record = python("await open_scene('res://elsewhere.tscn', 'Node')\nscene.name")
+    assert record["result"] == "Elsewhere"
+    assert any("cannot be undone" in note for note in record["changes"]["notes"])
+
+
+def test_a_child_process_does_not_outlive_the_budget(editor, python):
+    code = "subprocess.run([sys.executable, '-c', 'import time; time.sleep(60)'])"
+    record = python(code, timeoutMs=300, safetyChecks=False)
+    assert (record["errorKind"], "line 1" in record["error"]) == ("Timeout", True)
+    wait_for(lambda: all(map(is_gone, psutil.Process(editor.editor.pid).children())))
 
 
 def test_an_endless_loop_lets_the_editor_go(editor, python):

@@ -51,7 +51,7 @@ def test_the_panel_lives_in_a_win32_window(agent, xdotool):
 
     def typed_run():
         click(700, 300)
-        xdotool("key", "ctrl+a", "type", "6*7")
+        xdotool("key", "ctrl+n", "type", "6*7")
         xdotool("key", "ctrl+Return", "sleep", 0.3)
         entries = agent.call("history", search="6*7")["entries"]
         return any(entry["byDesigner"] and entry["resultPreview"] == "42" for entry in entries)

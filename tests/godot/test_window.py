@@ -68,10 +68,11 @@ def test_a_screenshot_of_the_game(editor):
     assert middle_of(record) == (True, False, False)
 
 
-def test_a_run_that_saves_is_not_entered_by_the_next(editor):
+@pytest.mark.parametrize("language", ["gdscript", "python"])
+def test_a_run_that_saves_is_not_entered_by_the_next(editor, language):
     editor.new_scene()
     code = 'print("a")\nscene.add_child(Timer.new())\nEditorInterface.save_scene()\nprint("b")'
-    first = editor.agent.request("execute", code=code)
+    first = editor.agent.request("execute", code=code, language=language)
     second = editor.agent.request("execute", code='print("c")')
     logs = [[entry["message"] for entry in run.result(60)["logs"]] for run in (first, second)]
     assert logs == [["a", "b"], ["c"]]
@@ -94,7 +95,7 @@ def test_the_panel_lives_in_the_dock(editor, xdotool):
 
     def typed_run():
         xdotool("mousemove", "--window", panel_rect()[0], 200, 300, "click", 1)
-        xdotool("key", "ctrl+a", "type", "6*7")
+        xdotool("key", "ctrl+n", "type", "6*7")
         xdotool("key", "ctrl+Return")
         entries = editor.designer().call("history", search="6*7")["entries"]
         return any(entry["byDesigner"] and entry["resultPreview"] == "42" for entry in entries)
@@ -119,6 +120,16 @@ def test_the_panel_lives_in_the_dock(editor, xdotool):
     companion = psutil.Process(editor.editor.pid)
     editor.kill()
     wait_for(lambda: is_gone(companion) and is_gone(panel))
+
+
+def test_the_dock_says_why_the_panel_does_not_start(start_editor, monkeypatch):
+    for variable in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(variable, raising=False)
+    editor, find = start_editor(scene=None), f'{DOCK}dock("Code Exec").find_children'
+    editor.run(f'{find}("*", "Button", true, false)[0].pressed.emit()')
+    wait_for(
+        lambda: "needs a display" in editor.value(f'{find}("*", "Label", true, false)[0].text')
+    )
 
 
 def test_by_choice_the_panel_is_a_window(start_editor, display, xdotool):

@@ -98,6 +98,8 @@ def _own_parts(node: Node, is_passed_on: bool) -> Iterator[tuple[Node, bool]]:
 
 def _must_stand_bare(node: Node) -> bool:
     """What is assigned to, and what is awaited. An await has a check of its own."""
+    while node.parent and node.parent.type == "parenthesized_expression":
+        node = node.parent
     while (parent := node.parent) and parent.start_byte == node.start_byte:
         if parent.type not in ("binary_operator", "conditional_expression"):
             return parent.type.endswith("assignment")

@@ -17,6 +17,8 @@ KEPT_INCLUDES = MAX_INCLUDE_FILES
 _STRING_OR_COMMENT = re.compile(r"""#[^\n]*|("{3}|'{3}|"|')(?:\\.|(?!\1)[^\\])*+\1""", re.DOTALL)
 _STAND_IN = re.compile(r'"(\d+)"')
 _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
+# Godot takes these without `await`, and the next line would still be in the old scene.
+_FORGOTTEN_AWAIT = re.compile(r"^(?=(?:open_scene|play|press|screenshot)\()", re.MULTILINE)
 _NESTED_SUITE = re.compile(r":[ \t]*(?=(?:if|for|while|match)\b)")
 _SUITE_AFTER_SEMICOLON = re.compile(
     r"^( *)(?! |(?:if|elif|else|for|while)\b|.*\bfunc\b)(.*?); *(?=(?:if|for|while|match)\b)",
@@ -79,6 +81,7 @@ class Text:
             for found in _STRING_OR_COMMENT.finditer(source)
         )
         self.code = dedent(_INDENT.sub(lambda found: found[0].expandtabs(4), self.code))
+        self.code = _FORGOTTEN_AWAIT.sub("await ", self.code)
         self._replace(self._nested_suites())
         self._replace(
             Edit(found.end(2), found.end(), f"\n{found[1]}")
