@@ -149,7 +149,7 @@ def test_each_editor_of_a_project_reads_its_own_log(project, start_editor, tmp_p
         ("engine.broken.add('begin_transaction')", "Undo", False),
         (
             "setattr(sys.modules['code_exec_unreal.tracking.hooks'], 'gc', None)",
-            "into the engine",
+            "Watching calls into the engine",
             True,
         ),
     ],

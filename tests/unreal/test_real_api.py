@@ -22,6 +22,7 @@ from pathlib import Path
 import pytest
 from PySide6 import QtCore, QtWidgets
 
+from code_exec_unreal import effects
 from code_exec_unreal.bundle import NEEDED_PLUGINS
 from code_exec_unreal.rules import UNREAL_RULES
 from tests.provision import CHECKOUT
@@ -218,6 +219,28 @@ def test_each_safety_rule_names_a_real_method(checker):
 
     names = {rule.name.removeprefix("*.") for rule in set(UNREAL_RULES) - set(STANDARD_RULES)}
     assert [name for name in names if not checker.by_name[name]] == []
+
+
+def test_the_classes_that_calls_are_judged_by_are_real():
+    named = {*effects.HARMLESS_CLASSES, *effects.ASSET_MANAGERS, effects.EDITING_STRUCT}
+    assert named <= real_api().classes.keys()
+
+
+@pytest.mark.parametrize(
+    ("effect", "names"),
+    [
+        ("NONE", "actor_has_tag line_trace_component blueprint_get_size_x do_assets_exist"),
+        ("NONE", "list_assets set_level_viewport_camera_info editor_request_begin_play"),
+        ("SETS", "set_mobility add_instance set_actor_hidden_in_game set_rotation"),
+        ("UNKNOWN", "find_or_create_control_rig_track export_anim_sequence break_constraint"),
+        ("UNKNOWN", "select_option save_default_spawnable_state teleport destroy_component"),
+    ],
+)
+def test_real_methods_are_judged_by_what_they_do(checker, effect, names):
+    judged = {
+        effects.of_call(name).name if checker.by_name[name] else name for name in names.split()
+    }
+    assert judged == {effect}
 
 
 @pytest.fixture(scope="module")

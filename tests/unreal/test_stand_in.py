@@ -31,6 +31,13 @@ def test_its_python_is_not_its_program_and_its_paths_are_relative(bare):
     ]
 
 
+def test_its_types_cannot_be_patched_and_an_array_edits_its_object_unrecorded(bare):
+    with pytest.raises(AssertionError, match="immutable type"):
+        bare("setattr(unreal.Actor, 'set_actor_label', None)")
+    bare("with edit('Tag'):\n    actor('Cube0').tags.append('Rock')\nNone")
+    assert bare("list(actor('Cube0').tags), undo_titles()") == [["Rock"], []]
+
+
 def test_ticks_nest_are_muted_and_outlive_their_errors(bare):
     bare("""
         deltas, ticked = [], []

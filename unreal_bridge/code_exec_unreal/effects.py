@@ -13,6 +13,9 @@ HARMLESS_CLASSES = [
 EXCEPT_IN_HARMLESS_CLASSES = re.compile(
     r"execute_console_command|move_component_to|transact_object|\w*editor_property"
 )
+# These make, move and delete assets' files, whichever objects they are given.
+ASSET_MANAGERS = "AssetTools", "EditorAssetLibrary", "EditorAssetSubsystem"
+EDITING_STRUCT = "MovieSceneBindingProxy"  # the one whose methods edit an object
 
 
 class Effect(Enum):

@@ -13,8 +13,6 @@ from .loans import is_same
 # They are not saved, or not recorded. And to hold a level's package makes the next load fatal.
 _NO_SUBJECTS = unreal.World, unreal.Package, unreal.Class, unreal.Subsystem
 _TRANSIENT = "/Engine/Transient"
-# These make, move and delete assets' files, whichever objects they are given.
-_ASSET_MANAGERS = "AssetTools", "EditorAssetLibrary", "EditorAssetSubsystem"
 
 
 class Call(NamedTuple):
@@ -45,7 +43,7 @@ def of_method(owner: Any, name: str, arguments: tuple[Any, ...]) -> list[Call]:
     if objects and first is objects[0] and effect not in (Effect.UNKNOWN, Effect.POPULATES):
         return [Call(name, effect, first, objects[1:])]
     kind = owner if isinstance(owner, type) else type(owner)
-    is_manager = any(kind is getattr(unreal, manager, None) for manager in _ASSET_MANAGERS)
+    is_manager = any(kind is getattr(unreal, manager, None) for manager in effects.ASSET_MANAGERS)
     is_bounded = effect is Effect.POPULATES or (bool(objects) and not is_manager)
     return [Call(name, effect, None, objects, is_bounded)]
 

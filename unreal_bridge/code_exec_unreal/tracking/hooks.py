@@ -17,8 +17,6 @@ from .. import effects
 from ..editor.features import optional
 
 FEATURE = "Watching calls into the engine"
-# The one struct whose methods edit an object.
-_EDITING_STRUCT = "MovieSceneBindingProxy"
 _LENDER = "get_editor_property"
 
 
@@ -129,7 +127,7 @@ def remove() -> None:
 def _engine_types() -> Iterator[type]:
     """The engine may have freed the name of a type that it made anew, so none is read."""
     yield from unreal.Object.__mro__[1:-1]
-    kinds = [unreal.Object, *filter(None, [getattr(unreal, _EDITING_STRUCT, None)])]
+    kinds = [unreal.Object, *filter(None, [getattr(unreal, effects.EDITING_STRUCT, None)])]
     for kind in kinds:
         kinds += type.__subclasses__(kind)
     yield from kinds
