@@ -21,6 +21,8 @@ from .following import Follower
 from .installers import installer_for
 from .output import printable
 
+SELF_TEST_MS = 180_000  # it starts Qt and the MCP server, which is slow the first time
+
 
 class Check(TypedDict):
     name: str
@@ -74,7 +76,7 @@ class _Chain:
     def self_test(self) -> Iterator[Check]:
         try:
             code = self._client.call("selfTest")
-            results = self._run(code, "Self-test") if code else []
+            results = self._run(code, "Self-test", SELF_TEST_MS) if code else []
         except (_Broken, CallError) as error:
             results = [{"name": "Self-test", "passed": False, "detail": str(error)}]
         for result in results if isinstance(results, list) else ():
@@ -143,8 +145,8 @@ class _Chain:
             raise _Broken(f"6 * 7 gave {result!r}. Run `code-exec install PROJECT` again.")
         return "6 * 7 is 42"
 
-    def _run(self, code: str, purpose: str) -> object:
-        fields = {"code": code, "purpose": f"{purpose} by code-exec doctor"}
+    def _run(self, code: str, purpose: str, budget_ms: int = 0) -> object:
+        fields = {"code": code, "purpose": f"{purpose} by code-exec doctor", "timeoutMs": budget_ms}
         record = Follower(self._target.as_json).follow(self._client, "execute", fields)
         if not record["success"]:
             raise _Broken(record["error"])
