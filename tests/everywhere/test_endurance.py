@@ -19,7 +19,7 @@ from tests.service.helpers import answer
 from tests.support import CODE_EXEC, wait_for
 
 from .dialects import quoted
-from .stages import ONE_PER_HOST, STAGES
+from .stages import MONO, ONE_PER_HOST, STAGES
 
 QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -193,4 +193,5 @@ def test_a_crowd_gets_its_own_replies_and_leaves_nothing_behind(stage, tmp_path,
         wait_for(lambda: total(psutil.Process.num_fds) < handles + 8)
         assert host.agent.call("history")["total"] == before + runs
         if runs > 1_000:  # a short crowd is over before the caches are full
-            assert megabytes() < memory + 20
+            never_unloaded = 0.035 * runs / 2 if stage is MONO else 0  # each snippet's assembly
+            assert megabytes() < memory + 20 + never_unloaded
