@@ -45,6 +45,8 @@ EXPRESSIONS = (
     "{text}.length()",
     "holder({n}).get_meta_list().size()",
     "gauge",
+    "1 + 2 * -Counter.new().add({e}).add(1).total",
+    "int(not {text}.to_upper().split()[0].strip_edges().is_empty())",
 )
 SIMPLE = (
     "trace.append({e})",

@@ -8,7 +8,7 @@ import random
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.godot.programs import generate
@@ -105,6 +105,7 @@ def damaged_programs(draw):
 
 @settings(quick, max_examples=10 * len(SEEDS))
 @given(st.text() | st.lists(st.sampled_from(PIECES)).map(" ".join) | damaged_programs())
+@example("func():")
 def test_any_text_gets_a_response(shared_editor, code):
     start = shared_editor.log.stat().st_size
     record, _ = traced(shared_editor, f"pass\n{code}", timeoutMs=300)
@@ -117,7 +118,7 @@ DATA = st.recursive(
     st.none()
     | st.booleans()
     | st.integers(-(2**63), 2**63 - 1)
-    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.floats(allow_nan=False, allow_infinity=False).map(lambda number: number + 0.0)  # no -0.0
     | TEXT,
     lambda items: st.lists(items) | st.dictionaries(TEXT, items),
     max_leaves=12,

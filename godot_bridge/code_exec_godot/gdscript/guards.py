@@ -32,6 +32,10 @@ _FREES = ("free", "queue_free")
 _MAY_RUN_CODE = re.compile(r"[\w\])]\s*[(.]\s*[^\d\s]|\bawait\b|\n")
 
 
+class Unreadable(Exception):
+    """The parser has accepted what it cannot have understood, at this origin."""
+
+
 @dataclass(frozen=True)
 class Context:
     names: set[str]
@@ -146,6 +150,8 @@ class Guards:
 
     def _block(self, body: Node, context: Context, first_guard: str | None) -> None:
         statements = [node for node in body.named_children if node.type != "line_continuation"]
+        if not statements:
+            raise Unreadable(self._text.origin(body))
         context = replace(context, names=set(context.names), indent=self._indent(body, context))
         assert body.parent
         before = self._text.code[body.parent.start_byte : body.start_byte]

@@ -10,6 +10,7 @@ from code_exec.sources import SourceFile
 
 from ..remote import EngineFrame
 from .effects import may_edit
+from .guards import Unreadable
 from .script import Script, build_script, build_unguarded
 from .text import KEPT_INCLUDES, Origin, Text, descendants
 
@@ -30,9 +31,12 @@ class Snippet:
         self.files.append(Text(SNIPPET_NAME, request.code))
         self.unparsed = next(filter(None, map(_first_error, self.files)), None)
         """Where the parser gave up. Godot then gets the code only to say what is wrong."""
-        self.may_edit = not self.unparsed and may_edit(self.files)
         self._request, self._void_methods = request, void_methods
-        self.script = build_unguarded(self.files) if self.unparsed else self.rebuilt()
+        try:
+            self.script = build_unguarded(self.files) if self.unparsed else self.rebuilt()
+        except Unreadable as unreadable:
+            self.unparsed, self.script = unreadable.args[0], build_unguarded(self.files)
+        self.may_edit = not self.unparsed and may_edit(self.files)
 
     def rebuilt(self, game: bool = False, returns_last: bool = True) -> Script:
         void_methods = self._void_methods if returns_last else None

@@ -19,6 +19,7 @@ _STAND_IN = re.compile(r'"(\d+)"')
 _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 # Godot takes these without `await`, and the next line would still be in the old scene.
 _FORGOTTEN_AWAIT = re.compile(r"^(?=(?:open_scene|play|press|screenshot)\()", re.MULTILINE)
+_CHAINS, _OPERATORS = ("attribute", "subscript"), ("binary_operator", "unary_operator")
 _NESTED_SUITE = re.compile(r":[ \t]*(?=(?:if|for|while|match)\b)")
 _SUITE_AFTER_SEMICOLON = re.compile(
     r"^( *)(?! |(?:if|elif|else|for|while)\b|.*\bfunc\b)(.*?); *(?=(?:if|for|while|match)\b)",
@@ -58,9 +59,14 @@ class Strings:
         return self._literals[int(found[1])].strip("\"'") if found else ""
 
     def put_back(self, lines: Iterable[Line]) -> Iterator[Line]:
+        """What follows a string of several lines is that much further down in its file."""
+        last, below = None, 0
         for text, origin in lines:
+            last, below = origin, below if origin == last else 0
             whole = _STAND_IN.sub(self._literal, text) if '"' in text else text
-            yield from (Line(part, origin) for part in whole.split("\n"))
+            for down, part in enumerate(whole.split("\n"), below):
+                yield Line(part, origin and Origin(origin.file, origin.line + down))
+            below = down
 
     def _literal(self, stand_in: re.Match[str]) -> str:
         number = int(stand_in[1])
@@ -87,13 +93,11 @@ class Text:
             Edit(found.end(2), found.end(), f"\n{found[1]}")
             for found in _SUITE_AFTER_SEMICOLON.finditer(self.code)
         )
+        self.root = self._parse()
+        if brackets := [*self._misread_chains()]:
+            self._replace(brackets)
+            self.root = self._parse()
         self._line_ends = [found.start() for found in re.finditer("\n", self.code)]
-        # The parser knows only ASCII names, and this way its offsets are ours.
-        self.root = (
-            tree_sitter.Parser(_grammar())
-            .parse(self.code.encode("ascii", "replace").replace(b"?", b"x") + b"\n")
-            .root_node
-        )
 
     def draft(self) -> "Text":
         """A copy that can take more strings, while this one serves other runs."""
@@ -134,12 +138,38 @@ class Text:
             self.code = "\n".join(line.text for line in lines)
             self._origins = [line.origin for line in lines if line.origin]
 
+    def _parse(self) -> tree_sitter.Node:
+        # The parser knows only ASCII names, and this way its offsets are ours.
+        plain = self.code.encode("ascii", "replace").replace(b"?", b"x")
+        return tree_sitter.Parser(_grammar()).parse(plain + b"\n").root_node
+
+    def _misread_chains(self) -> Iterator[Edit]:
+        """The parser takes `1 + a.b.c` for `(1 + a.b).c`. In brackets it reads a chain rightly."""
+        for chain in descendants(self.root) if "." in self.code else ():
+            if chain.type not in _CHAINS or chain.has_error or _is_continued(chain):
+                continue
+            start, operator = chain, None
+            while start.type in (*_CHAINS, *_OPERATORS):
+                operator = start if start.type in _OPERATORS else operator
+                start = start.named_children[-1 if start == operator else 0]
+            if operator and operator.children[1].type not in ("is", "as"):
+                yield Edit(start.start_byte, start.start_byte, "(")
+                yield Edit(chain.end_byte, chain.end_byte, ")")
+
     def _nested_suites(self) -> Iterator[Edit]:
         """The parser rejects `for x in y: if x: f()`, which Godot takes."""
         for found in _NESTED_SUITE.finditer(self.code):
             before = self.line_before(found.end())
             depth = indent_of(before) + 1 + len(_NESTED_SUITE.findall(before))
             yield Edit(*found.span(), ":\n" + " " * depth)
+
+
+def _is_continued(chain: tree_sitter.Node) -> bool:
+    """Whether more links follow, also beyond operators that the parser has put in between."""
+    node = chain
+    while (parent := node.parent) and parent.type in _OPERATORS and not node.next_sibling:
+        node = parent
+    return parent is not None and parent.type in _CHAINS and not node.prev_sibling
 
 
 def indent_of(line: str) -> int:
