@@ -184,9 +184,9 @@ def test_a_signal_closes_the_panel_cleanly(host, project, shelf, number):
 
 def test_pyqtgraph_loads_on_the_gui_thread_after_a_paint():
     script = """
-import sys, threading
-from code_exec_ui.app import create_panel
-from tests.panel.driver import Designer
+import gc, sys, threading
+from code_exec_ui.app import create_application, create_panel, freeze_imports
+from tests.panel.driver import Designer, until
 threads = set()
 def watch(event, arguments):
     if event == "import" and arguments[0].startswith(("pyqtgraph", "PySide6")):
@@ -197,6 +197,9 @@ window.show()
 designer = Designer(window)
 designer.write("n: int = 1")
 assert designer.field("n").text() == "1"
+assert not gc.get_freeze_count()  # the process may be a host's
+freeze_imports(create_application())
+until(gc.get_freeze_count)
 window.close()
 assert threads == {threading.main_thread()}, threads
 """

@@ -13,8 +13,10 @@ from pathlib import Path
 import psutil
 import pytest
 from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QTreeWidgetItem
+from shiboken6 import Shiboken
 
-from tests.panel.driver import CTRL, Key, fill, idle, keys, until
+from tests.panel.driver import CTRL, Key, fill, idle, keys, opened_panel, until
 from tests.panel.restless import NOTES, version
 from tests.support import CODE_EXEC, wait_for
 
@@ -82,6 +84,22 @@ def test_a_killed_panel_leaves_no_process(project, shelf):
     wait_for(lambda: not host.is_running() or host.status() == psutil.STATUS_ZOMBIE)
 
 
+def test_no_wrapper_outlives_its_tree(toy, project, root):
+    """PySide would hand it out for whatever Qt next puts at that address, and then crash."""
+
+    def live_items():
+        return {id(w) for w in Shiboken.getAllValidWrappers() if type(w) is QTreeWidgetItem}
+
+    (root / "a.py").touch()
+    before = live_items()
+    with opened_panel(project) as designer:
+        designer.open_file("a.py")
+        designer.write("n: int = 1")
+        designer.field("n")
+        assert live_items() - before
+    assert not live_items() - before
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_a_long_day_leaves_memory_threads_and_handles_flat(toy, designer, root):
@@ -95,7 +113,7 @@ def test_a_long_day_leaves_memory_threads_and_handles_flat(toy, designer, root):
             index = designer.run()["index"]
             keys(designer.code, Key.Key_W, CTRL)
             designer.answer("Discard")
-            for _ in range(10):
+            for _ in range(35):  # enough for the first rounds to fill the history's cache
                 toy.execute("print('placed')")
             designer.command(index, "Save as tool")
             designer.answer("Cancel")
@@ -109,10 +127,10 @@ def test_a_long_day_leaves_memory_threads_and_handles_flat(toy, designer, root):
         process, objects = psutil.Process(), designer.window.findChildren(QObject)
         return process.memory_info().rss / 1e6, process.num_fds(), len(objects)
 
-    megabytes, handles, objects = work(200)  # which also fills the history's cache of rows
+    megabytes, handles, objects = work(60)
     threads = threading.active_count()
-    after = work(400)
-    print(megabytes, handles, objects, threads, after, threading.active_count())
+    after = work(200)
+    print(f"MB, handles and Qt objects: {megabytes, handles, objects}, then {after}")
     assert after[0] - megabytes < 10
     assert after[1] <= handles + 2
     assert after[2] <= objects + 20

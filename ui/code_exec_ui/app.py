@@ -32,6 +32,7 @@ def freeze_imports(application: QApplication) -> None:
 
     That lives for ever, and is most of what a full collection visits while it holds the loop.
     """
+    known = 0
 
     def freeze() -> None:
         nonlocal known
@@ -39,7 +40,6 @@ def freeze_imports(application: QApplication) -> None:
             known = len(sys.modules)
             gc.freeze()
 
-    known = 0
     timer(application, 200, freeze, repeat=True).start()
 
 

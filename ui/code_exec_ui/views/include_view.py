@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 from ..models.context import Context
 from ..models.files import MAX_ENTRIES, check_name
 from ..slots import on
-from .parts import Line, Placeholder, Tool, action, column, context_menu, plain_tip, row
+from .parts import Line, Placeholder, Tool, action, column, context_menu, plain_tip, root_item, row
 from .sheet import ask_name
 from .theme import icon
 
@@ -22,6 +22,7 @@ class IncludeView(QWidget):
         self.items: dict[str, QTreeWidgetItem] = {}
         self._ticked: set[str] = set()
         self.tree = QTreeWidget()
+        self._top = root_item(self.tree)
         self.tree.setHeaderHidden(True)
         self.tree.setUniformRowHeights(True)
         self.tree.setIndentation(14)
@@ -80,7 +81,7 @@ class IncludeView(QWidget):
             for name in reversed(list(self.items)):
                 if name not in wanted or (name in entries) != self.items[name].data(1, _NAME):
                     item = self.items.pop(name)
-                    (item.parent() or self.tree.invisibleRootItem()).removeChild(item)
+                    (item.parent() or self._top).removeChild(item)
             places: dict[str, int] = {}
             for name in wanted:
                 folder, _, text = name.rpartition("/") if name in entries else ("", "", name)
@@ -110,7 +111,7 @@ class IncludeView(QWidget):
         glyph = "folder" if self._is_folder(name) else "warning" if is_missing else "file-code"
         item.setIcon(0, icon(glyph, "bad" if is_missing else "muted"))
         item.setCheckState(0, _state(name in self._ticked))
-        parent = self.items[folder] if folder else self.tree.invisibleRootItem()
+        parent = self.items[folder] if folder else self._top
         parent.insertChild(min(place, parent.childCount()), item)
         if len(self._root.entries) < 50:
             parent.setExpanded(True)

@@ -27,9 +27,12 @@ from PySide6.QtWidgets import (
     QPushButton,
     QTableView,
     QToolButton,
+    QTreeWidget,
+    QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
 )
+from shiboken6 import invalidate
 
 from code_exec_service.records import preview
 
@@ -215,6 +218,14 @@ def column(
     for widget in widgets:
         layout.addWidget(widget, int(widget is grow))
     return layout
+
+
+def root_item(tree: QTreeWidget) -> QTreeWidgetItem:
+    """PySide does not notice that this item dies with its tree. It would give the wrapper out for
+    whatever Qt next puts at that address, and corrupt the heap."""
+    root = QTreeWidget.invisibleRootItem(tree)
+    on(tree.destroyed, lambda: invalidate(root))
+    return root
 
 
 def make_list(view: QTableView, row_height: int) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from ...models.constants import Constant, Typed, field_value
 from ...slots import guarded, on
-from ..parts import Tool, action, plain_tip, row
+from ..parts import Tool, action, plain_tip, root_item, row
 from ..theme import FIELD_HEIGHT
 
 
@@ -77,6 +77,7 @@ class Form(ParameterTree):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__(showHeader=False)
+        root_item(self)  # pyqtgraph has taken it already
         self.setAccessibleName("Values")
         self.setAlternatingRowColors(False)
         self.setSelectionMode(self.SelectionMode.NoSelection)
