@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import sys
+from _thread import RLock, get_ident
 from collections import deque
 from collections.abc import Callable
 from itertools import groupby, islice
-from threading import RLock, get_ident
 from typing import Any
 
 from .contract import LogEntry, LogLevel, encodable

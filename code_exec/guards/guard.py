@@ -5,8 +5,9 @@ from __future__ import annotations
 import gc
 import math
 import sys
+from _thread import RLock
 from collections.abc import Callable, Iterable
-from threading import RLock, Thread
+from threading import Thread
 from time import monotonic, sleep
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, Literal

@@ -9,14 +9,15 @@ import sys
 import threading
 from collections.abc import Callable, Container
 from functools import partial
-from operator import is_
+from operator import is_, itemgetter
 from typing import Any
 
 Hooks = tuple[Any, ...]
 
 _IN_SYS = "excepthook", "displayhook", "unraisablehook", "breakpointhook"
 _IN_THREADING = "excepthook", "_trace_hook", "_profile_hook"
-_sys_hook, _threading_hook = vars(sys).get, vars(threading).get
+_in_sys, _in_threading = itemgetter(*_IN_SYS), itemgetter(*_IN_THREADING)
+_SYS, _THREADING = vars(sys), vars(threading)
 
 if sys.version_info >= (3, 12):
     # From this version on, `cProfile` is a monitoring tool and no profile hook.
@@ -51,13 +52,11 @@ _SETTERS: tuple[Callable[[Any], None], ...] = (
 
 
 def current() -> Hooks:
-    return (
-        sys.gettrace(),
-        sys.getprofile(),
-        _profiler(),
-        *map(_sys_hook, _IN_SYS),
-        *map(_threading_hook, _IN_THREADING),
-    )
+    try:
+        named: Hooks = _in_sys(_SYS) + _in_threading(_THREADING)
+    except KeyError:  # One has been deleted.
+        named = *map(_SYS.get, _IN_SYS), *map(_THREADING.get, _IN_THREADING)
+    return sys.gettrace(), sys.getprofile(), _profiler(), *named
 
 
 def take_back(hosts: Hooks, namespaces: Container[int]) -> dict[int, Any]:

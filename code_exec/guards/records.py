@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from operator import itemgetter
 from typing import Any
 
 from ..contract import LogLevel
@@ -17,6 +18,9 @@ from .seat import Seat
 from .streams import Output
 
 _LOGGING = vars(logging)
+# Patching a class empties its attribute cache, which makes the dictionary quicker to read.
+_settings = itemgetter("level", "handlers", "filters", "propagate", "disabled")
+_MANAGER = logging.root.manager
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
@@ -24,7 +28,7 @@ class LoggerStates:
     """How the root logger, and each logger that the author asked for, was set before the run."""
 
     def __init__(self) -> None:
-        self._disabled = logging.root.manager.disable
+        self._disabled = _MANAGER.disable
         self._captured = _LOGGING["_warnings_showwarning"]
         self._states: dict[logging.Logger, tuple[Any, ...]] = {logging.root: _state(logging.root)}
 
@@ -46,10 +50,10 @@ class LoggerStates:
     def restore(self) -> None:
         if _LOGGING["_warnings_showwarning"] and not self._captured:
             logging.captureWarnings(False)
-        if logging.root.manager.disable != self._disabled:
+        if _MANAGER.disable != self._disabled:
             logging.disable(self._disabled)
         for logger, state in self._states.items():
-            if state != _state(logger):
+            if state != _settings(vars(logger)):
                 added = [handler for handler in logger.handlers if handler not in state[1]]
                 level, logger.handlers, logger.filters, logger.propagate, logger.disabled = state
                 logger.setLevel(level)
@@ -59,7 +63,8 @@ class LoggerStates:
 
 
 def _state(logger: logging.Logger) -> tuple[Any, ...]:
-    return logger.level, logger.handlers[:], logger.filters[:], logger.propagate, logger.disabled
+    level, handlers, filters, propagate, disabled = _settings(vars(logger))
+    return level, handlers[:], filters[:], propagate, disabled
 
 
 def _get_logger(seat: Seat, get: Callable[..., logging.Logger], name: Any = None) -> logging.Logger:

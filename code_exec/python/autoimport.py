@@ -51,8 +51,10 @@ class AutoImporter:
 
     def report(self) -> list[str]:
         """Name the imports, less those that the author's own `import *` replaced."""
+        if not self._bound:
+            return []
         used = (label for space, name, value, label in self._bound if space.get(name) is value)
-        return list(dict.fromkeys(used)) if self._bound else []
+        return list(dict.fromkeys(used))
 
     def _sources(self, name: str, uses: set[tuple[str, ...]]) -> dict[str, object]:
         found = {}

@@ -55,7 +55,7 @@ class Unit:
         self.linecache_entry = len(source), None, self.lines, filename
         self.all_codes = code_tree(codes)
         self.mentioned = {name for code in self.all_codes for name in code.co_names}
-        self.needs = {*map(_NEED_OF.__getitem__, _NEED_OF.keys() & self.mentioned)}
+        self.needs = {_NEED_OF[name] for name in self.mentioned if name in _NEED_OF}
         # Any name may lead to a regular expression.
         self.may_hold_gil = bool(self.mentioned) or "**" in source
         self.may_add_folders = {"sys", "path"} <= self.mentioned or "addsitedir" in self.mentioned

@@ -108,7 +108,7 @@ class Run:
     def _begin(self) -> None:
         # What the first run of its kind has to import is not charged to its budget.
         self._surroundings.load()
-        if self._program.units[-1].awaits:
+        if self._program.snippet.awaits:
             import_module(".tasks", __package__)
         self._began = monotonic()
         self._guard.begin(self._seat, settings.budget_ms(self._program.request.timeout_ms))
@@ -185,7 +185,7 @@ class Run:
         guard = self._guard
         if guard.overdue():
             return
-        if not self._program.units[-1].awaits:
+        if not self._program.snippet.awaits:
             value = self._scope.run()
         else:
             if guard.tasks is None:
@@ -230,7 +230,7 @@ class Run:
                 (frame, frame.f_lasti) for frame in guard.tasks.suspended_frames()
             )
         if not frames and self._reached_end:  # Nothing could interrupt it before it was over.
-            frames = self._program.units[-1].last_statement()
+            frames = self._program.snippet.last_statement()
         self._kind = "Timeout" if guard.reason == "Timeout" else "Cancelled"
         self._value = NO_VALUE
         self._error = format_error(stop_fault(self._kind, guard.budget_ms, frames))

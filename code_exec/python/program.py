@@ -28,16 +28,18 @@ class Program:
         self.transform = transform
         self.parameters = _typed(request) if request.parameter_types else request.parameters
         self.modules: list[SourceFile] = []
-        self.units: list[Unit] = []
+        self.files: list[Unit] = []
         self.cache_hit = True
         self.may_hold_gil = bool(request.imports)
         for file in includes:
             if file.folder is None:
-                self._add(file.text, file.name, file.path or f"./{file.name}")
+                self.files.append(
+                    self._compile(file.text, file.name, file.path or f"./{file.name}")
+                )
             else:
                 self.modules.append(file)
-        self._add(clean_source(request.code), SNIPPET, SNIPPET)
-        self.source: str = self.units[-1].source
+        self.snippet = self._compile(clean_source(request.code), SNIPPET, SNIPPET)
+        self.source: str = self.snippet.source
         self.compile_ms = (perf_counter() - began) * 1000
 
     def start(
@@ -54,14 +56,14 @@ class Program:
         """
         return Run(self, logs or LogBuffer(self.request.limits), names, convert)
 
-    def _add(self, text: str, name: str, filename: str) -> None:
+    def _compile(self, text: str, name: str, filename: str) -> Unit:
         try:
             unit, cached = compile_unit(text, name, filename, (*self.parameters,), self.transform)
         except SyntaxError as error:
             raise refusal(error, text) from None
-        self.units.append(unit)
         self.cache_hit &= cached
         self.may_hold_gil |= unit.may_hold_gil
+        return unit
 
 
 def prepare(

@@ -56,6 +56,8 @@ def release(namespaces: list[Namespace], given: Container[str]) -> None:
 
 
 def _may_hold_cycles(namespace: Namespace, given: Container[str]) -> bool:
+    if namespace.keys() <= _MODULE_NAMES:
+        return False
     for name in namespace.keys() - _MODULE_NAMES:
         value = namespace[name]
         if name not in given and gc.is_tracked(value) and type(value) is not ModuleType:

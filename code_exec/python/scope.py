@@ -68,7 +68,7 @@ class Scope:
 
     def show(self) -> None:
         """Make the includes importable, and their lines readable, while a stretch lasts."""
-        for unit in self._program.units[:-1]:
+        for unit in self._program.files:
             sys.modules[unit.module_name] = _IncludedFile(unit, self.module)
         if self.importer:
             self.importer.show()
@@ -76,7 +76,7 @@ class Scope:
             linecache.cache[unit.filename] = unit.linecache_entry
 
     def hide(self) -> None:
-        for unit in self._program.units[:-1]:
+        for unit in self._program.files:
             if getattr(sys.modules.get(unit.module_name), "_shared", None) is self.module:
                 del sys.modules[unit.module_name]
         if self.importer:
@@ -112,13 +112,13 @@ class Scope:
             added_folders.forget_if_edited()
         for name in program.request.imports:
             self._import(name)
-        self._fill(namespace, program.units, program.parameters)
-        for unit in program.units[:-1]:
+        self._fill(namespace, [*program.files, program.snippet], program.parameters)
+        for unit in program.files:
             namespace.update(__name__=unit.module_name, __file__=unit.filename)
             for code in unit.codes:
                 exec(code, namespace)
-        namespace.update(_MAIN)
-        return program.units[-1].codes
+        namespace |= _MAIN
+        return program.snippet.codes
 
     def _fill(self, namespace: dict[str, Any], units: list[Unit], more: Mapping[str, Any]) -> None:
         self._guard.namespaces.add(id(namespace))
@@ -135,8 +135,8 @@ class Scope:
                     self._guard.hold(added_folders.checked_imports)
             for warning in unit.warnings:
                 self._guard.logs.add("warning", warning)
-        namespace.update(self._given)
-        namespace.update(more)
+        namespace |= self._given
+        namespace |= more
         self.auto.bind(namespace, units)
 
     def _import(self, name: str) -> None:

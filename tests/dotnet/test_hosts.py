@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -22,9 +23,9 @@ from tests.dotnet.hosts import messages, value
 from tests.provision import CHECKOUT
 from tests.support import HostProcess, cli, cli_json, wait_for
 
-EMBEDDING, SNIPPET = re.findall(
-    r"```csharp\n(.*?)```", (CHECKOUT / "docs/dotnet.md").read_text(encoding="utf-8"), re.DOTALL
-)
+PAGE = (CHECKOUT / "docs/dotnet.md").read_text(encoding="utf-8")
+EMBEDDING, SNIPPET = re.findall(r"```csharp\n(.*?)```", PAGE, re.DOTALL)
+FIRST_COMMAND = shlex.split(re.search(r"(?m)^code-exec (execute .*)", PAGE)[1])
 
 
 def has_exited(pid):
@@ -49,7 +50,11 @@ def test_the_class_is_csharp_8(runtime, tmp_path):
     assert (tmp_path / "Host.dll").stat().st_size
 
 
-def test_serve_is_an_editor_like_any_other(project, tmp_path, home, capfd):
+def test_serve_is_an_editor_like_any_other(project, tmp_path, monkeypatch, capfd):
+    (home := tmp_path / "用户 [a-z] (1), #2").mkdir()
+    (sdk := home / "net [10]").symlink_to(hosts.sdk().root)
+    monkeypatch.setenv("CODE_EXEC_HOME", str(home))
+    monkeypatch.setattr(hosts, "environment", lambda: {"DOTNET_ROOT": str(sdk)})
     with contextlib.closing(hosts.start_console(project, start_new_session=True)) as host:
         (script := tmp_path / "job.cs").write_bytes(
             '\ufeffint n = 1;\r\nConsole.WriteLine("바위🌲");\r\nn * 2'.encode()
@@ -58,6 +63,7 @@ def test_serve_is_an_editor_like_any_other(project, tmp_path, home, capfd):
         assert (done.returncode, done.stdout.strip()) == (0, "42")
         assert "바위🌲" in done.stderr
         assert cli_json("replay", 0, cwd=project)["cacheHit"]
+        assert cli(*FIRST_COMMAND, cwd=project).stdout == "10\n"
 
         with connect_agent(project) as agent:
             data = agent.call(code="return 1 + 1;")["data"]

@@ -52,6 +52,7 @@ MAX_ERRORS_TO_IMPORT_FOR = 200
 _USING = re.compile(r"(static\s+|\w+\s*=\s*)?[\w.<>, ]{1,1000}")
 _EMIT = EmitOptions().WithDebugInformationFormat(DebugInformationFormat.PortablePdb)
 _MISPLACED = "This member needs a class around it. Outside one, use a variable or a function."
+_YIELD = "A `yield` needs a function around it. For the snippet's result, use `return`."
 _WARM_UPS = (
     """
     var names = new List<string> { "a", "b" };
@@ -135,10 +136,13 @@ class _Build:
                 raise self._refusal(plain, errors)
 
     def _syntax_faults(self, source: Source) -> list[Diagnostic]:
-        return [self._diagnostic(error, source.name) for error in source.errors] or [
-            self._diagnostic_at(node.GetLocation(), "CS0116", _MISPLACED, source.name)
-            for node in source.misplaced()
-        ]
+        if source.errors:
+            return [self._diagnostic(error, source.name) for error in source.errors]
+        if nodes := source.misplaced():
+            code, message = "CS0116", _MISPLACED
+        else:
+            nodes, code, message = source.yields(), "CS1624", _YIELD
+        return [self._diagnostic_at(n.GetLocation(), code, message, source.name) for n in nodes]
 
     def _usings(self) -> list[Tree]:
         names = [name.strip().removeprefix("using ").rstrip(";") for name in self._request.usings]

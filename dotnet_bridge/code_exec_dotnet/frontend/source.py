@@ -1,6 +1,7 @@
 """One file of the author's, sorted into usings, declarations, statements and a last expression."""
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from Microsoft.CodeAnalysis.CSharp import SyntaxFactory
@@ -72,6 +73,13 @@ class Source:
         """The members that only a type can have."""
         return [node for node in self.statements if kind(node) in _ONLY_IN_TYPES]
 
+    def yields(self) -> list[Node]:
+        """Those at the top level, which would make an iterator of the method around them."""
+        if "yield" not in self._written:
+            return []
+        statements = [node for node in self.statements if kind(node) != "MethodDeclaration"]
+        return [n for n in _outside_functions("yield", statements) if kind(n) == "YieldStatement"]
+
     def main_function(self) -> Node:
         """`Main`, if the file only defines things and nothing in it names `Main` again."""
         if self.result or any(kind(node) not in _MEMBER_MODIFIERS for node in self.statements):
@@ -90,7 +98,8 @@ class Source:
             # On its own, `await (x)` would be read as a call.
             function = f"async void F() {{ _ = {self._text(*self.result)}; }}"
             nodes.append(SyntaxFactory.ParseStatement(function).Body)
-        return _awaits(nodes)
+        found = _outside_functions("await", nodes)
+        return any(hasattr(node, "AwaitKeyword") and node.AwaitKeyword.Text for node in found)
 
     def placed(self, *parts: Range) -> str:
         """Parts of the text, with the directives and spaces that keep their lines and columns."""
@@ -254,14 +263,12 @@ def _in_namespace(node: Node, position: int) -> bool:
     )
 
 
-def _awaits(nodes: list[Node]) -> bool:
-    """Not by recursion: a long sum is a tree as deep as it has terms."""
-    while nodes:
-        node = nodes.pop()
-        if kind(node) in FUNCTIONS:
-            continue
-        if hasattr(node, "AwaitKeyword") and node.AwaitKeyword.Text:
-            return True
-        if kind(node) == "BinaryExpression" or "await" in node.ToString():
-            nodes += node.ChildNodes()
-    return False
+def _outside_functions(word: str, nodes: Sequence[Node]) -> Iterator[Node]:
+    """Those that have the word. Not by recursion: a long sum is as deep as it has terms."""
+    waiting = list(nodes)
+    while waiting:
+        node = waiting.pop()
+        name = kind(node)
+        if name not in FUNCTIONS and (name == "BinaryExpression" or word in node.ToString()):
+            yield node
+            waiting += node.ChildNodes()
