@@ -35,6 +35,8 @@ def test_a_running_job_shows_progress_and_stops(toy, designer):
     assert answer.result()["errorKind"] == "Cancelled"
     designer.window.show_running("some id", "Place rocks")
     assert (activity.text.text(), activity.stop.isVisible()) == ("Running · Place rocks", True)
+    assert designer.window.header.state.text() == "Busy · toy 1.0"
+    until(lambda: designer.window.header.state.text() == "Idle · toy 1.0")
 
 
 def test_approving_rejecting_and_pausing(toy, designer, root):

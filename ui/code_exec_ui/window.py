@@ -71,7 +71,9 @@ class PanelWindow(QMainWindow):
         self.activity.show_running(run_id, title)
         if layout := self.activity.layout():
             layout.activate()
-        self.activity.repaint()
+        self.header.show_busy()
+        for part in (self.activity, self.header.switcher, self.header.state):
+            part.repaint()
 
     def _make_menu(self) -> list[QAction | None]:
         everywhere = [

@@ -74,6 +74,11 @@ class Header(QFrame):
         self._describe()
         self._problem_row.hide()
 
+    def show_busy(self) -> None:
+        """Until the next status, which cannot arrive while a run holds the loop."""
+        self._switch.setIcon(icon("circle-filled", _TONES["busy"]))
+        self.state.put(self.state.text().replace("Idle", "Busy", 1))
+
     def _describe(self) -> None:
         link, status = self._link, self._link.status
         named = status or link.known
