@@ -7,7 +7,7 @@ extends RefCounted
 
 const ACTIVE_USEC = 90_000_000
 const LINGER_USEC = 3_000
-const NEXT_RUN_USEC = 6_000
+const NEXT_RUN_USEC = 10_000
 const MAX_LINGER_USEC = 30_000
 const FOCUSED_SLEEP_USEC = 6_900
 
@@ -24,7 +24,8 @@ func begin_frame() -> void:
 	_is_cut_short = false
 	if is_active() and OS.low_processor_usage_mode:
 		# A little over the engine's own frame time, so that it has nothing left to sleep.
-		_listening_until = _frame_ended + int(OS.low_processor_usage_mode_sleep_usec * 1.1)
+		var sleep_usec := maxi(_own_sleep_usec, OS.low_processor_usage_mode_sleep_usec)
+		_listening_until = _frame_ended + int(sleep_usec * 1.1)
 	_lingering_until = maxi(_listening_until, Time.get_ticks_usec()) + MAX_LINGER_USEC
 
 
