@@ -73,6 +73,7 @@ class Compiler:
         self._rules, self._guarded = Rules(options["destructiveCalls"]), options["guards"]
         self._cache: OrderedDict[str, Compiled] = OrderedDict()
         self._cached_for: Library | None = None
+        self._last_included: dict[SourceFile, Source] = {}
         self._lock = threading.Lock()
 
     def warm_up(self) -> None:
@@ -91,7 +92,7 @@ class Compiler:
             if key in cache:
                 cache.move_to_end(key)
                 return cache[key], True
-        build = _Build(library, request, includes, f"{ASSEMBLY_NAME}.{key}")
+        build = _Build(library, request, self._parsed(includes), f"{ASSEMBLY_NAME}.{key}")
         compiled = build.run(self._rules, self._guarded)
         with self._lock:
             cache[key] = compiled
@@ -99,15 +100,24 @@ class Compiler:
                 cache.popitem(last=False)
         return compiled, False
 
+    def _parsed(self, includes: Sequence[SourceFile]) -> list[Source]:
+        """Only the last request's are kept, so that edited versions do not pile up."""
+        known = self._last_included
+        parsed = {
+            file: known.get(file) or Source(file.name, file.text, file.folder is not None)
+            for file in _distinct(includes)
+        }
+        self._last_included = parsed or known
+        return list(parsed.values())
+
 
 class _Build:
     def __init__(
-        self, library: Library, request: Request, includes: Sequence[SourceFile], name: str
+        self, library: Library, request: Request, includes: Sequence[Source], name: str
     ) -> None:
         self._library, self._request, self._name = library, request, name
-        files = [*_distinct(includes), SourceFile(SNIPPET_FILE, clean_source(request.code))]
-        self._lines = {file.name: roslyn.lines(file.text) for file in files}
-        self._sources = [Source(file.name, file.text, file.folder is not None) for file in files]
+        self._sources = [*includes, Source(SNIPPET_FILE, clean_source(request.code))]
+        self._lines = {source.name: source.lines for source in self._sources}
         self._imported: list[str] = []
 
     def run(self, rules: Rules, guarded: bool) -> Compiled:

@@ -57,7 +57,7 @@ def lay_out(sources: Sequence[Source], prologue: str, epilogue: str, is_async: b
     text += f"{_GENERATED}static class {CLASS} {{ public static {returns} {METHOD}() {{{prologue}"
     last_expressions = []
     for source in runnable:
-        text += source.placed(*map(bounds, source.statements))
+        text += source.placed_statements
         if source.result:
             text += source.directive(source.result[0])
             is_result, position = source is sources[-1], roslyn.units(text)

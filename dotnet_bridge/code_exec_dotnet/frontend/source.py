@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from Microsoft.CodeAnalysis.CSharp import SyntaxFactory
@@ -45,6 +46,7 @@ class Source:
     def __init__(self, name: str, text: str, functions_only: bool = False) -> None:
         """A file from an included folder offers its types and functions, and is not run."""
         self.name = name
+        self.lines = roslyn.lines(text)
         self._written = text
         self._addressed = set(re.findall(r"&(\w+)", text))
         self._original = self._tree = parse_within_depth(name, text)
@@ -100,6 +102,10 @@ class Source:
             nodes.append(SyntaxFactory.ParseStatement(function).Body)
         found = _outside_functions("await", nodes)
         return any(hasattr(node, "AwaitKeyword") and node.AwaitKeyword.Text for node in found)
+
+    @cached_property
+    def placed_statements(self) -> str:
+        return self.placed(*map(bounds, self.statements))
 
     def placed(self, *parts: Range) -> str:
         """Parts of the text, with the directives and spaces that keep their lines and columns."""

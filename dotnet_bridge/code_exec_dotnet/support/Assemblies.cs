@@ -110,10 +110,13 @@ internal static class Assemblies
     // Mono never unloads, so identical code is loaded once, unless it keeps static state.
     public static Assembly Load(string image, bool shareable)
     {
-        if (!shared.TryGetValue(image, out Assembly assembly))
-            assembly = Assembly.Load(Convert.FromBase64String(image));
+        byte[] bytes = Convert.FromBase64String(image);
+        using var hash = System.Security.Cryptography.SHA256.Create();
+        string key = Convert.ToBase64String(hash.ComputeHash(bytes));
+        if (!shared.TryGetValue(key, out Assembly assembly))
+            assembly = Assembly.Load(bytes);
         if (shareable)
-            shared[image] = assembly;
+            shared[key] = assembly;
         return assembly;
     }
 
