@@ -1,5 +1,6 @@
 """Putting the addon into a Godot project, and taking it out again."""
 
+import os
 import re
 import shutil
 import sys
@@ -9,26 +10,16 @@ from code_exec.contract import Refusal
 from code_exec_service.folders import make_private, replace_text, user_folder
 from code_exec_service.manifest import read_manifest
 
+from .plugin_list import with_addon, without_addon
+
 ADDON = Path("addons", "code_exec")
-_ENTRY = '"res://addons/code_exec/plugin.cfg"'
-_HEADER = r"^\[editor_plugins\][ \t]*(?:;[^\r\n]*)?"
-_SECTION = re.compile(rf"{_HEADER}\r?$", re.MULTILINE)
-_ENABLED = re.compile(
-    rf"{_HEADER}\s*^(?:(?!\[).*\n)*?enabled\s*=\s*PackedStringArray\("
-    r'((?:\s*"(?:[^"\\]|\\.)*"\s*,?)*\s*)\)',
-    re.MULTILINE,
-)
-_ONLY_OURS = re.compile(
-    rf"(?:\r?\n)?^\[editor_plugins\]\s*^enabled=PackedStringArray\({re.escape(_ENTRY)}\)"
-    r"(?:\r?\n|\Z)(?=\s*(?:\[|\Z))",
-    re.MULTILINE,
-)
 
 
 def install(project: Path) -> list[str]:
     settings = _read_settings(project)
     if re.search(r"^\ufeff?config_version=[0-4]\b", settings, re.MULTILINE):
         raise Refusal("InvalidRequest", "This is a Godot 3 project. The addon needs Godot 4.")
+    enabled = with_addon(settings)
     files = _addon_files()
     try:
         for name, content in files.items():
@@ -39,7 +30,7 @@ def install(project: Path) -> list[str]:
         for path in (project / ADDON).rglob("*.gd"):
             if path.relative_to(project / ADDON) not in files and path.parent.name != "examples":
                 path.unlink()
-        _write_settings(project, settings, _enabled(settings))
+        _write_settings(project, settings, enabled)
         make_private(user_folder())
         replace_text(_interpreter_record(), sys.executable)
     except OSError as error:
@@ -54,7 +45,7 @@ def install(project: Path) -> list[str]:
 def uninstall(project: Path) -> list[str]:
     settings = _read_settings(project)
     try:
-        _write_settings(project, settings, _disabled(settings))
+        _write_settings(project, settings, without_addon(settings))
         if not (project / ADDON).exists():
             return [f"The addon is not in {project}."]
         shutil.rmtree(project / ADDON)
@@ -74,7 +65,7 @@ def check(project: Path) -> str | None:
         # Version control may have changed the line ends.
         if not path.is_file() or path.read_bytes().splitlines() != content.splitlines():
             return f"The addon is not that of this version of Code Exec: see {name}. {mend}"
-    if _enabled(settings := _read_settings(project)) != settings:
+    if with_addon(settings := _read_settings(project)) != settings:
         return f"The addon is not enabled in project.godot. {mend}"
     record = _interpreter_record()
     if not (record.is_file() and Path(record.read_text(encoding="utf-8")).is_file()):
@@ -111,31 +102,6 @@ def _version_warning(settings: str) -> list[str]:
     return []
 
 
-def _enabled(settings: str) -> str:
-    newline = "\r\n" if "\r\n" in settings else "\n"
-    line = f"enabled=PackedStringArray({_ENTRY})"
-    if found := _ENABLED.search(settings):
-        if _ENTRY in found[1]:
-            return settings
-        others = found[1].rstrip().rstrip(",")
-        at = found.start(1) + len(others)
-        return f"{settings[:at]}{', ' if others else ''}{_ENTRY}{settings[at:]}"
-    if found := _SECTION.search(settings):
-        return f"{settings[: found.end()].rstrip()}{newline * 2}{line}{settings[found.end() :]}"
-    end = newline if settings.endswith("\n") else ""
-    return f"{settings}{newline}[editor_plugins]{newline * 2}{line}{end}"
-
-
-def _disabled(settings: str) -> str:
-    if _ONLY_OURS.search(settings):
-        return _ONLY_OURS.sub("", settings)
-    if not (found := _ENABLED.search(settings)):
-        return settings
-    entry = re.escape(_ENTRY)
-    others = re.sub(rf"\s*,\s*{entry}|{entry}\s*,?\s*", "", found[1])
-    return settings[: found.start(1)] + others + settings[found.end(1) :]
-
-
 def _read_settings(project: Path) -> str:
     try:
         return (project / "project.godot").read_bytes().decode(errors="surrogateescape")
@@ -144,5 +110,15 @@ def _read_settings(project: Path) -> str:
 
 
 def _write_settings(project: Path, old: str, new: str) -> None:
-    if new != old:
-        (project / "project.godot").write_bytes(new.encode(errors="surrogateescape"))
+    """Through a draft, so that a full disk cannot leave half of the file."""
+    if new == old:
+        return
+    path = (project / "project.godot").resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    path.open("r+b").close()  # a rename would get past a file that version control has locked
+    try:
+        draft.write_bytes(new.encode(errors="surrogateescape"))
+        shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
