@@ -17,6 +17,16 @@ extends Node3D
 \t\tfor child in get_children(): child.free()
 \t\tfor i in value: add_child(Node3D.new())
 """,
+    "crew.gd": """@tool
+extends Node3D
+func dismiss(node): node.free()
+func evict(node):
+\tnode.get_parent().remove_child(node)
+\tnode.free()
+func retire(node): node.queue_free()
+static func doom(node, way): Callable(node, "free" if way % 2 else "queue_free").call()
+func later(node): (func(): node.free()).call_deferred()
+""",
     "paint.tres": '[gd_resource type="StandardMaterial3D" format=3]\n\n[resource]\nmetallic = 0.5',
     "prop.tscn": """[gd_scene format=3]
 [node name="Prop" type="Node3D" groups=["props"]]
@@ -29,6 +39,7 @@ visible = false
 [ext_resource type="Script" path="res://fence.gd" id="2"]
 [ext_resource type="Material" path="res://paint.tres" id="3"]
 [ext_resource type="PackedScene" path="res://prop.tscn" id="4"]
+[ext_resource type="Script" path="res://crew.gd" id="5"]
 [sub_resource type="StandardMaterial3D" id="m"]
 roughness = 0.5
 [sub_resource type="BoxMesh" id="b"]
@@ -57,6 +68,8 @@ material_overlay = ExtResource("3")
 mesh = SubResource("b")
 [node name="Timer" type="Timer" parent="A"]
 [node name="B" type="Node3D" parent="."]
+[node name="Crew" type="Node3D" parent="."]
+script = ExtResource("5")
 [node name="Fence" type="Node3D" parent="."]
 script = ExtResource("2")
 posts = 2
@@ -107,6 +120,20 @@ EDITS = {
     "queue_free": "for child in $A.get_children(): child.queue_free()",
     "free by name": '$Prop.call_deferred("free")',
     "free a group": 'get_tree().call_group("enemies", "queue_free")',
+    "free through a Callable": 'Callable($UI, "free").call()',
+    "queue_free through a Callable": "var doomed = $A.queue_free\ndoomed.call()",
+    "free by a tool script": "$Crew.dismiss($Prop)\n$Crew.evict($A)",
+    "queue_free by a tool script": "$Crew.retire($UI)",
+    "a tool script's deferred call": "$Crew.later($A)",
+    "free a frame later": "var a = $A\nscene.remove_child(a)\nawait next_frame()\na.free()",
+    "tween": 'await scene.create_tween().tween_property($B, "position:x", 2, 0.05).finished',
+    "tween that outlasts the run": """var tween = scene.create_tween()
+tween.tween_property($B, "position:x", 2, 60)
+tween.tween_callback($A.queue_free)""",
+    "connect inside an instance": "$Prop/Inner.timeout.connect($B.hide)",
+    "editable instance": "scene.set_editable_instance($Prop, true)\n$Prop/Inner.wait_time = 2",
+    "unique name": "%Box.unique_name_in_owner = false\n$B.unique_name_in_owner = true",
+    "shader uniform": '$UI/Label.material.shader.code += " uniform float more;"',
     "deferred": """var n = Node.new()
 $B.add_child.call_deferred(n)
 n.set_deferred("owner", scene)
@@ -148,6 +175,10 @@ RANDOM_EDITS = [
     "n = pick()\nif n != scene: n.add_sibling(n.duplicate())",
     "n = pick()\nm = pick()\nif n != m and not n.is_ancestor_of(m): n.reparent(m, false)",
     "n = pick()\nm = pick()\nif not n.ready.is_connected(m.get_name): n.ready.connect(m.get_name)",
+    "n = pick()\nif n != scene: load('res://crew.gd').doom(n, N)",
+    "n = pick()\nif n != scene: n.unique_name_in_owner = N % 2",
+    "n = pick()\nif n != scene and n.scene_file_path: scene.set_editable_instance(n, true)",
+    "n = pick()\nif n is Control: n.add_theme_constant_override('outline_size', N)",
     "await next_frame()",
 ]
 PICK = """
@@ -156,4 +187,12 @@ var m
 func pick():
 \tvar all = scene.find_children("*").filter(func(x): return x.owner == scene and x.name != "Fence")
 \treturn (all + [scene])[randi() % (all.size() + 1)]
+"""
+
+
+def heir_of(base):
+    """The text of a scene that inherits from the file `base`."""
+    return f"""[gd_scene format=3]
+[ext_resource type="PackedScene" path="res://{base}" id="1"]
+[node name="Heir" instance=ExtResource("1")]
 """

@@ -18,6 +18,7 @@ func _ready(): push_error("from the game")
 func _process(_delta):
 \tif armed: armed.boom()
 """
+ARM = 'get_tree().create_timer(1).timeout.connect(scene.set.bind("armed", scene))'
 BUILD = """
 await open_scene("res://levels/flag.tscn", "Node2D")
 var file = FileAccess.open("res://levels/player.gd", FileAccess.WRITE)
@@ -112,14 +113,30 @@ def test_a_game_halted_in_the_debugger_answers_with_the_reason(editor):
     editor.run('scene.set_script(load("res://bomb.gd"))\nawait play()')
     try:
         assert any("from the game" in error for error in editor.agent.call("info")["errors"])
-        arm = 'get_tree().create_timer(1).timeout.connect(scene.set.bind("armed", scene))'
-        editor.run(arm, game=True)
+        editor.run(ARM, game=True)
         wait_for(lambda: any("boom" in error for error in editor.agent.call("info")["errors"]))
         record = wait_for(lambda: (r := editor.execute("1", game=True))["error"] and r)
         assert record["errorKind"] == "NotAvailable"
         assert "halted in the debugger" in record["error"]
         assert "boom" in record["error"]
     finally:
+        editor.run("stop_play()")
+
+
+def test_a_run_leaves_ignore_error_breaks_as_the_designer_set_it(editor):
+    toggle = """var base = EditorInterface.get_base_control()
+var panel = base.find_children("*", "ScriptEditorDebugger", true, false)[0]
+for button in panel.find_children("*", "Button", true, false):
+\tif button.tooltip_text == "Ignore Error Breaks": button.pressed.emit()"""
+    (editor.project / "squib.gd").write_text(BOMB.replace("boom", "pop"))
+    editor.run('scene.set_script(load("res://squib.gd"))\nawait play()')
+    editor.by_hand(toggle)
+    try:
+        editor.run(ARM, game=True)
+        wait_for(lambda: any("pop" in error for error in editor.agent.call("info")["errors"]))
+        editor.run("scene.armed = null", game=True)
+    finally:
+        editor.by_hand(toggle)
         editor.run("stop_play()")
 
 

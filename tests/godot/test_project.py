@@ -6,6 +6,7 @@ import pytest
 
 import code_exec_godot
 from tests.godot.editor import SCENE
+from tests.godot.level import heir_of
 from tests.support import wait_for
 
 EXAMPLES = sorted(Path(code_exec_godot.__file__).parent.glob("addon/examples/*.gd"))
@@ -129,9 +130,36 @@ def test_the_instances_in_a_clean_scene_follow_their_file(editor):
     editor.saved()
     part.write_text(SCENE + CHILD % "New")
     assert editor.value("$Main.get_children()") == ["Main/New"]
-    editor.run("scene.add_child(Timer.new())")
-    part.write_text(SCENE + CHILD % "Newer")
-    assert editor.value("scene.get_children()") == ["Main", "Timer"]
+
+
+def test_the_instances_in_an_unsaved_scene_follow_their_file_and_keep_their_edits(editor):
+    part = editor.project / "remade.tscn"
+    part.write_text(SCENE + CHILD % "Old")
+    editor.run("""
+        scene.add_child(load("res://remade.tscn").instantiate())
+        $Main.position.x = 2
+        $Main.add_to_group("parts")
+        $Main.add_child(Timer.new(), true)
+        $Main/Timer.timeout.connect($Main.hide)
+        $Main.renamed.connect(scene.hide)
+    """)
+    part.write_text(SCENE + CHILD % "New")
+    assert sorted(editor.value("$Main.get_children()")) == ["Main/New", "Main/Timer"]
+    assert editor.execute("EditorInterface.close_scene()")["errorKind"] == "Blocked"
+    saved = editor.saved()
+    for edit in ("1, 2, 0, 0)", '["parts"]', 'from="Main/Timer" to="Main"', 'from="Main" to="."'):
+        assert edit in saved
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_an_inherited_scene_follows_its_base(editor, is_edited):
+    base = editor.project / f"base_{is_edited}.tscn"
+    base.write_text(SCENE + CHILD % "Old")
+    (editor.project / f"heir_{is_edited}.tscn").write_text(heir_of(base.name))
+    editor.run(f'EditorInterface.close_scene()\nawait open_scene("res://heir_{is_edited}.tscn")')
+    editor.run(f"scene.position.x = {int(is_edited)}")
+    base.write_text(SCENE + CHILD % "New")
+    assert editor.value("[scene.get_children(), scene.position.x]") == [["New"], is_edited]
 
 
 def test_the_editors_own_save_reloads_nothing(editor):

@@ -5,7 +5,7 @@ import pytest
 
 from code_exec_service.rpc import CallError
 from tests.godot.editor import hand_script
-from tests.godot.level import EDITS, FILES, PICK, RANDOM_EDITS
+from tests.godot.level import EDITS, FILES, PICK, RANDOM_EDITS, heir_of
 from tests.support import wait_for
 
 # The safety check refuses this only over unsaved work.
@@ -13,15 +13,21 @@ IS_UNSAVED = "EditorInterface.close_scene if false else null"
 
 
 @pytest.fixture
-def level(editor):
+def level(editor, request):
+    """The level in a file of its own, or for the parameter "inherited" a scene derived from it."""
     for name, text in FILES.items():
         if name != "level.tscn" and not (editor.project / name).exists():
             (editor.project / name).write_text(text)
     path = editor.project / f"level_{random.getrandbits(48)}.tscn"
     path.write_text(FILES["level.tscn"])
-    close = "EditorInterface.close_scene()"
-    editor.run(f'{close}\nawait open_scene("res://{path.name}")', safetyChecks=False)
-    editor.before = editor.saved()
+    files = [path]
+    if getattr(request, "param", None) == "inherited":
+        files.append(path.with_stem(f"{path.stem}_heir"))
+        files[-1].write_text(heir_of(path.name))
+    for file in files:
+        code = f'EditorInterface.close_scene()\nawait open_scene("res://{file.name}")'
+        editor.run(code, safetyChecks=False)
+        editor.before = editor.saved()
     return editor
 
 
@@ -53,8 +59,9 @@ def test_an_edit_is_rolled_back_undone_and_redone_exactly(level, code):
     assert level.saved() == after
 
 
+@pytest.mark.parametrize("level", ["plain", "inherited"], indirect=True)
 @pytest.mark.parametrize(
-    "seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 150))]
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 100))]
 )
 def test_generated_edits_are_undone_and_redone_exactly(level, seed):
     chance, states = random.Random(seed), [level.before]
@@ -199,13 +206,14 @@ def test_edits_are_tracked_after_the_snippet_has_switched_scenes_itself(level, l
     assert level.value("[scene.name, scene.visible]") == ["Prop", False]
 
 
-def test_a_variable_that_contains_itself_does_not_hang_tracking(editor):
+def test_a_variable_that_contains_itself_is_undone(editor):
     source = "@tool\nextends Node3D\nvar cell = {}\nfunc _init(): cell.neighbours = [cell, cell]"
     (editor.project / "graph.gd").write_text(source)
     editor.run('scene.set_script(load("res://graph.gd"))')
-    editor.run("scene.hide()")
-    editor.agent.call("undo")
-    assert editor.value("[scene.visible, is_same(scene.cell, scene.cell.neighbours[0])]") == [1, 1]
+    editor.run("scene.cell.neighbours.pop_back()\nscene.cell.wall = true")
+    assert editor.agent.call("undo")["notes"] == []
+    assert editor.value("scene.cell.keys()") == ["neighbours"]
+    assert editor.value("is_same(scene.cell, scene.cell.neighbours[1])")
 
 
 def test_python_changes_a_collection_in_place(level):
@@ -318,28 +326,59 @@ def test_a_hand_edit_between_frames_is_not_the_runs(level, rollback):
 
 
 def test_what_cannot_come_back_is_said(level):
-    code = "var doomed = $B.queue_free\ndoomed.call()"
-    assert "did not revert the node B" in level.execute(code, rollback=True)["error"]
-    changes = level.run("Callable($A, 'queue_free').call()")["changes"]
+    code = "var node = $%s\nscene.remove_child(node)\nCallable(node, 'free').call()"
+    assert "did not revert the node B" in level.execute(code % "B", rollback=True)["error"]
+    changes = level.run(code % "A")["changes"]
     assert not changes["undoable"]
-    assert "the node A" in changes["notes"][0]
+    assert any("the node A" in note for note in changes["notes"])
+
+
+def test_undo_refuses_when_a_node_that_it_needs_has_been_freed_since(level):
+    level.run("Engine.set_meta('gone', $B)\nscene.remove_child($B)")
+    level.by_hand("Engine.get_meta('gone').free()")
+    assert "the node B" in refusal_of_undo(level)
+
+
+def test_an_endless_tween_is_stopped(level):
+    code = 'scene.create_tween().set_loops().tween_property($B, "position:x", 1, 1).as_relative()'
+    assert "tween outlasted" in level.run(code, rollback=True)["changes"]["notes"][0]
+    assert level.value("await next_frame()\n$B.position.x") == 0
+
+
+def test_a_connection_from_inside_an_instance_is_saved(level):
+    level.run("$Prop/Inner.timeout.connect($B.hide)")
+    assert 'from="Prop/Inner" to="B" method="hide"' in level.saved()
+
+
+@pytest.mark.parametrize("level", ["inherited"], indirect=True)
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "$B.free()",
+        "$B.name = 'C'",
+        "$A.remove_from_group('enemies')",
+        "$Prop.remove_from_group('props')",
+        "$A/Timer.disconnect('timeout', Callable($A, 'hit'))",
+    ],
+)
+def test_taking_away_what_is_inherited_is_said_not_to_be_saved(level, edit):
+    assert "not saved" in level.run(edit)["changes"]["notes"][0]
+    level.agent.call("undo")
+    assert level.saved() == level.before
 
 
 def test_the_scene_keeps_its_root(level):
     assert "cannot be freed" in level.execute("scene.queue_free()")["error"]
+    level.run("Callable(scene, 'queue_free').call()")
     changes = level.run("scene.replace_by(Node.new())")["changes"]
     assert "was put back" in changes["notes"][0]
     assert level.saved() == level.before
 
 
-def test_an_edit_to_pixels_is_not_shown_as_no_change(editor):
-    image = "Image.create(2, 2, false, Image.FORMAT_RGB8)"
-    editor.run(
-        "scene.add_child(Sprite2D.new(), true)\n"
-        f"$Sprite2D.texture = ImageTexture.create_from_image({image})"
-    )
-    changes = editor.run(f"$Sprite2D.texture.set_image({image})")["changes"]
-    assert "the content of texture of Sprite2D" in changes["notes"][0]
+def test_an_edit_to_a_font_is_not_shown_as_no_change(editor):
+    editor.run("scene.set_meta('font', FontFile.new())")
+    changes = editor.run("scene.get_meta('font').fixed_size = 9")["changes"]
+    assert "the content of metadata/font" in changes["notes"][0]
 
 
 def test_a_run_that_opens_another_scene_goes_on_there(level):

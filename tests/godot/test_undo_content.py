@@ -79,8 +79,23 @@ CASES = {
         "n.add_child(Button.new(), true)\nn.add_child(Label.new(), true)",
         "n.get_child(0).reparent(scene)",
     ),
+    "pixels": (
+        "Sprite2D",
+        "n.texture = ImageTexture.create_from_image(Image.create(2, 2, false, Image.FORMAT_RGB8))",
+        "var image = n.texture.get_image()\nimage.fill(Color.RED)\nn.texture.set_image(image)",
+    ),
+    "image": (
+        "Node",
+        "n.set_meta('map', Image.create(2, 2, false, Image.FORMAT_L8))",
+        "n.get_meta('map').resize(3, 3)",
+    ),
     "camera": ("Camera3D", "pass", "n.current = true\nn.projection = 1"),
 }
+FREE_INDIRECTLY = """
+for node in scene.get_children():
+    # The second logs an error whenever it enters a tree.
+    if node.get_class() not in ["GraphEdit", "OpenXRRenderModel"]: Callable(node, "free").call()
+"""
 CHANGE_EVERY_PROPERTY = """
 for node in scene.get_children():
     for property in node.get_property_list():
@@ -107,7 +122,8 @@ def test_content_is_undone_and_redone_exactly(editor, kind, setup, edit):
     assert editor.saved() == after
 
 
-def test_every_kind_of_node_is_undone_exactly(editor):
+@pytest.mark.parametrize("edit", [CHANGE_EVERY_PROPERTY, FREE_INDIRECTLY], ids=["changed", "freed"])
+def test_every_kind_of_node_is_undone_exactly(editor, edit):
     editor.run("""
         for type in ClassDB.get_inheriters_from_class("Node"):
             if ClassDB.can_instantiate(type) and ClassDB.class_get_api_type(type) == 0:
@@ -119,6 +135,6 @@ def test_every_kind_of_node_is_undone_exactly(editor):
     before = editor.saved()
     record = editor.run("scene.set_meta('a', null)")
     assert (record["logs"], record["changes"]["changed"]) == ([], [])
-    editor.run(CHANGE_EVERY_PROPERTY)
+    editor.run(edit)
     assert editor.agent.call("undo")["notes"] == []
     assert editor.saved() == before

@@ -148,6 +148,8 @@ func _is_held() -> bool:
 
 
 func _is_listening() -> bool:
+	if _requests.place.tracker and _requests.place.tracker.is_waiting:
+		return false
 	var wants_frames := _requests.is_run_open() and _silent_usec() > Pace.LINGER_USEC
 	return _is_held() or (_pace.is_listening() and not wants_frames)
 

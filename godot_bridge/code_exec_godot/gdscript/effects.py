@@ -22,13 +22,11 @@ def may_edit(files: Sequence[Text]) -> bool:
     return _may_edit(files[-1], len(files) == 1) or any(map(_include_may_edit, files[:-1]))
 
 
-def untracked_notes(files: Sequence[Text], game: bool) -> list[str]:
+def untracked_notes(files: Sequence[Text]) -> list[str]:
     code = "\n".join(file.code for file in files)
     own = {"func", *re.findall(r"\bfunc\s+(\w+)", code)}
     own.update(re.findall(r"\bvar\s+(\w+)\s*:?=\s*func\b", code))
     notes = []
-    if not game and "create_tween" in code:
-        notes.append("What tweens change later is not tracked.")
     if own.intersection(_HANDS_OUT_A_FUNCTION.findall(code)):
         notes.append("A snippet's own functions do nothing when called after its run has ended.")
     if _calls_nothing(files[-1]):

@@ -59,7 +59,7 @@ class GDScriptExecution:
             report = self._remote.invoke(self._script.source, [], self._room)
             if "compileErrors" not in report:
                 self._compile_ms = report.get("compileUsec", 0) / 1000
-                self._run.notes += untracked_notes(self._snippet.files, self._run.game)
+                self._run.notes += untracked_notes(self._snippet.files)
                 return report
             if not self._relax(report["compileErrors"]):
                 break

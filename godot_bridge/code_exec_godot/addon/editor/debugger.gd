@@ -8,6 +8,7 @@ signal news_came
 const NOT_RUNNING = "No game is running. Start one with `await play(path)`."
 
 var _session: EditorDebuggerSession
+var _panels: Array[Node] = []
 var _halt_reason := ""
 var _is_halted := false
 var _answers := {}
@@ -65,7 +66,7 @@ func ask(method: String, params: Dictionary) -> Variant:
 			session.send_message("set_ignore_error_breaks", [true])
 		session.send_message("code_exec:ask", [number, method, params])
 		if method == "close":
-			session.send_message("set_ignore_error_breaks", [false])
+			session.send_message("set_ignore_error_breaks", [_is_ignoring_errors(session)])
 	while not _answers.has(number):
 		if obstacle() or session != _session:
 			var has_ended := method != "open" and not _is_halted
@@ -77,10 +78,18 @@ func ask(method: String, params: Dictionary) -> Variant:
 	return answer
 
 
+# The designer's Ignore Error Breaks shows only in the icon of its button.
+func _is_ignoring_errors(session: EditorDebuggerSession) -> bool:
+	var icon := EditorInterface.get_editor_theme().get_icon(&"NotificationDisabled", &"EditorIcons")
+	var buttons := _panels[get_sessions().find(session)].find_children("*", "Button", true, false)
+	return buttons.any(func(button: Button) -> bool: return button.icon == icon)
+
+
 # A session's own signal does not say why the game has halted. That of its panel does.
 func _watch_halts() -> void:
 	var base := EditorInterface.get_base_control()
-	for panel in base.find_children("*", "ScriptEditorDebugger", true, false):
+	_panels = base.find_children("*", "ScriptEditorDebugger", true, false)
+	for panel in _panels:
 		if not panel.is_connected(&"breaked", _on_breaked):
 			panel.connect(&"breaked", _on_breaked)
 

@@ -5,6 +5,7 @@ extends RefCounted
 ## The plugin emits this. Only from the next frame on do the scene tabs show an edit.
 signal frame_began
 
+const Ancestry = preload("../undo/ancestry.gd")
 const MAX_DEPENDENCY_DEPTH = 16
 
 # For each file, the digest that it had when the editor last read or wrote it.
@@ -50,24 +51,31 @@ func refresh(paths: Array, has_new_assets: bool) -> Array:
 	var changed := paths.filter(_has_changed)
 	if changed or has_new_assets:
 		await _update_index(changed, has_new_assets)
-	for path: String in changed.filter(FileAccess.file_exists):
-		if path in EditorInterface.get_open_scenes() or _has_unsaved_edits(path):
+	changed = changed.filter(FileAccess.file_exists)
+	var scenes := changed.filter(func(path: String) -> bool: return path.ends_with(".tscn"))
+	var open := EditorInterface.get_open_scenes()
+	for path: String in changed:
+		if path in open or _has_unsaved_edits(path):
 			_conflicts[path] = true
-		else:
+		elif path not in scenes:
 			_reload(path)
-	var users := _open_scenes_with_instances_of(changed.filter(FileAccess.file_exists))
+	var users := _open_scenes_built_on(scenes)
 	if _conflicts or users:
 		await frame_began
+	var clean_users := users.filter(func(path: String) -> bool: return not _is_unsaved(path))
+	var followed := scenes.filter(
+		func(path: String) -> bool: return path not in open or not _is_unsaved(path)
+	)
+	_reload_scenes(followed, clean_users.size() < users.size())
 	for path: String in _conflicts.keys():
-		if path in EditorInterface.get_open_scenes():
+		if path in open:
 			if not _is_unsaved(path):
 				EditorInterface.reload_scene_from_path(path)
 		elif not _has_unsaved_edits(path):
 			_conflicts.erase(path)
 			_reload(path)
-	for path in users:
-		if not _is_unsaved(path):
-			EditorInterface.reload_scene_from_path(path)
+	for path: String in clean_users:
+		EditorInterface.reload_scene_from_path(path)
 	_recompile_dependents()
 	note_open_scenes()
 	return _conflicts.keys()
@@ -82,15 +90,31 @@ func _has_changed(path: String) -> bool:
 	return not FileAccess.file_exists(path) or FileAccess.get_md5(path) != _digests.get(path)
 
 
-func _open_scenes_with_instances_of(paths: Array) -> Array[String]:
-	var scenes := paths.filter(func(path: String) -> bool: return path.ends_with(".tscn"))
+# Those that instance or inherit one of the scenes. One that was never saved has "" for its path.
+func _open_scenes_built_on(scenes: Array) -> Array[String]:
 	var users: Array[String] = []
 	for root: Node in EditorInterface.get_open_scene_roots() if scenes else []:
-		if root and root.scene_file_path:
-			var nodes := root.find_children("*", "", true, true)
-			if nodes.any(func(node: Node) -> bool: return node.scene_file_path in scenes):
+		if root == null:
+			continue
+		var parts := {Ancestry.base_of(root): true}
+		for node in root.find_children("*", "", true, true):
+			parts[node.scene_file_path] = true
+		for part: String in parts:
+			if scenes.any(Ancestry.line_of(part).has):
 				users.append(root.scene_file_path)
+				break
 	return users
+
+
+# The editor remakes the instances of a reimported scene, and carries their edits over.
+func _reload_scenes(paths: Array, remakes_instances: bool) -> void:
+	var index := EditorInterface.get_resource_filesystem()
+	if remakes_instances and paths:
+		index.resources_reimporting.emit(PackedStringArray(paths))
+		index.resources_reimported.emit(PackedStringArray(paths))
+	for path: String in paths:
+		if path not in EditorInterface.get_open_scenes():
+			_reload(path)
 
 
 # The index holds the project's class names, and has assets imported.
@@ -198,6 +222,8 @@ func _buffer_of(script: Script) -> CodeEdit:
 
 
 func _is_unsaved(path: String) -> bool:
+	if path.is_empty():
+		return true
 	for title in _unsaved_titles():
 		if path.ends_with("/" + title) or path.get_basename().ends_with("/" + title):
 			return true

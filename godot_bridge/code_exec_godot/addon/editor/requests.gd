@@ -127,6 +127,7 @@ func on_close(_params: Dictionary) -> Dictionary:
 	place.end_stretch()
 	runner.answer("close", {})
 	var tracker := place.tracker
+	await tracker.calm_down()
 	place.tracker = null
 	var changes := tracker.close()
 	if tracker.undo_step:

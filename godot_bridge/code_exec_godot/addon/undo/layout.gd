@@ -5,6 +5,7 @@ extends RefCounted
 ## `get_property_list()` takes over ten times as long as reading the values. So it is asked only of
 ## objects whose list depends on their content.
 
+const Pixels = preload("pixels.gd")
 ## Nodes of these classes make up properties as they go.
 const DYNAMIC_NODES: Array[StringName] = [
 	&"AnimationMixer",
@@ -52,6 +53,7 @@ var holders := PackedInt32Array()
 ## Whether a value may be a collection that the object goes on using.
 var has_collections := false
 var is_dynamic: bool
+var has_pixels: bool
 ## Whether the class saves nothing but `names`, metadata and a script's variables.
 var is_plain: bool
 ## Takes an object, and returns its values in the order of `names`.
@@ -62,6 +64,7 @@ var _reader := GDScript.new()
 
 func _init(sample: Object) -> void:
 	var type := sample.get_class()
+	has_pixels = Pixels.PROPERTIES.has(type)
 	if sample is Node:
 		is_dynamic = DYNAMIC_NODES.any(sample.is_class)
 	else:
@@ -101,6 +104,7 @@ func _saved_properties(sample: Object) -> Array[Dictionary]:
 		# These have a getter that logs an error unless the pass is in use.
 		if not property.name.begins_with("draw_pass_"):
 			usages[property.name] = property.usage
+	usages.erase(String(Pixels.PROPERTIES.get(sample.get_class(), &"")))
 	for property in sample.get_property_list():
 		var name: String = property.name
 		var is_saved: bool = (

@@ -2,8 +2,10 @@
 extends RefCounted
 ## Puts a scene into the state before or after a run's edits.
 
+const Cycles = preload("cycles.gd")
 const Edit = preload("edit.gd")
 const Layout = preload("layout.gd")
+const Pixels = preload("pixels.gd")
 const Snapshot = preload("snapshot.gd")
 # One setter may change another property, as a Control's anchors do its offsets.
 const MAX_PASSES = 4
@@ -172,15 +174,30 @@ func _differing(object: Object, goal: Dictionary) -> Array:
 
 func _assign(object: Object, name: String, goal: Dictionary) -> void:
 	# A copy, or a later edit in place would change this step as well.
-	var value: Variant = [goal.get(name)].duplicate(true)[0]
+	var value: Variant = Cycles.rebuild([goal.get(name)].duplicate(true)[0])
 	if name.begins_with("metadata/"):
 		object.set_meta(name.trim_prefix("metadata/"), value)
+	elif name == Pixels.NAME and Layout.of(object).has_pixels:
+		Pixels.write(object, value)
+	elif name == "code" and object is Shader:
+		_set_code(object, value)
 	elif goal.has(name):
 		object.set(name, value)
 	elif object is AnimationMixer and name.begins_with("libraries/"):
 		object.remove_animation_library(name.trim_prefix("libraries/"))
 	elif "shader_parameter" in name or "material_override" in name:
 		object.set(name, null)
+
+
+# The headless renderer never forgets a uniform, and materials save it as null, unless it is a
+# texture. So each becomes one, until the code says otherwise.
+func _set_code(shader: Shader, code: String) -> void:
+	if DisplayServer.get_name() == "headless":
+		var blank := "shader_type spatial;"
+		for uniform: Dictionary in shader.get_shader_uniform_list():
+			blank += " uniform sampler2D %s;" % uniform.name
+		shader.code = blank
+	shader.code = code
 
 
 func _is_property(name: String) -> bool:

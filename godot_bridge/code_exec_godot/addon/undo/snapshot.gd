@@ -7,17 +7,17 @@ extends RefCounted
 
 enum { VALUES, EXTRAS, SCRIPT, PARENT, NAME, OWNER, CHILDREN, GROUPS, CONNECTIONS, EDITABLE }
 
+const Cycles = preload("cycles.gd")
 const Layout = preload("layout.gd")
-## Too large to copy for every run. Their `changed` signal tells of an edit.
-const BULKY: Array[StringName] = [
-	&"FontFile",
-	&"Image",
-	&"ImageTexture",
-	&"ImageTexture3D",
-	&"ImageTextureLayered",
-	&"PackedScene",
-	&"PortableCompressedTexture2D",
+const Pixels = preload("pixels.gd")
+## Not copied, as they are large and fill caches by themselves. Their `changed` tells of an edit.
+const BULKY: Array[StringName] = [&"FontFile", &"PackedScene"]
+## So are these when they are imported, and then an edit to them would not be saved.
+const BULKY_IMPORTS: Array[StringName] = [
+	&"ArrayMesh", &"Image", &"ImageTexture", &"PortableCompressedTexture2D"
 ]
+## The engine's flag for a connection that an instanced or inherited scene makes.
+const CONNECT_INHERITED = 32
 const MAX_NESTING = 40
 const NO_EXTRAS: Dictionary = {}
 const VARIABLE_USAGE = PROPERTY_USAGE_STORAGE | PROPERTY_USAGE_SCRIPT_VARIABLE
@@ -29,23 +29,44 @@ var holders: Dictionary[int, Array] = {}
 ## The resources that the editor will write at the next save.
 var unsaved: Dictionary[int, bool] = {}
 var bulky: Array[Resource] = []
+## For each texture with pixels of its own, the images that held them.
+var images: Dictionary[int, Array] = {}
+## The variables that are left out.
+var unread: Array[String] = []
+var has_tool_scripts := false
 
 var _root: Node
 var _layouts := {}
 var _variables: Dictionary[Script, Array] = {}
-var _unread: Array[Resource] = []
+var _pending: Array[Resource] = []
 
 
 func _init(root: Node) -> void:
 	_root = root
 
 
+## A node's groups and incoming connections, by the names that `spell_out` gives them.
+static func links_in(row: Array) -> Dictionary:
+	var links := {}
+	for group: String in row[GROUPS]:
+		if not group.begins_with("_"):
+			links[":group/" + group] = true
+	for connection: Dictionary in row[CONNECTIONS]:
+		if _is_authored(connection):
+			links[":connection/%d" % hash([connection.signal, connection.callable])] = connection
+	return links
+
+
+func has(object: Object) -> bool:
+	return object != null and rows.has(object.get_instance_id())
+
+
 func read_scene() -> void:
 	rows[_root.get_instance_id()] = read(_root)
 	for node in _root.find_children("*", "", true, true):
 		rows[node.get_instance_id()] = read(node)
-	while _unread:
-		var resource: Resource = _unread.pop_back()
+	while _pending:
+		var resource: Resource = _pending.pop_back()
 		rows[resource.get_instance_id()] = read(resource)
 
 
@@ -77,7 +98,6 @@ func read(object: Object) -> Array:
 		node.get_groups(),
 		node.get_incoming_connections(),
 		node.scene_file_path and _root.is_ancestor_of(node) and _root.is_editable_instance(node),
-		node.is_queued_for_deletion(),
 	]
 
 
@@ -94,12 +114,7 @@ func spell_out(object: Object, row: Array) -> Dictionary:
 		state[":owner"] = row[OWNER]
 		state[":children"] = row[CHILDREN].filter(is_instance_valid)
 		state[":editable"] = row[EDITABLE]
-		for group: String in row[GROUPS]:
-			if not group.begins_with("_"):
-				state[":group/" + group] = true
-		for connection: Dictionary in row[CONNECTIONS]:
-			if _is_authored(connection):
-				state[":connection/%d" % hash([connection.signal, connection.callable])] = connection
+		state.merge(links_in(row))
 	return state
 
 
@@ -127,7 +142,11 @@ func route_to(id: int) -> String:
 
 func _read_extras(object: Object, layout: Layout, script: Script) -> Dictionary:
 	var extras := {}
-	if layout.is_dynamic or _has_own_list(object, script):
+	if layout.has_pixels:
+		var held := Pixels.images_of(object)
+		images[object.get_instance_id()] = held
+		extras[Pixels.NAME] = held.map(func(image: Image) -> Dictionary: return image.data)
+	elif layout.is_dynamic or _has_own_list(object, script):
 		for property in object.get_property_list():
 			if property.usage & PROPERTY_USAGE_STORAGE and property.name not in layout.names:
 				extras[property.name] = object.get(property.name)
@@ -145,9 +164,10 @@ func _read_extras(object: Object, layout: Layout, script: Script) -> Dictionary:
 	if extras.is_empty():
 		return extras
 	for name: String in extras.keys():
-		# Copying or comparing a collection that contains itself would hang or crash the engine.
 		if typeof(extras[name]) >= TYPE_OBJECT and not _find_resources(extras[name], object, name):
-			extras.erase(name)
+			extras[name] = Cycles.flatten(extras[name])
+			if extras[name] == null:
+				unread.append("%s of %s" % [name, object])
 	return extras.duplicate(true)
 
 
@@ -168,6 +188,7 @@ func _variables_of(script: Script) -> Array:
 	if not _variables.has(script):
 		# Only a tool script has an instance in the editor, and so values that are not exported.
 		var usage := VARIABLE_USAGE if script.is_tool() else PROPERTY_USAGE_STORAGE
+		has_tool_scripts = has_tool_scripts or script.is_tool()
 		_variables[script] = []
 		for property in script.get_script_property_list():
 			if property.usage & usage:
@@ -198,15 +219,17 @@ func _note_resource(resource: Resource, holder: Object, property: String) -> voi
 	if EditorInterface.is_object_edited(resource):
 		unsaved[id] = true
 	var file := resource.resource_path.get_slice("::", 0)
-	var is_imported_mesh := resource is ArrayMesh and FileAccess.file_exists(file + ".import")
-	if is_imported_mesh or BULKY.any(resource.is_class):
+	var is_import := (
+		BULKY_IMPORTS.any(resource.is_class) and FileAccess.file_exists(file + ".import")
+	)
+	if is_import or BULKY.any(resource.is_class):
 		bulky.append(resource)
 	else:
-		_unread.append(resource)
+		_pending.append(resource)
 
 
 # The engine's own connections name C++ methods.
-func _is_authored(connection: Dictionary) -> bool:
+static func _is_authored(connection: Dictionary) -> bool:
 	if connection.signal.get_object() is not Node:
 		return false
 	var method: String = connection.callable.get_method()

@@ -11,8 +11,8 @@ const Snapshot = preload("snapshot.gd")
 var root: Node
 var scene_path: String
 var edits: Dictionary[int, Edit] = {}
-## What the run changed for good, because it is not tracked or cannot come back.
-var lost: Array[String] = []
+## The nodes that have left the scene during the run, by instance id.
+var departed: Dictionary[int, bool] = {}
 var failures: Array[String] = []
 var is_committed := false
 var is_undone := false
@@ -41,6 +41,8 @@ func begin_stretch() -> void:
 
 
 func add(later: Array[Edit]) -> void:
+	if not is_instance_valid(root):
+		return
 	_shares_nodes = _shares_nodes or _history().get_version() != _version
 	_version = _history().get_version()
 	for edit in later:
@@ -107,12 +109,23 @@ func restore(is_undo: bool) -> void:
 	passed_over.emit(is_undo)
 
 
+## The nodes that undo would have to bring back, and that something has freed since they left.
+func freed_nodes() -> Array[String]:
+	var nodes: Array[String] = []
+	for edit: Edit in edits.values():
+		if edit.was_in_scene and not edit.is_in_scene and not is_instance_valid(edit.object):
+			nodes.append("the node %s, which was freed for good" % edit.path)
+	return nodes
+
+
 ## Why the editor's Undo would not take this step back next, if it would not.
 func obstacle() -> String:
 	if not is_instance_valid(root):
 		return "its scene has been closed or reloaded"
 	if root != EditorInterface.get_edited_scene_root():
 		return "its scene, %s, is not the one being edited" % root.scene_file_path
+	if freed_nodes():
+		return "it needs " + freed_nodes()[0]
 	var later := _history()
 	if later.get_current_action() == _position:
 		later = _global_history()

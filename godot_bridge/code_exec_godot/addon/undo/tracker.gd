@@ -2,14 +2,19 @@
 extends RefCounted
 ## Tracks one run's edits, stretch by stretch and scene by scene.
 
+signal frame_ended
+
 const Report = preload("report.gd")
 const Step = preload("step.gd")
 const Stretch = preload("stretch.gd")
+const FOREVER = 1e12
 
 var id: String
 var is_rollback: bool
 ## The stretch under way, if there is one and a scene is open.
 var stretch: Stretch
+## Whether the snippet has left its stretch, which lasts until the end of this frame.
+var is_waiting := false
 ## After `close`, the step that undoes the run, if one does.
 var undo_step: Step
 
@@ -18,6 +23,9 @@ var _steps: Array[Step] = []
 var _step: Step
 var _notes: Array[String] = []
 var _lost: Array[String] = []
+var _tree := Engine.get_main_loop() as SceneTree
+var _tweens: Array[Tween] = []
+var _foreign_tweens: Array[Tween] = []
 var _first_root := EditorInterface.get_edited_scene_root()
 
 
@@ -29,6 +37,9 @@ func _init(run_id: String, title: String, rollback: bool) -> void:
 
 func begin_stretch() -> void:
 	var root := EditorInterface.get_edited_scene_root()
+	if stretch and not is_same(stretch.root, root):
+		_cut_stretch_short()
+	is_waiting = false
 	if root == null or stretch:
 		return
 	var known := _steps.find_custom(func(step: Step) -> bool: return is_same(step.root, root))
@@ -36,37 +47,58 @@ func begin_stretch() -> void:
 		_steps.append(Step.new(root))
 	_step = _steps[known]
 	_step.begin_stretch()
-	stretch = Stretch.new(root)
+	_foreign_tweens = _tree.get_processed_tweens().filter(_is_foreign)
+	stretch = Stretch.new(root, _step.departed)
 
 
+## Where the snippet may have left something to the rest of the frame, the stretch takes that in.
+## The editor reads no input until the next frame, so no hand edit gets into it.
 func end_stretch() -> void:
-	var ended := stretch
-	stretch = null
-	if ended and is_instance_valid(ended.root):
-		_step.add(ended.finish())
-		_notes.append_array(ended.notes)
-		_lost.append_array(ended.lost)
+	if stretch == null or is_waiting:
+		return
+	if is_instance_valid(stretch.root):
+		stretch.settle()
+		_note_tweens()
+		is_waiting = stretch.has_aftermath() or not _tweens.is_empty()
+	if is_waiting:
+		stretch.guard_departed()
+		# Timers come just before the frame's deletions, and deferred calls just after them.
+		_tree.create_timer(0).timeout.connect(_on_frame_ended, CONNECT_DEFERRED)
+	else:
+		_finish_stretch()
 
 
 ## A step that came after the snippet's own save would leave the saved scene marked as unsaved.
 func commit_all() -> void:
 	var was_in_stretch := stretch != null
-	end_stretch()
+	var was_waiting := is_waiting
+	_finish_stretch()
 	for step in _steps:
 		if is_instance_valid(step.root) and not is_rollback:
 			step.commit(_title)
 	if was_in_stretch:
 		begin_stretch()
+	if was_waiting:
+		end_stretch()
+
+
+## Returns once nothing that the run has set going is left to happen.
+func calm_down() -> void:
+	_finish_tweens()
+	if is_waiting:
+		await frame_ended
 
 
 func close() -> Dictionary:
-	end_stretch()
+	_finish_tweens()
+	_cut_stretch_short()
 	var report := Report.new()
 	var edited: Array[Step] = []
 	for step in _steps:
 		if step.edits and not is_instance_valid(step.root):
 			_lost.append("the edits to %s, which was closed or reloaded" % step.scene_path)
 		elif step.edits:
+			_lost.append_array(step.freed_nodes())
 			report.add(step.root, step.edits.values())
 			_finish(step)
 			edited.append(step)
@@ -78,6 +110,66 @@ func close() -> Dictionary:
 	elif edited or _lost:
 		_judge_undo(edited)
 	return changes.merged({"undoable": undo_step != null, "notes": _notes.slice(0, 20)})
+
+
+func _finish_stretch() -> void:
+	var ended := stretch
+	stretch = null
+	is_waiting = false
+	if ended:
+		_note_tweens()
+		_step.add(ended.finish())
+		_notes.append_array(
+			ended.notes.filter(func(note: String) -> bool: return note not in _notes)
+		)
+		_lost.append_array(ended.lost)
+
+
+func _cut_stretch_short() -> void:
+	if stretch and is_instance_valid(stretch.root):
+		for path in stretch.queued_nodes():
+			_lost.append("the node %s, which is queued for deletion" % path)
+	_finish_stretch()
+
+
+func _on_frame_ended() -> void:
+	if is_waiting:
+		_finish_stretch()
+	if _tweens and not _tree.physics_frame.is_connected(_follow_tweens):
+		_tree.physics_frame.connect(_follow_tweens)
+		_tree.process_frame.connect(_follow_tweens)
+	frame_ended.emit()
+
+
+func _is_foreign(tween: Tween) -> bool:
+	return tween not in _tweens
+
+
+func _note_tweens() -> void:
+	_tweens = _tree.get_processed_tweens().filter(
+		func(tween: Tween) -> bool: return tween.is_valid() and tween not in _foreign_tweens
+	)
+
+
+func _follow_tweens() -> void:
+	if _tweens and stretch == null:
+		begin_stretch()
+		end_stretch()
+
+
+# What they did after the run would be in no report and no step.
+func _finish_tweens() -> void:
+	if _tweens.is_empty():
+		return
+	begin_stretch()
+	for tween in _tweens:
+		if tween.is_running():
+			_notes.append("A tween outlasted the run. It was skipped to its end, or stopped.")
+			if tween.get_loops_left() > 0:
+				tween.custom_step(FOREVER)
+		tween.kill()
+	_tweens.clear()
+	end_stretch()
 
 
 func _finish(step: Step) -> void:

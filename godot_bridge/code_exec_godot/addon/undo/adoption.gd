@@ -1,0 +1,142 @@
+@tool
+extends RefCounted
+## Gives what a run adds to a scene all that Godot needs to save it, which few authors know.
+
+const Snapshot = preload("snapshot.gd")
+
+## The nodes that have entered the scene, new or not, by instance id.
+var arrived: Dictionary[int, bool] = {}
+
+var _root: Node
+var _before: Snapshot
+# With the name that each had before it was added.
+var _claimed: Dictionary[int, String] = {}
+var _entered: Dictionary[int, bool] = {}
+var _numbers: Dictionary[String, int] = {}
+
+
+func _init(root: Node, before: Snapshot) -> void:
+	_root = root
+	_before = before
+
+
+func claim(node: Node) -> void:
+	_claimed[node.get_instance_id()] = node.name
+
+
+func note_entry(node: Node) -> void:
+	var id := node.get_instance_id()
+	_entered[id] = true
+	# At once, so that `find_child` and `%Name` work in the snippet's next line.
+	if _claimed.has(id) and node.owner == null and _has_saved_parent(node):
+		node.owner = _former_owner(node)
+
+
+func adopt_nodes() -> void:
+	var shown := {}
+	for id in _entered:
+		var node := instance_from_id(id) as Node
+		if node and _root.is_ancestor_of(node) and not _is_internal(node, shown):
+			_adopt(node)
+	arrived.merge(_entered)
+	_entered.clear()
+
+
+## Has a node's new groups and incoming connections saved. Says whether that changed its state.
+func adopt_links(node: Node, old: Dictionary, new: Dictionary) -> bool:
+	var has_any := false
+	for name: String in new:
+		if old.has(name):
+			continue
+		if name.begins_with(":group/") and (_before.has(node) or not _is_tool(node)):
+			node.remove_from_group(name.trim_prefix(":group/"))
+			node.add_to_group(name.trim_prefix(":group/"), true)
+		elif name.begins_with(":connection/"):
+			has_any = _adopt_connection(new[name]) or has_any
+	return has_any
+
+
+func _adopt_connection(connection: Dictionary) -> bool:
+	var source: Signal = connection.signal
+	var sender: Node = source.get_object()
+	var is_saved := sender == _root or sender.owner != null and _root.is_ancestor_of(sender)
+	if not is_saved or connection.flags & Snapshot.CONNECT_INHERITED:
+		return false
+	var is_fleeting: bool = not connection.flags & CONNECT_PERSIST
+	if is_fleeting:
+		if _is_tool(sender) or _is_tool(connection.callable.get_object()):
+			return false
+		source.disconnect(connection.callable)
+		source.connect(connection.callable, connection.flags | CONNECT_PERSIST)
+	return _open_instances_around(sender) or is_fleeting
+
+
+func _adopt(node: Node) -> void:
+	if node.owner == null:
+		if not _has_saved_parent(node) or _is_generated(node):
+			return
+		node.owner = _former_owner(node)
+	if node.owner != _root:
+		return
+	if node.name.begins_with("@"):
+		_rename(node)
+	_open_instances_around(node.get_parent())
+
+
+# Godot saves nothing about a node of an instance that lacks editable children.
+func _open_instances_around(node: Node) -> bool:
+	var was_sealed := false
+	var holder := node.owner
+	while holder and holder != _root:
+		was_sealed = was_sealed or not _root.is_editable_instance(holder)
+		_root.set_editable_instance(holder, true)
+		holder = holder.owner
+	return was_sealed
+
+
+func _has_saved_parent(node: Node) -> bool:
+	return node.get_parent() == _root or node.get_parent().owner != null
+
+
+func _former_owner(node: Node) -> Node:
+	var row: Variant = _before.rows.get(node.get_instance_id())
+	var owner: Variant = row[Snapshot.OWNER] if row else null
+	return owner if is_instance_valid(owner) and owner.is_ancestor_of(node) else _root
+
+
+# For a name that is missing or taken the engine makes one up, such as @Node3D@7, and that changes
+# when the scene is loaded again.
+func _rename(node: Node) -> void:
+	var name: String = _claimed.get(node.get_instance_id(), "")
+	if name.is_empty() or name.begins_with("@"):
+		name = node.get_class()
+	var stem := name.rstrip("0123456789")
+	var key := "%d %s" % [node.get_parent().get_instance_id(), stem]
+	var number: int = _numbers.get(key, 1)
+	while node.get_parent().has_node(name):
+		number += 1
+		name = stem + str(number)
+	_numbers[key] = number
+	node.name = name
+
+
+# What a tool script makes for itself it makes again on loading, so it must not be saved.
+func _is_generated(node: Node) -> bool:
+	while node != _root and not (_claimed.has(node.get_instance_id()) or _before.has(node)):
+		node = node.get_parent()
+		if _is_tool(node):
+			return true
+	return false
+
+
+func _is_internal(node: Node, shown: Dictionary) -> bool:
+	var parent := node.get_parent()
+	if not shown.has(parent):
+		shown[parent] = true
+		for child in parent.get_children():
+			shown[child.get_instance_id()] = true
+	return not shown.has(node.get_instance_id())
+
+
+func _is_tool(node: Node) -> bool:
+	return node.get_script() != null and node.get_script().is_tool()
