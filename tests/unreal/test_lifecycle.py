@@ -171,6 +171,15 @@ def test_a_feature_that_fails_turns_itself_off_with_one_line(
     assert editor.hand("undo_buffer.depth") == 0
 
 
+def test_a_fault_in_finishing_ctrl_z_keeps_no_run_from_starting(project, start_editor):
+    editor = start_editor(project)
+    editor.succeed(f"{RENAME}\nawait next_frame()\ncubes[1].set_actor_label('Second')")
+    editor.hand("engine.broken.add('execute_console_command')\nundo_buffer.undo()")
+    [warning] = wait_for(lambda: our_warnings(editor))
+    assert "Finishing Ctrl+Z for a run of several frames is off" in warning
+    assert editor.execute("6 * 7")["result"] == 42
+
+
 def test_without_a_log_file_snippets_log_and_undo_does_not_guess(project, start_editor):
     editor = start_editor(project, "-nolog")
     record = editor.succeed(f"log_warning('heard')\n{RENAME}")

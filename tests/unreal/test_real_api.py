@@ -79,7 +79,7 @@ def our_names():
     return (
         names
         | {name for other in OTHERS for name in dir(other)}
-        | {"_replace", "__mro__", "__self__"}
+        | {"_replace", "__mro__", "__self__", "__objclass__"}
     )
 
 

@@ -5,7 +5,7 @@ import base64
 import psutil
 import pytest
 
-from tests.support import cli, wait_for
+from tests.support import PATIENCE_SECONDS, cli, wait_for
 from tests.unreal.editor import WITH_ACTORS
 
 LEVELS = "get_editor_subsystem(LevelEditorSubsystem)"
@@ -157,6 +157,18 @@ def test_a_flood_of_output_is_cut(editor):
     assert record["logs"][-1]["message"] == "199999"
 
 
+def test_a_flood_of_prints_is_not_a_flush_each_and_warnings_among_prints_keep_their_place(editor):
+    editor.hand("""
+        flushes, flush = [], engine.flush_log
+        engine.flush_log = lambda: flushes.append(flush())
+        None""")
+    editor.execute("for n in range(5_000): print(n)")
+    assert editor.hand("del engine.flush_log\nlen(flushes)") < 2_500
+    code = "for n in range(3):\n    print('.\\n' * 2, *range(40))\n    load_asset(f'/Game/No{n}')"
+    levels = [level for level, _ in logged(editor.execute(code))]
+    assert levels == ["info", "info", "info", "warning"] * 3
+
+
 def test_frames_pass_between_awaits(editor):
     code = """
         frames = []
@@ -226,6 +238,18 @@ def test_no_run_takes_its_turn_in_a_dialogs_first_tick(editor, opening):
     editor.hand(opening)
     assert answer.result()["success"]
     assert editor.hand("sorted(sys.seen)") == ["closed", "not yet"]
+
+
+def test_runs_go_on_beside_a_plugin_that_ticks_slate_in_every_frame(editor):
+    editor.hand("""
+        import operator
+        engine.tickers["redraw"] = lambda delta: operator.call(engine.tick_slate)
+        None""")
+    try:
+        answer = editor.agent.request("execute", code="await next_frame()\n6 * 7")
+        assert answer.result(PATIENCE_SECONDS)["result"] == 42
+    finally:
+        editor.hand("engine.tickers.clear()")
 
 
 def test_runs_go_on_in_a_world_whose_clock_stands(editor):

@@ -1,13 +1,9 @@
 """Setters of what no snapshot holds are named, undone and rolled back all the same."""
 
-import subprocess
-import textwrap
-
 import pytest
 
-from tests.provision import CHECKOUT
 from tests.support import wait_for
-from tests.unreal.editor import PLUGIN, WITH_ACTORS, editor_python
+from tests.unreal.editor import WITH_ACTORS
 
 INSTANCE = "/Game/Materials/MI_Rock"
 STATE = f"level_state(), things['{INSTANCE}.MI_Rock'].properties"
@@ -192,32 +188,23 @@ def test_a_hand_edit_of_an_array_that_a_run_holds_is_not_the_runs(editor):
     assert (answer.result()["changes"]["undoable"], notes(answer.result())) == (False, "")
 
 
-def test_the_engines_types_are_as_they_were_once_no_agent_is_active(editor):
-    kinds = "[type(each).__name__ for each in (*vars(unreal.Actor).values(), studio.kept)]"
-    editor.succeed("1")
-    assert "_Method" in editor.hand(kinds)
-    assert editor.hand("type(actor('Cube0').set_actor_label).__name__") == "method"
-    assert "new_actor_label" in editor.agent.call("lookup", query="set_actor_label")[0]["signature"]
-    editor.hand(f"setattr({PLUGIN}, '_active_until', 1)")
-    wait_for(lambda: not [kind for kind in editor.hand(kinds) if kind.startswith("_")])
+def test_an_actor_that_the_editor_does_not_list_is_owned_up_to_as_it_comes_and_goes(editor):
+    spawn = "actors.spawn_actor_from_class(PointLight, Vector(), transient=True)"
+    record = editor.succeed(spawn)
+    assert "what else spawn_actor_from_class(transient=True) did" in notes(record)
+    removal = editor.succeed(f"load_object(None, {record['result']!r}).destroy_actor()")
+    assert "what else destroy_actor did" in notes(removal)
+    listed = editor.succeed("actors.spawn_actor_from_class(PointLight, Vector()).destroy_actor()")
+    assert notes(listed).count("Not known") == 0
 
 
-def test_hooks_work_on_a_static_c_type_as_the_engines_are():
-    """The stand-in's types are Python's own. The loop is long enough to be specialised."""
-    code = """
-        import collections, sys, types
-        library = type("Library", (), {"get_frame_count": len})
-        unreal = types.SimpleNamespace(Object=collections.deque, SystemLibrary=library)
-        sys.modules["unreal"] = unreal
-        from code_exec_unreal.tracking import hooks
-
-        heard, queue = [], collections.deque()
-        hooks.watcher = types.SimpleNamespace(calling=lambda *call: heard.append(call[1:]))
-        for number, change in enumerate((int, hooks.install, hooks.remove)):
-            change()
-            for _ in range(500):
-                queue.appendleft(number)
-        print(len(queue), len(heard), set(heard))"""
-    command = [editor_python(), "-B", "-c", textwrap.dedent(code)]
-    said = subprocess.check_output(command, cwd=CHECKOUT / "unreal_bridge", text=True)
-    assert said == "1500 500 {('appendleft', (1,))}\n"
+def test_an_array_that_cannot_be_copied_is_owned_up_to_and_turns_nothing_off(editor):
+    editor.hand("""
+        copy_array = unreal.Array.copy
+        unreal.Array.copy = lambda self: 1 / 0
+        None""")
+    try:
+        record = editor.execute(WITH_ACTORS + "cubes[0].tags.append('Rock')", rollback=True)
+    finally:
+        editor.hand("unreal.Array.copy = copy_array\nNone")
+    assert "did not revert whatever else the use of tags did" in record["error"]

@@ -166,6 +166,16 @@ def test_a_hand_edit_is_redone_even_if_a_flood_hides_its_name(editor):
     assert "a step that the log does not name" in refusal(editor)
 
 
+def test_a_hand_edit_that_the_editor_does_not_redo_is_named(editor):
+    editor.succeed(MOVE)
+    editor.hand("""
+        move("Cube4", 44)
+        undo_buffer.done[-1].flip = undo_buffer.undone.clear
+        None""")
+    with pytest.raises(CallError, match=r"undid Move Elements on the way, and did not redo it.$"):
+        editor.agent.call("undo")
+
+
 def test_selecting_is_no_edit_in_any_language(editor):
     editor.hand("move('Cube4', 44)")
     record = editor.succeed(MOVE)

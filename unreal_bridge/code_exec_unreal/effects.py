@@ -84,6 +84,12 @@ def of_call(name: str) -> Effect:
     return next(matching, Effect.UNKNOWN)
 
 
+@functools.cache
+def may_edit(name: str) -> bool:
+    """It is asked of every method in the API, for which `of_call` would take a few frames."""
+    return not _PATTERNS[Effect.NONE].fullmatch(name)
+
+
 def of_write(name: str) -> Effect:
     """To the property of this name."""
     return _PROPERTIES.get(python_name(name), Effect.SETS)

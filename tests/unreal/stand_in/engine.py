@@ -148,15 +148,56 @@ class NativeType(type):
         raise TypeError(f"cannot set {name!r} attribute of immutable type {cls.__name__!r}")
 
 
+class BoundMethod(functools.partial):
+    """Not a Python method: it has no `__func__`, and reads its name only when asked."""
+
+    __self__ = property(lambda self: self.args[0])
+    __name__ = property(lambda self: self.func.__name__)
+    __doc__ = property(lambda self: self.func.__doc__)
+
+
+class _Descriptor:
+    """What a type's dictionary holds. As in the engine, none is a Python function or property."""
+
+    def __init__(self, function, owner):
+        self.__wrapped__, self.__objclass__ = native(function, owner.__name__), owner
+        self.__name__, self.__doc__ = function.__name__, function.__doc__
+
+
+class Method(_Descriptor):
+    def __get__(self, instance, owner=None):
+        return self if instance is None else BoundMethod(self.__wrapped__, instance)
+
+    def __call__(self, /, *arguments, **keywords):
+        return self.__wrapped__(*arguments, **keywords)
+
+
+class ClassMethod(Method):
+    def __get__(self, instance, owner=None):
+        return BoundMethod(self.__wrapped__, owner or type(instance))
+
+
+class GetSet(_Descriptor):
+    def __init__(self, member, owner):
+        super().__init__(member.fget, owner)
+        self._set = member.__set__
+
+    def __get__(self, instance, owner=None):
+        return self if instance is None else self.__wrapped__(instance)
+
+    def __set__(self, instance, value):
+        self._set(instance, value)
+
+
 def reflected(kind):
     """Make each public method and property of the class `native`."""
     for name, member in [*vars(kind).items()]:
         if name.startswith("_"):
             continue
         if isinstance(member, types.FunctionType):
-            type.__setattr__(kind, name, native(member, kind.__name__))
+            type.__setattr__(kind, name, Method(member, kind))
         elif isinstance(member, classmethod):
-            type.__setattr__(kind, name, classmethod(native(member.__func__, kind.__name__)))
+            type.__setattr__(kind, name, ClassMethod(member.__func__, kind))
         elif isinstance(member, property):
-            type.__setattr__(kind, name, member.getter(native(member.fget, kind.__name__)))
+            type.__setattr__(kind, name, GetSet(member, kind))
     return kind

@@ -24,7 +24,8 @@ from .values import (
 @reflected
 class EditorActorSubsystem(Subsystem):
     def get_all_level_actors(self):
-        return wrap(editor.level.actors if editor.can_edit() else [])
+        actors = editor.level.actors if editor.can_edit() else []
+        return wrap([each for each in actors if not each.properties.get("transient")])
 
     def get_selected_level_actors(self):
         return wrap([each for each in SELECTION["actors"] if each["alive"] and editor.can_edit()])
@@ -34,8 +35,11 @@ class EditorActorSubsystem(Subsystem):
             SELECTION.modify()
             SELECTION.properties["actors"] = unwrap(actors_to_select)
 
-    def spawn_actor_from_class(self, actor_class, location, rotation=(0, 0, 0)):
-        return self._spawn(actor_class.__name__, location, rotation, None)
+    def spawn_actor_from_class(self, actor_class, location, rotation=(0, 0, 0), transient=False):
+        actor = self._spawn(actor_class.__name__, location, rotation, None)
+        if transient:
+            actor._thing.properties["transient"] = True
+        return actor
 
     def spawn_actor_from_object(self, object_to_use, location, rotation=(0, 0, 0)):
         return self._spawn("StaticMeshActor", location, rotation, unwrap(object_to_use))

@@ -144,4 +144,12 @@ class MaterialInstanceConstant(MaterialInterface): ...
 class Material(MaterialInterface, properties="two_sided"): ...
 
 
-class AssetImportTask(Object, properties="filename"): ...
+@reflected
+class AssetImportTask(Object, properties="filename"):
+    @property
+    def filename(self):
+        return self._thing["filename"]
+
+    @filename.setter
+    def filename(self, value):
+        self._thing.properties["filename"] = value

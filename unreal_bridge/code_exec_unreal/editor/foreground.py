@@ -1,6 +1,7 @@
 """Whether the designer is in this editor. Only the desktop can tell."""
 
 import ctypes
+import functools
 import os
 import sys
 
@@ -18,10 +19,11 @@ if sys.platform == "win32":
         return owner.value
 
 elif sys.platform == "darwin":
+    _library = functools.cache(ctypes.CDLL)
 
     def _process_in_front() -> int | None:
         """Unlike Cocoa's, these may be called off the main thread, where the editor's Python is."""
-        system = ctypes.CDLL("/System/Library/Frameworks/Carbon.framework/Carbon")
+        system = _library("/System/Library/Frameworks/Carbon.framework/Carbon")
         serial_number, owner = (ctypes.c_uint32 * 2)(), ctypes.c_int()
         system.GetFrontProcess(serial_number)
         system.GetProcessPID(serial_number, ctypes.byref(owner))

@@ -19,7 +19,7 @@ class FrameWatch:
 
     def __init__(self) -> None:
         self._frame: int | None = None
-        self._depth = 0  # the least of this frame's ticks
+        self._depth = self._usual_depth = 0  # the least of this frame's ticks, and of the last's
         self._time: float | None = None
         self._time_moved = True
 
@@ -34,12 +34,15 @@ class FrameWatch:
         previous, self._frame = self._frame, unreal.SystemLibrary.get_frame_count()
         depth = native_depth() or 0
         if previous == self._frame:
+            # The main loop's tick comes last, and a plugin may tick Slate before it in every frame.
+            is_back = depth < self._depth and depth <= self._usual_depth
             self._depth = min(self._depth, depth)
-            return True
-        usual_depth, self._depth = self._depth, depth
+            return not is_back
+        self._usual_depth, self._depth = self._depth, depth
         time, moved_before = _world_time(), self._time_moved
         self._time, self._time_moved = time, time != self._time
-        return previous is None or depth > usual_depth or (moved_before and not self._time_moved)
+        has_stood = moved_before and not self._time_moved
+        return previous is None or depth > self._usual_depth or has_stood
 
 
 async def wait_until(condition: Callable[[], bool]) -> None:

@@ -15,8 +15,9 @@ from code_exec.logs import LogBuffer
 from .engine_log import EngineLog, Line, as_read_back
 
 # Finding a print's place among the engine's lines costs a flush to disk. That is done for this
-# many seconds, and from then on for this share of the run's time.
+# many seconds, or until so many in a row have found nothing, and then for this share of the time.
 FREE_SECONDS = 0.25
+FREE_MISSES = 200
 SHARE = 0.1
 _FUNCTIONS: dict[str, LogLevel] = {"log": "info", "log_warning": "warning", "log_error": "error"}
 
@@ -29,11 +30,11 @@ class RunLog(LogBuffer):
         self._thread: int | None = None  # the main thread, during a stretch
         self._has_awaited = False
         self._began, self._spent, self._resume_at = monotonic(), 0.0, 0.0
+        self._misses = 0
         self._echoes: Counter[str] = Counter()  # lines that we have, and the file will repeat
         engine.catch_up()
-        engine.listeners.append(
-            self._add_if_warning
-        )  # What an awaited load or game logs is the run's too.
+        # What an awaited load or game logs is the run's too.
+        engine.listeners.append(self._add_if_warning)
         # For the whole run, because its names are imported before its first stretch.
         self._originals = {name: getattr(unreal, name) for name in _FUNCTIONS}
         for name, level in _FUNCTIONS.items():
@@ -89,14 +90,18 @@ class RunLog(LogBuffer):
     @shielded
     def _keep_order(self) -> None:
         if get_ident() == self._thread and (began := monotonic()) >= self._resume_at:
+            self._misses += 1
             self._take_engine_lines()
-            self._spent += monotonic() - began
+            self._spent += (cost := monotonic() - began)
             self._resume_at = self._began + (self._spent - FREE_SECONDS) / SHARE
+            if self._misses > FREE_MISSES:
+                self._resume_at = max(self._resume_at, began + cost / SHARE)
 
     def _take_engine_lines(self) -> None:
         for line in self._engine.read():
             self._on_line(line)
             if line.category != "LogPython":
+                self._misses = 0
                 self._add_if_warning(line)
             elif self._echoes[line.text]:
                 self._echoes[line.text] -= 1

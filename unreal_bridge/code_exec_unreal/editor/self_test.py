@@ -19,8 +19,6 @@ from ..layout import LIBRARIES, PLATFORM
 from ..rules import UNREAL_RULES
 from ..tracking import hooks, packages, snapshot, transactions
 from ..tracking.edits import Edits
-from ..tracking.loans import Loans
-from ..tracking.stretch import Stretch
 from ..tracking.undo import InTheWay, Step
 from . import escape_key, foreground, menus, throttle, values, world
 from .dialogs import REINSTALL
@@ -49,6 +47,19 @@ async def run_checks() -> list[dict[str, Any]]:
 def _require(condition: object, failure: str) -> None:
     if not condition:
         raise RuntimeError(failure)
+
+
+class _Listener:
+    def __init__(self) -> None:
+        self.heard: set[str] = set()
+
+    def calling(self, owner: Any, name: str, arguments: Any) -> None:
+        self.heard.add(name)
+
+    def writing(self, owner: Any, name: str, value: Any) -> None:
+        self.heard.add(name)
+
+    lending = writing
 
 
 class _Checks:
@@ -167,16 +178,19 @@ class _Checks:
         return f"{counts}, {len(unsaved or ())} unsaved packages"
 
     def _untracked(self) -> str:
-        _require(hooks.install(), "calls into the engine cannot be watched")
-        stretch, scratch = Stretch(None, Loans()), unreal.new_object(unreal.AssetImportTask)
-        stretch.begin()
-        try:
+        _require(hooks.install() is not None, "calls into the engine cannot be watched")
+        scratch = unreal.new_object(unreal.AssetImportTask)
+        hooks.watcher = listener = _Listener()
+        try:  # The engine makes each of these in another way.
             scratch.modify()
+            scratch.filename = "Rock"
+            transactions.make_undo_audible()
+            world.select([item["path"] for item in world.selection() or ()])
         finally:
             hooks.watcher = None
-        _require(stretch.unlisted.unchecked, "a call went unheard")
-        _require(not stretch.end(), "a scratch object's edit shows as one of the level")
-        return "a call on a scratch object was heard before the engine got it"
+        wanted = {"modify", "filename", "execute_console_command", "set_selected_level_actors"}
+        _require(not (unheard := wanted - listener.heard), f"{', '.join(unheard)} went unheard")
+        return "each kind of call was heard before the engine got it"
 
     def _undo(self) -> str:
         title, marker = "Code Exec: self-test", transactions.Marker()

@@ -17,6 +17,13 @@ class Baseline:
         self.states: dict[str, State] = {}
         self.is_whole = False
         self._unread = set(listed)
+        self._listed = set(self._unread)
+
+    def lists(self, actor: Any) -> bool:
+        """The editor leaves out transient actors, and those inside a level instance."""
+        if actor not in self._listed:  # It may be new.
+            self._listed.update(world.actor_subsystem().get_all_level_actors())
+        return actor in self._listed
 
     def read_families(self, actors: Iterable[Any]) -> None:
         """These, and those that hang from them."""

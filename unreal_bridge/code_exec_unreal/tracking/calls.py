@@ -35,6 +35,8 @@ def of_method(owner: Any, name: str, arguments: tuple[Any, ...]) -> list[Call]:
             commands = (text for text in arguments if isinstance(text, str))
             return [Call(name, effects.of_command(next(commands, "")), is_bounded=False)]
     effect = effects.of_call(name)
+    if name.startswith("spawn_actor_from_") and any(each is True for each in arguments):
+        return [Call(f"{name}(transient=True)", effect, is_bounded=False)]  # It is never listed.
     objects = tuple(filter(_is_subject, _flattened(arguments)))
     if _is_subject(owner):
         # A Blueprint's function has no name in Python, and can do anything.

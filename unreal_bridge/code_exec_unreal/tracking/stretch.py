@@ -58,6 +58,7 @@ class Stretch:
         self._tracked: set[str] = set()  # the actors whose tracked values were set
 
     def begin(self) -> None:
+        hooks.hook_new_types()
         if hooks.FEATURE in failures:
             self._prepare(Call("calls that could not be watched", Effect.UNKNOWN, is_bounded=False))
         self._loans.begin_stretch()
@@ -65,6 +66,8 @@ class Stretch:
 
     def end(self) -> Edits | None:
         """None if it made no call that could edit."""
+        if hooks.hook_new_types():
+            self.unlisted.unchecked["a module that loaded during the run"] = None
         for owner in self._loans.owners():
             self._settle(owner)
         if self._baseline is None:
@@ -84,14 +87,13 @@ class Stretch:
     def writing(self, owner: Any, name: str, value: Any) -> None:
         self._hear(name, lambda: calls.of_write(owner, name, value))
 
+    @shielded
     def lending(self, owner: Any, name: str, value: Any) -> None:
         if not self._is_busy and get_ident() == self._thread:
-            self._lend(owner, name, value)
-
-    @shielded
-    @optional(hooks.FEATURE)
-    def _lend(self, owner: Any, name: str, value: Any) -> None:
-        self._loans.add(owner, name, value)
+            try:
+                self._loans.add(owner, name, value)
+            except Exception:  # The engine cannot copy every kind of array.
+                self.unlisted.unchecked[f"the use of {name}"] = None
 
     @shielded
     def _hear(self, name: str, understand: Callable[[], list[Call]]) -> None:
@@ -132,6 +134,8 @@ class Stretch:
         if not call.is_bounded:
             self.unlisted.unchecked[call.name] = None
         if call.effect is Effect.POPULATES:
+            if not all(map(baseline.lists, actors)):
+                self.unlisted.unchecked[call.name] = None
             return
         for actor in actors:
             for each in _with_relatives(actor, call.name):

@@ -15,7 +15,7 @@ from .loans import Loans
 from .packages import PackageReport, PackageWatch
 from .snapshot import FULL_UP_TO, PLACES_UP_TO, Detail
 from .stretch import FEATURE, Setting, Stretch, Unlisted
-from .undo import InTheWay, Step, UndoSteps, finish_reverting, listed
+from .undo import InTheWay, NotPutBack, Step, UndoSteps, finish_reverting, listed
 
 PLAYING = (
     "Play is on, so edits are not tracked and cannot be undone. Those to the game's actors end "
@@ -189,7 +189,7 @@ class Tracker:
         try:
             if not self._broken:
                 self._steps.undo_transactions(step, has_just_run=True)
-        except InTheWay as obstacle:
+        except (InTheWay, NotPutBack) as obstacle:
             self._broken = str(obstacle)
         if self._broken:
             remains.append(f"the edits that are not tracked, because {self._broken}")

@@ -9,10 +9,12 @@ from code_exec.contract import Refusal
 
 from ..editor import world
 from ..editor.engine_log import EngineLog, Line
+from ..editor.features import failures, optional
 from . import restore, snapshot, transactions
 from .edits import Edits, differences, name_of
 from .snapshot import Detail, State
 
+FOLLOWING = "Finishing Ctrl+Z for a run of several frames"
 MAX_STEPS = 200
 MAX_NAMED = 10
 LOG_POLL_SECONDS = 1.0
@@ -44,6 +46,10 @@ class InTheWay(Exception):
         super().__init__(f"{reason}, or it changed nothing after all" if may_be_empty else reason)
 
 
+class NotPutBack(Exception):
+    """A step that was passed only to learn its name could not be brought back."""
+
+
 class UndoSteps:
     def __init__(self, log: EngineLog, report_undone: Callable[[str, bool], None]) -> None:
         self.any = False
@@ -66,6 +72,8 @@ class UndoSteps:
             self.undo_transactions(step)
         except InTheWay as obstacle:
             raise _refusal(str(obstacle)) from None
+        except NotPutBack as mishap:
+            raise Refusal("Blocked", f"The run cannot be undone: {mishap}.") from None
         step.undone = set(step.titles)
         remains = finish_reverting(step, left, mark_unsaved=True) + step.lasting
         return [f"Not undone: {listed(remains)}."] if remains else []
@@ -78,7 +86,7 @@ class UndoSteps:
         passed, obstacle = self._pass(set(step.titles), is_undo=True)
         is_below = any(obstacle in other.titles for other in self._earlier(step))
         if not (step.needed in passed if step.needed else passed or has_just_run or is_below):
-            self._go_back(len(passed), is_undo=True)
+            self._go_back(passed, is_undo=True)
             raise InTheWay(obstacle, may_be_empty=not step.needed)
         step.titles = [title for title in step.titles if title in passed]
         world.select(selected)
@@ -88,8 +96,9 @@ class UndoSteps:
         if (has_moved := bool(self.marker.has_moved())) or monotonic() > self._next_log_poll:
             self._next_log_poll = monotonic() + LOG_POLL_SECONDS
             self._log.catch_up(flush=has_moved)
-        return self._half_way is not None
+        return self._half_way is not None and FOLLOWING not in failures
 
+    @optional(FOLLOWING)
     def finish_hand_undo(self) -> None:
         """One key press took one frame of a run. Take its others too, up to any hand edit.
 
@@ -121,12 +130,14 @@ class UndoSteps:
                 depth = len(passed)
             elif title not in selecting:
                 break
-        self._go_back(len(passed) - depth, is_undo)
+        self._go_back(passed[depth:], is_undo)
         return passed[:depth], title
 
-    def _go_back(self, count: int, is_undo: bool) -> None:
-        for _ in range(count):
-            transactions.move(self._log, not is_undo)
+    def _go_back(self, passed: list[str], is_undo: bool) -> None:
+        for title in reversed(passed):
+            if transactions.move(self._log, not is_undo) is None:
+                verb, opposite = ("undid", "redo") if is_undo else ("redid", "undo")
+                raise NotPutBack(f"the editor {verb} {title} on the way, and did not {opposite} it")
 
     def _earlier(self, step: Step) -> list[Step]:
         return [*itertools.takewhile(lambda other: other is not step, self._steps.values())]
