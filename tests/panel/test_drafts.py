@@ -1,13 +1,13 @@
 """What the panel keeps on the disk, also when the disk is full, read-only or damaged."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from tests.panel.driver import CTRL, Key, drag, fill, keys, opened_panel, until
+from tests.support import bound_by_permissions
 
 STORED = Path(__file__).with_name("stored")  # as the first release wrote them
 
@@ -21,16 +21,9 @@ def holds(folder, text):
 
 def in_own_process(scenario, project):
     """Without root's right to ignore permissions, and with limits of its own."""
-    powerless = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
-    command = [
-        *powerless,
-        sys.executable,
-        "-m",
-        "tests.panel.test_drafts",
-        scenario.__name__,
-        project,
-    ]
-    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    command = [sys.executable, "-m", "tests.panel.test_drafts", scenario.__name__, project]
+    options = {"cwd": Path(__file__).parents[2], "capture_output": True, "text": True}
+    done = bound_by_permissions(lambda: subprocess.run(command, **options))
     assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
 
 
