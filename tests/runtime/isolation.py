@@ -55,8 +55,8 @@ def _run_everywhere(*arguments):
                 process.kill()
             os.set_blocking(process.stdout.fileno(), False)  # Wine's services keep the pipe open.
             text = (process.stdout.read() or b"").decode(errors="replace")
-            # Those services also write to it, when one of them crashes as Wine starts.
-            return process, re.sub(r"(?m)^wine: .*\n", "", text)
+            # They also write to it as Wine starts: when one crashes, and when it finds no Wayland.
+            return process, re.sub(r"(?m)^(wine: |error: XDG_RUNTIME_DIR ).*\n", "", text)
 
     with ThreadPoolExecutor(len(interpreters.NAMES)) as pool:
         outcomes = dict(zip(interpreters.NAMES, pool.map(attempt, interpreters.NAMES), strict=True))
