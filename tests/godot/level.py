@@ -19,6 +19,19 @@ extends Node3D
 """,
     "crew.gd": """@tool
 extends Node3D
+@export var size := 0:
+\tset(value):
+\t\tsize = value
+\t\tif is_node_ready(): hire()
+@export var shifts := 0:
+\tset(value):
+\t\tshifts = value
+\t\tif is_node_ready(): hire.call_deferred()
+func hire():
+\tfor child in get_children(): child.queue_free()
+\tfor i in size + shifts:
+\t\tadd_child(Marker3D.new(), true)
+\t\tget_child(-1).owner = owner
 func dismiss(node): node.free()
 func evict(node):
 \tnode.get_parent().remove_child(node)
@@ -70,6 +83,8 @@ mesh = SubResource("b")
 [node name="B" type="Node3D" parent="."]
 [node name="Crew" type="Node3D" parent="."]
 script = ExtResource("5")
+size = 1
+[node name="Marker3D" type="Marker3D" parent="Crew"]
 [node name="Fence" type="Node3D" parent="."]
 script = ExtResource("2")
 posts = 2
@@ -123,8 +138,10 @@ EDITS = {
     "free through a Callable": 'Callable($UI, "free").call()',
     "queue_free through a Callable": "var doomed = $A.queue_free\ndoomed.call()",
     "free by a tool script": "$Crew.dismiss($Prop)\n$Crew.evict($A)",
-    "queue_free by a tool script": "$Crew.retire($UI)",
+    "queue_free by a tool script": "$Crew.retire($UI)\n$Crew.retire($UI/Label)\n$Crew.retire($UI)",
     "a tool script's deferred call": "$Crew.later($A)",
+    "a tool script that builds saved nodes": "$Crew.size = 2",
+    "a tool script that builds them later": "$Crew.shifts = 1",
     "free a frame later": "var a = $A\nscene.remove_child(a)\nawait next_frame()\na.free()",
     "tween": 'await scene.create_tween().tween_property($B, "position:x", 2, 0.05).finished',
     "tween that outlasts the run": """var tween = scene.create_tween()

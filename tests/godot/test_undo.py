@@ -126,6 +126,11 @@ def test_what_a_snippet_adds_is_saved_as_the_editor_would_save_it(level):
     assert level.saved().count("visible = false") == 0
 
 
+def test_a_node_without_a_name_has_its_own_at_once(editor):
+    code = "for i in 2: scene.add_child(Timer.new())\nstr($Timer.name, ' ', $Timer2.name)"
+    assert editor.value(code) == "Timer Timer2"
+
+
 def test_a_node_whose_name_is_taken_keeps_what_it_can_of_it(level):
     code = """
         $B.queue_free()

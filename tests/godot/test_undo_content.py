@@ -109,8 +109,7 @@ for node in scene.get_children():
 """
 
 
-@pytest.mark.parametrize(("kind", "setup", "edit"), CASES.values(), ids=CASES)
-def test_content_is_undone_and_redone_exactly(editor, kind, setup, edit):
+def check_undo_and_redo(editor, kind, setup, edit):
     editor.run(f"var n = {kind}.new()\nscene.add_child(n)\n{setup}\nawait next_frame()")
     before = editor.saved()
     editor.run(f"var n = scene.get_child(0)\n{edit}")
@@ -120,6 +119,11 @@ def test_content_is_undone_and_redone_exactly(editor, kind, setup, edit):
     assert editor.saved() == before
     editor.choose("redo")
     assert editor.saved() == after
+
+
+@pytest.mark.parametrize(("kind", "setup", "edit"), CASES.values(), ids=CASES)
+def test_content_is_undone_and_redone_exactly(editor, kind, setup, edit):
+    check_undo_and_redo(editor, kind, setup, edit)
 
 
 @pytest.mark.parametrize("edit", [CHANGE_EVERY_PROPERTY, FREE_INDIRECTLY], ids=["changed", "freed"])

@@ -6,6 +6,7 @@ const Companion = preload("editor/companion.gd")
 const Dock = preload("editor/dock.gd")
 const Export = preload("editor/export.gd")
 const Pace = preload("editor/pace.gd")
+const Regrowth = preload("undo/regrowth.gd")
 const Requests = preload("editor/requests.gd")
 const Runner = preload("run/runner.gd")
 const GAME_LOOP = "res://addons/code_exec/game/main_loop.gd"
@@ -60,7 +61,7 @@ func _exit_tree() -> void:
 
 func _process(_delta: float) -> void:
 	# Saving a scene runs frames of its own, from inside a snippet too.
-	if _is_serving or not _is_editor_ready():
+	if _is_serving or Regrowth.current or not _is_editor_ready():
 		return
 	_is_serving = true
 	_pace.begin_frame()
@@ -148,7 +149,7 @@ func _is_held() -> bool:
 
 
 func _is_listening() -> bool:
-	if _requests.place.tracker and _requests.place.tracker.is_waiting:
+	if Regrowth.current or _requests.place.tracker and _requests.place.tracker.is_waiting:
 		return false
 	var wants_frames := _requests.is_run_open() and _silent_usec() > Pace.LINGER_USEC
 	return _is_held() or (_pace.is_listening() and not wants_frames)

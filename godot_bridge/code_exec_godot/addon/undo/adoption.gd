@@ -30,6 +30,9 @@ func note_entry(node: Node) -> void:
 	# At once, so that `find_child` and `%Name` work in the snippet's next line.
 	if _claimed.has(id) and node.owner == null and _has_saved_parent(node):
 		node.owner = _former_owner(node)
+		# A name that is taken has to wait: it may be that of a node which is about to leave.
+		if _claimed[id].is_empty() and node.name.begins_with("@"):
+			_rename(node)
 
 
 func adopt_nodes() -> void:

@@ -7,6 +7,7 @@ extends RefCounted
 ## hears of it in time to cancel that, and to take its siblings out of the way.
 
 var _sentinels: Dictionary[int, Sentinel] = {}
+var _shelters: Dictionary[int, Node] = {}
 # For each node that was freed: itself, its children, and how each of them is internal.
 var _families: Array[Array] = []
 
@@ -47,6 +48,12 @@ func unguard(id: int) -> void:
 func release() -> void:
 	for id: int in _sentinels.keys():
 		unguard(id)
+	var shelters := _shelters.values()
+	_shelters.clear()
+	for shelter: Node in shelters:
+		for node in shelter.get_children():
+			shelter.remove_child(node)
+		shelter.free()
 	for family in _families:
 		for position: int in family[1].size():
 			var child: Variant = family[1][position]
@@ -66,6 +73,17 @@ func _spare(id: int) -> void:
 	_families.append([node, children, _internal_modes(node, children.size())])
 	for child in children:
 		node.remove_child(child)
+	# It may be queued twice. The next time, it is this parent that hears of it.
+	_shelters[id] = Node.new()
+	_shelters[id].add_child(node)
+	_shelters[id].child_order_changed.connect(_spare_again.bind(id))
+
+
+func _spare_again(id: int) -> void:
+	var node := instance_from_id(id) as Node
+	if node.get_parent() == null and _shelters.has(id):
+		node.cancel_free()
+		_shelters[id].add_child(node)
 
 
 # Nothing tells a child's mode, but an ordinary child lands between the front and the back.

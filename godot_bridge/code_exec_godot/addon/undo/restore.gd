@@ -16,6 +16,7 @@ var failures: Array[String] = []
 var _root: Node
 var _reader: Snapshot
 var _edits: Array[Edit] = []
+var _goals: Array
 var _is_undo: bool
 
 
@@ -29,38 +30,11 @@ func _init(root: Node, edits: Array, is_undo: bool) -> void:
 	# Resources come last in the edits, and what a node refers to in one must be there first.
 	if not is_undo:
 		_edits.reverse()
-
-
-func apply() -> void:
 	# Read first: moving a node may change properties that the run did not.
-	var goals := _edits.map(_goal_of)
-	_restore_tree()
-	for position in _edits.size():
-		_restore_links(_edits[position])
-		if goals[position]:
-			_restore_properties(_edits[position], goals[position])
+	_goals = _edits.map(_goal_of)
 
 
-func _target(edit: Edit) -> Dictionary:
-	return edit.before if _is_undo else edit.after
-
-
-func _goal_of(edit: Edit) -> Dictionary:
-	var changed := edit.names().filter(_is_property)
-	var ends_in_scene := edit.was_in_scene if _is_undo else edit.is_in_scene
-	if not ends_in_scene or (changed.is_empty() and edit.was_in_scene != edit.is_in_scene):
-		return {}
-	var goal := _reader.state_of(edit.object)
-	for name: String in changed:
-		if not _target(edit).has(name):
-			goal.erase(name)
-	if _target(edit).has(":parent"):
-		goal.merge(edit.placements[0 if _is_undo else 1], true)
-	goal.merge(_target(edit), true)
-	return goal
-
-
-func _restore_tree() -> void:
+func restore_tree() -> void:
 	var moved := _having(":parent")
 	var renamed := _having(":name")
 	# Leaving the tree costs a node and its descendants their owner.
@@ -87,6 +61,39 @@ func _restore_tree() -> void:
 			_set_owner(node, owners[node])
 	for edit in _having(":children"):
 		_restore_order(edit.object, _target(edit)[":children"])
+
+
+## This comes after `restore_tree`.
+func restore_state() -> void:
+	var refused: Array[int] = []
+	for position in _edits.size():
+		_restore_links(_edits[position])
+		if _goals[position] and _restore_properties(_edits[position], _goals[position]):
+			refused.append(position)
+	# What one object has may depend on a later one, as a material's parameters do on its shader.
+	for position in refused:
+		var edit := _edits[position]
+		for name: String in _restore_properties(edit, _goals[position]):
+			failures.append("%s%s of %s" % [edit.route, name, edit.path])
+
+
+func _target(edit: Edit) -> Dictionary:
+	return edit.before if _is_undo else edit.after
+
+
+func _goal_of(edit: Edit) -> Dictionary:
+	var changed := edit.names().filter(_is_property)
+	var ends_in_scene := edit.was_in_scene if _is_undo else edit.is_in_scene
+	if not ends_in_scene or (changed.is_empty() and edit.was_in_scene != edit.is_in_scene):
+		return {}
+	var goal := _reader.state_of(edit.object)
+	for name: String in changed:
+		if not _target(edit).has(name):
+			goal.erase(name)
+	if _target(edit).has(":parent"):
+		goal.merge(edit.placements[0 if _is_undo else 1], true)
+	goal.merge(_target(edit), true)
+	return goal
 
 
 func _having(name: String) -> Array[Edit]:
@@ -131,7 +138,8 @@ func _restore_connection(known: Dictionary, wanted: Variant) -> void:
 		source.connect(wanted.callable, wanted.flags)
 
 
-func _restore_properties(edit: Edit, goal: Dictionary) -> void:
+# Returns the properties that would not take their value.
+func _restore_properties(edit: Edit, goal: Dictionary) -> Array:
 	var object := edit.object
 	if object is Resource:
 		EditorInterface.set_object_edited(object, true)
@@ -143,12 +151,11 @@ func _restore_properties(edit: Edit, goal: Dictionary) -> void:
 		wrong = _differing(object, goal)
 		if wrong.is_empty():
 			break
-	for name: String in wrong:
-		failures.append("%s%s of %s" % [edit.route, name, edit.path])
 	for name: String in edit.metadata_orders[0 if _is_undo else 1]:
 		if goal.has(name):
 			object.remove_meta(name.trim_prefix("metadata/"))
 			_assign(object, name, goal)
+	return wrong
 
 
 # Tracks, tiles, bones and the like can be added by setting properties, but not taken away.

@@ -5,6 +5,7 @@ extends RefCounted
 signal passed_over(is_undone: bool)
 
 const Edit = preload("edit.gd")
+const Regrowth = preload("regrowth.gd")
 const Restore = preload("restore.gd")
 const Snapshot = preload("snapshot.gd")
 
@@ -102,8 +103,14 @@ func roll_back() -> void:
 
 
 func restore(is_undo: bool) -> void:
+	var may_regrow := Regrowth.current != null or Regrowth.may_follow(edits.values())
+	if Regrowth.current:
+		Regrowth.current.end()
 	var restoring := Restore.new(root, edits.values(), is_undo)
-	restoring.apply()
+	restoring.restore_tree()
+	if may_regrow:
+		Regrowth.new(root, _history())
+	restoring.restore_state()
 	failures = restoring.failures
 	is_undone = is_undo
 	passed_over.emit(is_undo)

@@ -42,6 +42,11 @@ func _init(scene: Node, departed: Dictionary[int, bool]) -> void:
 		notes.append("%s is too large a tangle of collections, and is not tracked." % what)
 
 
+## Timers come just before the frame's deletions, and deferred calls just after them.
+static func at_end_of_frame(callee: Callable) -> void:
+	Engine.get_main_loop().create_timer(0).timeout.connect(callee, CONNECT_DEFERRED)
+
+
 func claim(node: Node) -> void:
 	_adoption.claim(node)
 

@@ -62,8 +62,7 @@ func end_stretch() -> void:
 		is_waiting = stretch.has_aftermath() or not _tweens.is_empty()
 	if is_waiting:
 		stretch.guard_departed()
-		# Timers come just before the frame's deletions, and deferred calls just after them.
-		_tree.create_timer(0).timeout.connect(_on_frame_ended, CONNECT_DEFERRED)
+		Stretch.at_end_of_frame(_on_frame_ended)
 	else:
 		_finish_stretch()
 
