@@ -16,7 +16,9 @@ var _frame_ended := 0
 var _listening_until := 0
 var _lingering_until := 0
 var _own_sleep_usec := 0
+var _closed_usec := 0
 var _is_cut_short := false
+var _is_series := false
 
 
 func begin_frame() -> void:
@@ -44,10 +46,18 @@ func expect_more() -> void:
 	_active_until = now + ACTIVE_USEC
 
 
-## Unless another run follows at once, the last one's edits are drawn now, while its caller reads
-## the answer. Later the drawing would be in the way of that caller's next run.
+## Any thread.
+func note_arrival() -> void:
+	if _closed_usec:
+		_is_series = Time.get_ticks_usec() - _closed_usec < NEXT_RUN_USEC
+		_closed_usec = 0
+
+
+## A run's edits are drawn now, while its caller reads the answer. Later the drawing would be in the
+## way of that caller's next run. Runs that come back to back share a frame.
 func draw_soon() -> void:
-	_listening_until = mini(Time.get_ticks_usec() + NEXT_RUN_USEC, _lingering_until)
+	_closed_usec = Time.get_ticks_usec()
+	_listening_until = mini(_closed_usec + NEXT_RUN_USEC, _lingering_until) if _is_series else 0
 	_is_cut_short = true
 
 
