@@ -94,6 +94,11 @@ def test_types_that_load_during_a_run_are_owned_up_to_and_then_heard(editor):
     assert notes(editor.succeed(dim)).startswith("Edited in ways that are not listed: set_dim on ")
 
 
+def test_a_method_can_be_copied_in_a_run(editor):
+    record = editor.succeed("import copy\ncopy.copy(cubes[0].set_actor_label)('Copy')")
+    assert [row["new"] for row in record["changes"]["changed"]] == ["Copy"]
+
+
 def test_help_reads_as_without_hooks(editor):
     code = "import pydoc\npydoc.render_doc(Actor, renderer=pydoc.plaintext)"
     assert "set_actor_label(self, new_actor_label" in editor.succeed(code)["result"]

@@ -240,7 +240,10 @@ def test_doctor_runs_the_self_test_which_changes_nothing_and_can_fail(
     assert {"Undo", "Screenshot", "Engine log"} <= {check["name"] for check in report["checks"]}
     assert editor.hand(state) == before
 
-    editor.hand("engine.broken.add('export_text')\nsetattr(undo_buffer, 'undo', lambda: None)")
+    editor.hand("""
+        engine.broken.update(["export_text", "get_dirty_map_packages"])
+        sys.modules["code_exec_unreal.tracking.hooks"]._Property.__set__ = lambda *_: None
+        setattr(undo_buffer, "undo", lambda: None)""")
     failed = [line for line in dialog(editor, "Self-test").splitlines() if line.startswith("FAIL")]
     assert [line.partition(":")[0] for line in failed] == [
         "FAIL  Change report",

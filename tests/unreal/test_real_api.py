@@ -221,6 +221,12 @@ def test_each_safety_rule_names_a_real_method(checker):
     assert [name for name in names if not checker.by_name[name]] == []
 
 
+def test_the_members_whose_types_are_hooked_are_their_classes_own():
+    classes = real_api().classes
+    assert {"set_actor_label", "tags"} <= classes["Actor"].own.keys()
+    assert "get_frame_count" in classes["SystemLibrary"].own
+
+
 def test_the_classes_that_calls_are_judged_by_are_real():
     named = {*effects.HARMLESS_CLASSES, *effects.ASSET_MANAGERS, effects.EDITING_STRUCT}
     assert named <= real_api().classes.keys()
@@ -233,6 +239,7 @@ def test_the_classes_that_calls_are_judged_by_are_real():
         ("NONE", "list_assets set_level_viewport_camera_info editor_request_begin_play"),
         ("SETS", "set_mobility add_instance set_actor_hidden_in_game set_rotation"),
         ("UNKNOWN", "find_or_create_control_rig_track export_anim_sequence break_constraint"),
+        ("UNKNOWN", "evaluate_terminal_node_by_name compute_polygon_triangulation"),
         ("UNKNOWN", "select_option save_default_spawnable_state teleport destroy_component"),
     ],
 )

@@ -208,3 +208,14 @@ def test_an_array_that_cannot_be_copied_is_owned_up_to_and_turns_nothing_off(edi
     finally:
         editor.hand("unreal.Array.copy = copy_array\nNone")
     assert "did not revert whatever else the use of tags did" in record["error"]
+
+
+@pytest.mark.parametrize("before", ["", "cubes[1].root_component.deactivate()"])
+def test_a_move_is_saved_by_its_own_run_and_one_after_the_save_is_unsaved(editor, before):
+    move = "cubes[0].set_actor_location(Vector({}), False, False)".format
+    save = "get_editor_subsystem(LevelEditorSubsystem).save_all_dirty_levels()"
+    record = editor.succeed("\n".join([before, move(5), save]))
+    assert record["changes"]["packages"]["saved"] == ["/Game/Maps/Start"]
+    assert editor.hand(DIRTY) == []
+    editor.succeed("\n".join([before, move(6), save, move(5)]))
+    assert editor.hand(DIRTY) == ["/Game/Maps/Start"]

@@ -29,6 +29,7 @@ CONSOLE = "unreal.SystemLibrary.execute_console_command(None, {!r})"
         ("SourceControl.check_in_files(files, 'done')", {"destructive"}),
         ("SystemLibrary.quit_editor()", {"destructive"}),
         (CONSOLE.format("QUIT_EDITOR"), {"destructive"}),
+        (CONSOLE.format("stat fps | quit"), {"destructive"}),
         (CONSOLE.format(" exit"), {"destructive"}),
         (CONSOLE.format("debug crash"), {"destructive"}),
         ("SystemLibrary.execute_console_command(None, command='Quit')", {"destructive"}),

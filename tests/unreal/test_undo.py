@@ -121,6 +121,13 @@ def test_one_ctrl_z_takes_back_any_run_and_one_ctrl_y_brings_it_back(editor, see
     wait_for(lambda: editor.hand("level_state(), undo_titles()") == after)
 
 
+def test_a_click_right_after_ctrl_z_keeps_its_selection(editor):
+    editor.succeed(f"{MOVE}await next_frame()\ncubes[1].set_actor_label('Second')")
+    editor.hand("undo_buffer.undo()\nselect('Cube4')")
+    wait_for(lambda: editor.hand("xs()['Cube0']") == 0)
+    assert editor.hand("selected()") == ["Cube4"]
+
+
 def test_ctrl_z_stops_at_a_hand_edit_between_two_frames(editor):
     code = f"""{MOVE}while cubes[1].get_actor_location().x != 7:
     await next_frame()

@@ -33,7 +33,8 @@ class Effect(Enum):
 
 _NAMES = {
     Effect.NONE: (
-        r"(?!\w*_or_(add|create|begin))(k2_|blueprint_|editor_|try_)?"
+        r"(?!\w*_or_(add|create|begin)|evaluate_terminal|compute_polygon)"
+        r"(k2_|blueprint_|editor_|try_)?"
         r"(get|is|has|find|does|are|can|should|supports|was|num|contains|list|query|gather|to|as"
         r"|conv|cast|compute|evaluate|predict|suggest|project|deproject|export(?!_anim)|parse|compare"
         r"|equal|not_equal|draw_debug|check_?out|sync_browser)(_\w+)?"

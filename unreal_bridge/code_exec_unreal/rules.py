@@ -76,7 +76,8 @@ def _rules() -> list[Rule]:
         by_string = _has_text(f"({'|'.join(names.split())})$".replace("_", "_?"))
         rules.append(Rule("*.call_method", reason, kind, by_string))
         if commands:
-            rules.append(Rule(_CONSOLE, reason, kind, _has_text(rf"\s*({commands})(\s|$)")))
+            among_others = rf"(.*\|)?\s*({commands})([\s|]|$)"  # In play, `|` separates commands.
+            rules.append(Rule(_CONSOLE, reason, kind, _has_text(among_others)))
     return rules
 
 

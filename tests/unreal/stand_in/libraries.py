@@ -73,6 +73,9 @@ class LevelEditorSubsystem(Subsystem):
     def save_current_level(self):
         return save(editor.level.package)
 
+    def save_all_dirty_levels(self):
+        return all(map(save, dirty_packages(is_map=True)))
+
     def is_in_play_in_editor(self):
         return editor.game is not None
 

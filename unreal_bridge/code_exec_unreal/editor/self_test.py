@@ -159,11 +159,9 @@ class _Checks:
         return f"{level}, not playing"
 
     def _selection(self) -> str:
-        selected = world.selection()
-        _require(selected is not None, "it cannot be read")
-        paths = [item["path"] for item in selected or ()]
-        world.select(paths)
-        again = [item["path"] for item in world.selection() or ()]
+        _require(world.selection() is not None, "it cannot be read")
+        world.select(paths := world.selected_paths())
+        again = world.selected_paths()
         _require(sorted(again) == sorted(paths), "selecting the same actors selected others")
         return f"{len(paths)} selected"
 
@@ -185,7 +183,7 @@ class _Checks:
             scratch.modify()
             scratch.filename = "Rock"
             transactions.make_undo_audible()
-            world.select([item["path"] for item in world.selection() or ()])
+            world.select(world.selected_paths())
         finally:
             hooks.watcher = None
         wanted = {"modify", "filename", "execute_console_command", "set_selected_level_actors"}

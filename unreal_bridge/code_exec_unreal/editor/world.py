@@ -47,6 +47,10 @@ def selection() -> list[Item]:
     ]
 
 
+def selected_paths() -> list[str]:
+    return [item["path"] for item in selection() or ()]
+
+
 @optional("Selection")
 def select(paths: list[str]) -> None:
     """Outside a transaction this leaves no undo step."""

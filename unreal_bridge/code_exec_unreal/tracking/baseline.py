@@ -33,6 +33,7 @@ class Baseline:
     def read_all(self) -> None:
         if not self.is_whole:
             self.is_whole = True
+            self._listed.clear()  # A level may be about to load, which no reference should outlast.
             self._read(world.actor_subsystem().get_all_level_actors())
 
     def compare(self) -> tuple[Edits, int]:

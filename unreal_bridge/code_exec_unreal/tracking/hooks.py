@@ -48,6 +48,9 @@ class _Hook:
     def __getattr__(self, name: str) -> Any:
         return getattr(self.__wrapped__, name)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.__wrapped__,)
+
     def __repr__(self) -> str:
         return repr(self.__wrapped__)
 

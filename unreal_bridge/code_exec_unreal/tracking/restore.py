@@ -10,28 +10,26 @@ from .edits import Edits, Field, is_near
 from .snapshot import DYNAMIC, Parent, mesh_components
 
 
-def record_plain_setters(edits: Edits) -> None:
+def record_plain_setters(edits: Edits, saved: set[str]) -> None:
     """Put the edits into the open transaction, for Ctrl+Z, and mark their packages as unsaved.
 
     The editor records an object as it is when `modify()` is first called. So each edit is taken
-    back, the object recorded, and the edit made again.
+    back, the object recorded, and the edit made again. The `saved` actors are recorded already.
     """
     # Detaching records the actor as still attached, so a new parent cannot be taken back this way,
     # and neither can the places that depend on it.
     reparented = {key.path for key in edits.changed if key.name == "parent"}
-    pairs = {
-        key: values
-        for key, values in edits.changed.items()
-        if (key.name in ("mesh", "material") and DYNAMIC not in values)
-        or (
-            key.name == "place"
-            and key.path not in reparented
-            and not (reparented and edits.after[key.path].parent)
-        )
-    }
+
+    def can_go_back(key: Field, values: tuple[Any, Any]) -> bool:
+        if key.name == "place":
+            return not (key.path in reparented or (reparented and edits.after[key.path].parent))
+        return key.name in ("mesh", "material") and DYNAMIC not in values
+
+    changed = (pair for pair in edits.changed.items() if pair[0].path not in saved)
+    pairs = {key: values for key, values in changed if can_go_back(key, values)}
     try:
-        for changed in put({key: old for key, (old, _) in pairs.items()}):
-            changed.modify()
+        for thing in put({key: old for key, (old, _) in pairs.items()}):
+            thing.modify()
     finally:
         put({key: new for key, (_, new) in pairs.items()})
 

@@ -56,6 +56,7 @@ class Stretch:
         self._recorded: dict[Any, bool] = {}
         self._settling: set[int] = set()
         self._tracked: set[str] = set()  # the actors whose tracked values were set
+        self._saved: set[str] = set()  # those of them that a save has come after
 
     def begin(self) -> None:
         hooks.hook_new_types()
@@ -76,9 +77,8 @@ class Stretch:
         if gone:
             self.unlisted.unchecked[f"the removal of {gone:,} actors"] = None
         if self._baseline.is_whole:
-            restore.record_plain_setters(edits)
-        for actor in filter(None, map(world.find_actor, edits.after.keys() & self._tracked)):
-            actor.modify()  # Or the editor would close without asking to save it.
+            restore.record_plain_setters(edits, self._saved)
+        _mark_unsaved(edits.after.keys() & (self._tracked - self._saved))
         return edits
 
     def calling(self, owner: Any, name: str, arguments: tuple[Any, ...]) -> None:
@@ -114,6 +114,8 @@ class Stretch:
     def _prepare(self, call: Call) -> None:
         if call.effect is Effect.SAVES:
             self.has_saved = True
+            _mark_unsaved(self._tracked - self._saved)
+            self._saved |= self._tracked
             self._prepared.clear()  # Its package has to be marked as unsaved again.
         elif call.effect is Effect.SELECTS:
             self.has_recorded = True
@@ -153,7 +155,9 @@ class Stretch:
         thing, actor = call.subject, _actor_of(call.subject)
         is_recorded = self._record(thing)
         if actor and _is_in_snapshot(call, actor, baseline):
-            self._tracked.add(actor.get_path_name())
+            self._tracked.add(path := actor.get_path_name())
+            if path in self._saved:  # Even its old place is now news to the file.
+                actor.modify()
             return
         if "temporarily" not in call.name:  # Hiding an actor for now leaves nothing to save.
             thing.modify()
@@ -199,6 +203,12 @@ class Stretch:
         except Exception:  # The property is read-only.
             self.unlisted.unrecorded |= {(owner.get_path_name(), name): None for name in earlier}
         self._settling.remove(id(owner))
+
+
+def _mark_unsaved(paths: set[str]) -> None:
+    """Or a save would leave them out, and the editor would close without asking."""
+    for actor in filter(None, map(world.find_actor, paths)):
+        actor.modify()
 
 
 def _actor_of(thing: Any) -> Any:

@@ -82,7 +82,7 @@ class UndoSteps:
         """Undo down to the step's oldest, through changes of selection and nothing else."""
         if not step.titles:
             return
-        selected = [item["path"] for item in world.selection() or ()]
+        selected = world.selected_paths()
         passed, obstacle = self._pass(set(step.titles), is_undo=True)
         is_below = any(obstacle in other.titles for other in self._earlier(step))
         if not (step.needed in passed if step.needed else passed or has_just_run or is_below):
@@ -109,8 +109,12 @@ class UndoSteps:
             self._log.catch_up()
             step, is_undo = self._half_way
             rest = set(step.titles) - step.undone if is_undo else set(step.undone)
-            for title in self._pass(rest, is_undo)[0]:
+            selected = world.selected_paths()
+            passed, _ = self._pass(rest, is_undo)
+            for title in passed:
                 self._note_passed(title, is_undo)
+            if not rest.issuperset(passed):  # The designer has clicked on something meanwhile.
+                world.select(selected)
             self._half_way = None
 
     def _pass(self, titles: set[str], is_undo: bool) -> tuple[list[str], str | None]:
