@@ -179,7 +179,8 @@ func _on_node_added(node: Node) -> void:
 
 
 func _on_node_removed(node: Node) -> void:
-	if _is_needed(node) and _is_edited():
+	# Only the editor frees the root, when it closes or reloads the scene.
+	if _is_needed(node) and _is_edited() and node != root:
 		_departed[node.get_instance_id()] = true
 		if _may_be_freed(node):
 			_rescue.guard(node)
