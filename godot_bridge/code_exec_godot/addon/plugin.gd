@@ -168,6 +168,7 @@ func _on_message(message: Dictionary) -> void:
 	if message.method in Runner.URGENT:
 		_requests.runner.answer(message.method, {})
 	else:
+		_pace.note_arrival()
 		_companion.link.queue(message)
 		set_process.call_deferred(true)
 
