@@ -94,6 +94,12 @@ def test_types_that_load_during_a_run_are_owned_up_to_and_then_heard(editor):
     assert notes(editor.succeed(dim)).startswith("Edited in ways that are not listed: set_dim on ")
 
 
+def test_firing_a_delegate_may_do_anything_and_listening_to_one_does_nothing(editor):
+    listen = "event = MulticastDelegateBase()\nevent.add_callable(print)\n"
+    assert notes(editor.succeed(listen)) == ""
+    assert "what else broadcast did" in notes(editor.succeed(f"{listen}event.broadcast()"))
+
+
 def test_a_method_can_be_copied_in_a_run(editor):
     record = editor.succeed("import copy\ncopy.copy(cubes[0].set_actor_label)('Copy')")
     assert [row["new"] for row in record["changes"]["changed"]] == ["Copy"]

@@ -228,7 +228,7 @@ def test_the_members_whose_types_are_hooked_are_their_classes_own():
 
 
 def test_the_classes_that_calls_are_judged_by_are_real():
-    named = {*effects.HARMLESS_CLASSES, *effects.ASSET_MANAGERS, effects.EDITING_STRUCT}
+    named = {*effects.HARMLESS_CLASSES, *effects.ASSET_MANAGERS, *effects.EDITING_VALUES}
     assert named <= real_api().classes.keys()
 
 

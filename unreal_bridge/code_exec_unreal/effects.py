@@ -15,7 +15,8 @@ EXCEPT_IN_HARMLESS_CLASSES = re.compile(
 )
 # These make, move and delete assets' files, whichever objects they are given.
 ASSET_MANAGERS = "AssetTools", "EditorAssetLibrary", "EditorAssetSubsystem"
-EDITING_STRUCT = "MovieSceneBindingProxy"  # the one whose methods edit an object
+# They are no objects, and yet their methods may edit one.
+EDITING_VALUES = "MovieSceneBindingProxy", "DelegateBase", "MulticastDelegateBase"
 
 
 class Effect(Enum):
@@ -41,7 +42,7 @@ _NAMES = {
         r"|\w*_(has_tag|is_a|exists?)|(line|box|sphere|capsule)_(trace|overlap)_\w+"
         r"|static_class|generated_class|load_asset|load_blueprint_class|create_unique_asset_name"
         r"|(convert|divide)_spline_\w+|acquire_editor_element_handle|current_provider"
-        r"|last_error_msg"
+        r"|last_error_msg|copy|(add|bind|remove)_callable(_unique)?"
         # The view, and play.
         r"|editor_(invalidate_viewports|set_viewport_realtime|set_game_view)"
         r"|set_level_viewport_camera_info|set_exact_camera_view|(eject_)?pilot_level_actor"

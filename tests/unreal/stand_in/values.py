@@ -89,6 +89,19 @@ class Map:
         return list(self._pairs)
 
 
+@reflected
+class MulticastDelegateBase:
+    def __init__(self):
+        self._callables = []
+
+    def add_callable(self, callable):
+        self._callables.append(callable)
+
+    def broadcast(self, *arguments):
+        for each in self._callables:
+            each(*arguments)
+
+
 class EnumBase:
     def __init_subclass__(cls, members):
         for value, name in enumerate(members.split()):

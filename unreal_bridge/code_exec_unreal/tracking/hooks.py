@@ -183,7 +183,7 @@ def _originals(members: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _engine_types() -> list[type]:
-    kinds = [unreal.Object, *filter(None, [getattr(unreal, effects.EDITING_STRUCT, None)])]
+    kinds = [unreal.Object, *filter(None, map(vars(unreal).get, effects.EDITING_VALUES))]
     for kind in kinds:
         kinds += type.__subclasses__(kind)
     return [*unreal.Object.__mro__[1:-1], *kinds]
