@@ -5,6 +5,7 @@ import itertools
 import os
 import statistics
 import subprocess
+import sys
 import time
 from functools import partial
 
@@ -23,6 +24,7 @@ from tests.godot.editor import (
 )
 from tests.support import CODE_EXEC, virtual_screen
 
+from .agents import EMPTY_MCP_SERVER
 from .sandbox import scratch_folder
 from .table import Row, medians_ms
 
@@ -57,6 +59,7 @@ KINDS = ("Node3D", "MeshInstance3D", "StaticBody3D", "Marker3D", "Timer")
 def measure():
     with scratch_folder() as folder:
         with virtual_screen() as display, _editor(folder / "window", display=display) as editor:
+            editor.agent.call("lookup", query="Node")  # until the docs are dumped, a core is busy
             for state in ("IN", "OUT"):
                 yield from _through_mcp(editor, state, "a window")
         with _editor(folder / "headless") as editor:
@@ -82,7 +85,9 @@ def _through_mcp(editor, focus, kind):
         command=CODE_EXEC, args=["mcp"], cwd=editor.project, env=environment
     )
 
-    async def median_ms(code, pause):
+    empty = mcp.StdioServerParameters(command=sys.executable, args=["-c", EMPTY_MCP_SERVER])
+
+    async def median_ms(server, code, pause):
         times = []
         async with mcp.Client(server) as client:
             for number in range(60):
@@ -90,7 +95,7 @@ def _through_mcp(editor, focus, kind):
                 started = time.perf_counter()
                 reply = await client.call_tool("execute_code", {"code": code.format(number)})
                 times.append((time.perf_counter() - started) * 1000)
-                assert reply.structured_content["success"]
+                assert not reply.is_error
         return statistics.median(times[10:])
 
     state = "focused" if focus == "IN" else "unfocused"
@@ -101,7 +106,8 @@ def _through_mcp(editor, focus, kind):
         ("edits back to back", FIVE_LINES, 0),
     ):
         path = f"a new 5-line snippet through MCP, {kind}, {state}: {name}"
-        yield Row(path, anyio.run(median_ms, code, pause), at_most=10)
+        ours, bare = (anyio.run(median_ms, each, code, pause) for each in (server, empty))
+        yield Row(path, ours, "ms", bare, "an empty tool", at_most=10)
 
 
 def _guards(editor):

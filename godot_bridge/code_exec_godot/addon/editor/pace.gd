@@ -7,7 +7,8 @@ extends RefCounted
 
 const ACTIVE_USEC = 90_000_000
 const LINGER_USEC = 3_000
-const NEXT_RUN_USEC = 10_000
+const ANSWER_USEC = 5_000
+const NEXT_RUN_USEC = 20_000
 const MAX_LINGER_USEC = 30_000
 const FOCUSED_SLEEP_USEC = 6_900
 
@@ -53,11 +54,12 @@ func note_arrival() -> void:
 		_closed_usec = 0
 
 
-## A run's edits are drawn now, while its caller reads the answer. Later the drawing would be in the
-## way of that caller's next run. Runs that come back to back share a frame.
+## A run's edits are drawn once its answer has had time to arrive. Sooner the drawing would hold up
+## that answer, and later the caller's next run. Runs that come back to back share a frame.
 func draw_soon() -> void:
 	_closed_usec = Time.get_ticks_usec()
-	_listening_until = mini(_closed_usec + NEXT_RUN_USEC, _lingering_until) if _is_series else 0
+	var wait_usec := NEXT_RUN_USEC if _is_series else ANSWER_USEC
+	_listening_until = mini(_closed_usec + wait_usec, _lingering_until)
 	_is_cut_short = true
 
 
