@@ -43,7 +43,8 @@ class _IncludedFile(ModuleType):
 
     def __init__(self, unit: Unit, shared: ModuleType) -> None:
         super().__init__(unit.module_name)
-        self.__file__, self._shared = unit.filename, shared
+        super().__setattr__("__file__", unit.filename)
+        super().__setattr__("_shared", shared)
 
     @property
     def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
@@ -51,6 +52,12 @@ class _IncludedFile(ModuleType):
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._shared, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self._shared, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self._shared, name)
 
 
 class Scope:

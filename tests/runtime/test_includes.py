@@ -92,6 +92,12 @@ def test_a_file_from_another_editor_runs(root, data):
     assert run(root, "import saved\nsaved.word", "lib")["value"] == "é"
 
 
+def test_an_included_file_binds_names_through_its_own_module(root):
+    own = "sys.modules[__name__]"
+    (root / "units.py").write_text(f"gone = 1\nsetattr({own}, 'metre', 100)\ndel {own}.gone")
+    assert run(root, "metre, 'gone' in globals()", "units.py")["value"] == "[100, false]"
+
+
 def test_a_suffix_in_capitals_counts(root):
     (root / "lib/saved.PY").write_text("N = 1")
     assert run(root, "import saved\nN + saved.N", "lib", "lib/saved.PY")["value"] == "2"
