@@ -29,6 +29,11 @@ class SourceFile:
     """The name of the included folder that holds it; None for a file that was named itself."""
 
 
+def has_suffix(name: str, *suffixes: str) -> bool:
+    """In capitals too, which make no difference on Windows."""
+    return name.lower().endswith(suffixes)
+
+
 def clean_source(text: str) -> str:
     """Drop a BOM and turn every kind of line end into `\\n`. Line numbers stay as they were."""
     if "\r" in text:
@@ -99,7 +104,7 @@ class _Reader:
                 folder, found = name, self._walk(path, "" if name == "." else f"{name}/", (path,))
             elif not os.path.exists(path):
                 raise self._missing(given, path)
-            elif not path.lower().endswith(self._suffix):
+            elif not has_suffix(path, self._suffix):
                 message = f"The include {given!r} is neither a {self._suffix} file nor a folder."
                 raise Refusal("InvalidRequest", message)
             else:
@@ -140,7 +145,7 @@ class _Reader:
                 # Resolved even if it is no symlink: a Windows junction leads elsewhere too.
                 if (path := self._resolve(entry.path, name)) not in above:
                     yield from self._walk(path, f"{name}/", (*above, path))
-            elif name.lower().endswith(self._suffix):
+            elif has_suffix(name, self._suffix):
                 yield name, self._resolve(entry.path, name) if entry.is_symlink() else entry.path
 
     def _text(self, name: str, path: str) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import MAX_CAUSES, Fault, Frame, format_error
 from ..guards.guard import Guard, Stop
+from ..sources import has_suffix
 from .hints import hint
 
 if TYPE_CHECKING:
@@ -56,11 +57,7 @@ def _fault(error: BaseException, guard: Guard, scope: Scope) -> Fault:
         raise
     except BaseException as failure:
         message = f"<its __str__ raised {type(failure).__name__}>"
-    if (
-        isinstance(error, SyntaxError)
-        and error.lineno
-        and str(error.filename)[-3:].lower() == ".py"
-    ):
+    if isinstance(error, SyntaxError) and error.lineno and has_suffix(str(error.filename), ".py"):
         message = error.msg
         frames.append(Frame(str(error.filename), error.lineno, "<module>", error.text or ""))
     # Looking for a hint calls the author's `__dir__`, which may fail in any way.

@@ -2,25 +2,23 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from code_exec.contract import Refusal
-from code_exec.sources import decode_source
+from code_exec.sources import decode_source, has_suffix
 
 from .records import preview
 
 MAX_LISTED_INCLUDES = 200
 
 
-def list_includes(root: Path, suffixes: Iterable[str]) -> tuple[list[dict[str, str]], int]:
+def list_includes(root: Path, suffixes: list[str]) -> tuple[list[dict[str, str]], int]:
     """The files nearest the root, and how many there are in all."""
     names: list[Path] = []
-    endings = tuple(suffixes)
     for folder, subfolders, files in os.walk(root):
         subfolders[:] = (name for name in subfolders if name[0] != ".")
         place = Path(folder).relative_to(root)
-        names += (place / name for name in files if name[0] != "." and name.endswith(endings))
+        names += (place / f for f in files if f[0] != "." and has_suffix(f, *suffixes))
     nearest = sorted(names, key=lambda name: (len(name.parts), name))[:MAX_LISTED_INCLUDES]
     listed = [{"path": name.as_posix(), "doc": _first_doc_line(root, name)} for name in nearest]
     return sorted(listed, key=lambda entry: entry["path"]), len(names)

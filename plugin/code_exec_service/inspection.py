@@ -68,7 +68,7 @@ class Inspection:
     def info(self) -> dict[str, Any]:
         """The status, the include tree and, if the main thread answers, the editor's view."""
         root = include_root(self._host.project)
-        includes, count = list_includes(root, (each.suffix for each in self._host.languages))
+        includes, count = list_includes(root, [each.suffix for each in self._host.languages])
         notes = [f"{len(includes)} of {count:,} includes are listed."] * (count > len(includes))
         info: dict[str, Any] = {"includes": includes, "notes": notes}
         try:

@@ -28,6 +28,13 @@ def test_create_rename_and_trash(designer, root, tmp_path, monkeypatch):
     assert (tmp_path / "Trash" / "files" / "cells.py").exists()
 
 
+def test_a_suffix_in_capitals_is_listed_for_designers_and_agents(toy, designer, root):
+    (root / "GRID.PY").write_text("6 * 7")
+    designer.open_file("GRID.PY")
+    assert designer.run()["result"] == 42
+    assert [file["path"] for file in toy.agent.call("info")["includes"]] == ["GRID.PY"]
+
+
 @pytest.mark.parametrize(
     "content",
     [b"\xef\xbb\xbfa = '\xc2\xa0'\r\nb = 2\r\n", b"# coding: latin-1\r\na = '\xe9'\nb = 2\r\n"],

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QFile, QIODevice, QSaveFile
 
-from code_exec.sources import decode_source
+from code_exec.sources import decode_source, has_suffix
 
 from .messages import Problem
 
@@ -101,7 +101,7 @@ def check_name(name: str, suffixes: tuple[str, ...] = ()) -> str:
             'Give a name inside the include root, without < > : " | ? * or a dot at either end.'
         )
     name = "/".join(parts)
-    return name if not suffixes or name.endswith(suffixes) else name + suffixes[0]
+    return name if not suffixes or has_suffix(name, *suffixes) else name + suffixes[0]
 
 
 def scan(root: Path, suffixes: tuple[str, ...]) -> dict[str, tuple[int, int] | None]:
@@ -123,7 +123,7 @@ def scan(root: Path, suffixes: tuple[str, ...]) -> dict[str, tuple[int, int] | N
                 found[folder + entry.name] = None
                 if not entry.is_symlink():
                     folders.append(f"{folder}{entry.name}/")
-            elif entry.name.endswith(suffixes) and entry.is_file():
+            elif has_suffix(entry.name, *suffixes) and entry.is_file():
                 status = entry.stat()
                 found[folder + entry.name] = status.st_mtime_ns, status.st_size
     return found

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from code_exec.sources import has_suffix
+
 # One that is still open ends with its line, or each quote in it would start the search anew.
 _QUOTED = r'"(?:[^"\\\n]|\\.)*+"?' r"|'(?:[^'\\\n]|\\.)*+'?"
 _TRIPLE_QUOTED = r'"""(?:[^\\]|\\.)*?(?:"""|\Z)' r"|'''(?:[^\\]|\\.)*?(?:'''|\Z)"
@@ -65,4 +67,4 @@ SYNTAX = {
 
 
 def language_of(file_name: str) -> str | None:
-    return next((key for key, syntax in SYNTAX.items() if file_name.endswith(syntax.suffix)), None)
+    return next((key for key, each in SYNTAX.items() if has_suffix(file_name, each.suffix)), None)

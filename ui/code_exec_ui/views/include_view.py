@@ -5,6 +5,8 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
+from code_exec.sources import has_suffix
+
 from ..models.context import Context
 from ..models.files import MAX_ENTRIES, check_name
 from ..slots import on
@@ -167,7 +169,7 @@ class IncludeView(QWidget):
 
     def _rename(self) -> None:
         def rename(typed: str) -> None:
-            own_first = sorted(self._root.suffixes, key=lambda suffix: not old.endswith(suffix))
+            own_first = sorted(self._root.suffixes, key=lambda suffix: not has_suffix(old, suffix))
             suffixes = () if self._is_folder(old) else tuple(own_first)
             if check_name(typed, suffixes) != old:
                 self._root.rename(old, self._root.free_name(typed, suffixes))
