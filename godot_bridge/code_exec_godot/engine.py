@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from pathlib import Path
+from typing import TypedDict
 
 from code_exec.contract import Refusal
 from code_exec_service.active_run import ActiveRun
@@ -17,6 +18,15 @@ from .remote import RemoteRun
 from .rules import SAVES_ALL_SCENES
 
 
+class Behind(TypedDict):
+    """What unsaved edits keep from following the disk."""
+
+    conflicts: list[str]
+    """The files that have changed on both sides."""
+    outdated: list[str]
+    """The open scenes that instance or inherit one that has changed."""
+
+
 class Engine:
     def __init__(self, link: EngineLink) -> None:
         self.link = link
@@ -25,7 +35,7 @@ class Engine:
         self.level: str | None = None
         self._files = ProjectFiles(Path(link.facts["project"]), time.time() - link.facts["uptime"])
         self._files_lock = threading.Lock()
-        self._refreshing: Future[list[str]] = link.request("refresh", files=[], assets=False)
+        self._refreshing: Future[Behind] = link.request("refresh", files=[], assets=False)
         self._is_playing = False
         link.handlers["events"] = self._hear
 
@@ -43,16 +53,13 @@ class Engine:
         state = self.link.call("ping", nextFrame=is_awaiting, isIdle=is_idle and not is_awaiting)
         self.level, self._is_playing = state["level"], state["playing"]
 
-    def refresh(self) -> Future[list[str]]:
-        """Any thread: have the editor read what has changed on disk, unless a run is open.
-
-        The answer names the files that have changed on both sides.
-        """
+    def refresh(self) -> Future[Behind]:
+        """Any thread: have the editor read what has changed on disk, unless a run is open."""
         with self._files_lock:
             if self.remote is None:
                 sources, assets = self._files.changes()
                 last = self._refreshing
-                if sources or assets or (last.done() and self.link.wait(last)):
+                if sources or assets or (last.done() and any(self.link.wait(last).values())):
                     self._refreshing = self.link.request("refresh", files=sources, assets=assets)
             return self._refreshing
 
@@ -63,11 +70,16 @@ class Engine:
     def _catch_up(self, run: ActiveRun, findings: Sequence[Finding]) -> None:
         if run.rollback and self.level is None and "open_scene" not in run.request.code:
             raise Refusal("InvalidRequest", "No rollback: no scene is open, so nothing is tracked.")
-        conflicts = self.link.wait(self.refresh())
+        behind = self.link.wait(self.refresh())
         if self._is_playing:
             run.notes.append("The game is playing. This ran in the editor, on the edited scene.")
         saves = {found["call"].rpartition(".")[2] for found in findings if found["kind"] == "saves"}
-        for path in conflicts:
+        run.notes += (
+            f"{path or 'A new scene'} has unsaved edits, so it still shows the old state of a "
+            "scene that it instances or inherits. It follows that file once it has been saved."
+            for path in behind["outdated"]
+        )
+        for path in behind["conflicts"]:
             conflict = (
                 f"{path} has changed on disk, and has unsaved edits in the editor. "
                 "Neither was overwritten. The designer must save or reload it."

@@ -1,5 +1,6 @@
 """Files that agents write, what the editor tells about itself, and the examples."""
 
+import time
 from pathlib import Path
 
 import pytest
@@ -132,23 +133,17 @@ def test_the_instances_in_a_clean_scene_follow_their_file(editor):
     assert editor.value("$Main.get_children()") == ["Main/New"]
 
 
-def test_the_instances_in_an_unsaved_scene_follow_their_file_and_keep_their_edits(editor):
+def test_an_unsaved_scene_keeps_its_edits_and_history_and_follows_once_it_is_saved(editor):
     part = editor.project / "remade.tscn"
-    part.write_text(SCENE + CHILD % "Old")
-    editor.run("""
-        scene.add_child(load("res://remade.tscn").instantiate())
-        $Main.position.x = 2
-        $Main.add_to_group("parts")
-        $Main.add_child(Timer.new(), true)
-        $Main/Timer.timeout.connect($Main.hide)
-        $Main.renamed.connect(scene.hide)
-    """)
+    part.write_text(SCENE + "visible = false\n" + CHILD % "Old")
+    editor.run('scene.add_child(load("res://remade.tscn").instantiate())\n$Main.set_meta("k", 1)')
+    editor.run("$Main.position.x = 2")
     part.write_text(SCENE + CHILD % "New")
-    assert sorted(editor.value("$Main.get_children()")) == ["Main/New", "Main/Timer"]
-    assert editor.execute("EditorInterface.close_scene()")["errorKind"] == "Blocked"
-    saved = editor.saved()
-    for edit in ("1, 2, 0, 0)", '["parts"]', 'from="Main/Timer" to="Main"', 'from="Main" to="."'):
-        assert edit in saved
+    assert "still shows the old state" in editor.run("1")["notes"][0]
+    editor.agent.call("undo")
+    editor.saved()
+    record = editor.run("[$Main.get_children(), $Main.get_meta('k'), $Main.visible]")
+    assert (record["result"], record["notes"]) == ([["Main/New"], 1, True], [])
 
 
 @pytest.mark.parametrize("is_edited", [False, True])
@@ -159,7 +154,70 @@ def test_an_inherited_scene_follows_its_base(editor, is_edited):
     editor.run(f'EditorInterface.close_scene()\nawait open_scene("res://heir_{is_edited}.tscn")')
     editor.run(f"scene.position.x = {int(is_edited)}")
     base.write_text(SCENE + CHILD % "New")
+    if is_edited:
+        editor.saved()
     assert editor.value("[scene.get_children(), scene.position.x]") == [["New"], is_edited]
+
+
+@pytest.fixture
+def tabs(editor):
+    """Opens a scene in a tab of its own, by a name that is the test's, and closes it afterwards."""
+    first, opened = editor.value("scene.scene_file_path"), []
+
+    def open_tab(name, before=""):
+        path = f"{first.removesuffix('.tscn')}_{name}.tscn"
+        editor.run(f'{before}\nawait open_scene("{path}", "Node3D")')
+        opened.append(path)
+        return editor.project / path.removeprefix("res://")
+
+    yield open_tab
+    for path in set(opened):
+        editor.run(f'await open_scene("{path}")\nEditorInterface.close_scene()', safetyChecks=False)
+
+
+def test_scenes_in_other_tabs_follow_their_files_and_the_edited_one_stays(editor, tabs):
+    files = [tabs(name) for name in "abc"]
+    editor.run("scene.add_child(Timer.new())")
+    for file in files[:2]:
+        file.write_text(SCENE + CHILD % "New")
+    record = editor.run("scene.get_children()")
+    assert (record["result"], record["notes"]) == (["Timer"], [])
+    editor.agent.call("undo")
+    others = (
+        "EditorInterface.get_open_scene_roots().filter(func(root): return root.has_node('New'))"
+    )
+    assert editor.value(f"{others}.size()") == 2
+
+
+def test_a_scene_that_a_run_has_edited_and_left_is_not_reloaded(editor, tabs):
+    left = tabs("left")
+    tabs("next", before="scene.add_child(Timer.new())")
+    left.write_text(SCENE + CHILD % "Theirs")
+    assert "changed on disk" in editor.run("1")["notes"][0]
+
+
+@pytest.mark.parametrize("way", ["saved in its tab", "written", "in one run"])
+def test_edits_stay_unsaved_when_godot_rebuilds_a_scene_for_its_instances(editor, tabs, way):
+    part, level = tabs("part"), tabs("level")
+    editor.run(f'scene.add_child(load("res://{part.name}").instantiate())')
+    editor.saved()
+    # Godot tells a change by the whole seconds.
+    wait_for(lambda: time.time() > int(part.stat().st_mtime) + 1.05)
+    edit = "scene.get_child(0).set_meta('k', 1)"
+    detour = f"""await open_scene("res://{part.name}")
+scene.add_child(Timer.new())
+EditorInterface.save_scene()
+await open_scene("res://{level.name}")"""
+    editor.run(f"{edit}\n{detour}" if way == "in one run" else edit)
+    if way == "written":
+        part.write_text(SCENE + CHILD % "Timer")
+    elif way == "saved in its tab":
+        editor.run(detour)
+    read = "[scene.get_child(0).has_node('Timer'), scene.get_child(0).get_meta('k')]"
+    assert editor.value(read) == [True, 1]
+    level.write_text(SCENE)
+    record = editor.run(read)
+    assert (record["result"], "changed on disk" in record["notes"][0]) == ([True, 1], True)
 
 
 def test_the_editors_own_save_reloads_nothing(editor):

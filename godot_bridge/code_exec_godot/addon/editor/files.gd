@@ -5,16 +5,20 @@ extends RefCounted
 ## The plugin emits this. Only from the next frame on do the scene tabs show an edit.
 signal frame_began
 
-const Ancestry = preload("../undo/ancestry.gd")
+const OpenScenes = preload("open_scenes.gd")
 const MAX_DEPENDENCY_DEPTH = 16
+
+var scenes := OpenScenes.new()
 
 # For each file, the digest that it had when the editor last read or wrote it.
 var _digests: Dictionary[String, String] = {}
-var _roots: Dictionary[String, int] = {}
 var _conflicts: Dictionary[String, bool] = {}
 var _reshaped: Array[GDScript] = []
 var _to_be_saved: Array[Resource] = []
-var _tabs: TabBar
+
+
+func _init() -> void:
+	scenes.opened.connect(note_saved)
 
 
 func note_saved(path: String) -> void:
@@ -34,87 +38,39 @@ func note_resources_saved() -> void:
 	_to_be_saved.clear()
 
 
-func note_open_scenes() -> void:
-	for root in EditorInterface.get_open_scene_roots():
-		if (
-			root
-			and root.scene_file_path
-			and _roots.get(root.scene_file_path) != root.get_instance_id()
-		):
-			_roots[root.scene_file_path] = root.get_instance_id()
-			note_saved(root.scene_file_path)
-
-
-## Takes the files that are new, changed or gone. Returns those that changed on both sides.
-func refresh(paths: Array, has_new_assets: bool) -> Array:
-	note_open_scenes()
+## Takes the files that are new, changed or gone. Returns the `conflicts`, which changed on both
+## sides, and the open scenes that stay `outdated` because they have unsaved edits.
+func refresh(paths: Array, has_new_assets: bool) -> Dictionary:
+	scenes.look()
 	var changed := paths.filter(_has_changed)
 	if changed or has_new_assets:
 		await _update_index(changed, has_new_assets)
 	changed = changed.filter(FileAccess.file_exists)
-	var scenes := changed.filter(func(path: String) -> bool: return path.ends_with(".tscn"))
-	var open := EditorInterface.get_open_scenes()
+	scenes.note_changed(changed.filter(func(path: String) -> bool: return path.ends_with(".tscn")))
 	for path: String in changed:
-		if path in open or _has_unsaved_edits(path):
-			_conflicts[path] = true
-		elif path not in scenes:
-			_reload(path)
-	var users := _open_scenes_built_on(scenes)
-	if _conflicts or users:
-		await frame_began
-	var clean_users := users.filter(func(path: String) -> bool: return not _is_unsaved(path))
-	var followed := scenes.filter(
-		func(path: String) -> bool: return path not in open or not _is_unsaved(path)
-	)
-	_reload_scenes(followed, clean_users.size() < users.size())
+		_conflicts[path] = true
 	for path: String in _conflicts.keys():
-		if path in open:
-			if not _is_unsaved(path):
-				EditorInterface.reload_scene_from_path(path)
-		elif not _has_unsaved_edits(path):
+		var is_open := path in EditorInterface.get_open_scenes()
+		if not (is_open or _has_unsaved_edits(path)):
 			_conflicts.erase(path)
 			_reload(path)
-	for path: String in clean_users:
-		EditorInterface.reload_scene_from_path(path)
+	if _conflicts or scenes.outdated():
+		await frame_began
+	# Godot's own way to remake only the instances loses some of their edits, and the history.
+	for path: String in _conflicts.keys() + scenes.outdated():
+		if (_conflicts.has(path) or path in scenes.outdated()) and scenes.reload_if_clean(path):
+			await frame_began
 	_recompile_dependents()
-	note_open_scenes()
-	return _conflicts.keys()
+	return {"conflicts": _conflicts.keys(), "outdated": scenes.outdated()}
 
 
 func has_unsaved_scene() -> bool:
 	await frame_began
-	return not _unsaved_titles().is_empty()
+	return scenes.has_unsaved()
 
 
 func _has_changed(path: String) -> bool:
 	return not FileAccess.file_exists(path) or FileAccess.get_md5(path) != _digests.get(path)
-
-
-# Those that instance or inherit one of the scenes. One that was never saved has "" for its path.
-func _open_scenes_built_on(scenes: Array) -> Array[String]:
-	var users: Array[String] = []
-	for root: Node in EditorInterface.get_open_scene_roots() if scenes else []:
-		if root == null:
-			continue
-		var parts := {Ancestry.base_of(root): true}
-		for node in root.find_children("*", "", true, true):
-			parts[node.scene_file_path] = true
-		for part: String in parts:
-			if scenes.any(Ancestry.line_of(part).has):
-				users.append(root.scene_file_path)
-				break
-	return users
-
-
-# The editor remakes the instances of a reimported scene, and carries their edits over.
-func _reload_scenes(paths: Array, remakes_instances: bool) -> void:
-	var index := EditorInterface.get_resource_filesystem()
-	if remakes_instances and paths:
-		index.resources_reimporting.emit(PackedStringArray(paths))
-		index.resources_reimported.emit(PackedStringArray(paths))
-	for path: String in paths:
-		if path not in EditorInterface.get_open_scenes():
-			_reload(path)
 
 
 # The index holds the project's class names, and has assets imported.
@@ -219,25 +175,3 @@ func _buffer_of(script: Script) -> CodeEdit:
 	)
 	var position := scripts.find(script)
 	return editors[position].get_base_editor() if position >= 0 else null
-
-
-func _is_unsaved(path: String) -> bool:
-	if path.is_empty():
-		return true
-	for title in _unsaved_titles():
-		if path.ends_with("/" + title) or path.get_basename().ends_with("/" + title):
-			return true
-	return false
-
-
-# Godot 4.6 tells of unsaved work only in the titles of its tabs.
-func _unsaved_titles() -> Array[String]:
-	if _tabs == null:
-		var base := EditorInterface.get_base_control()
-		var bar := base.find_children("*", "EditorSceneTabs", true, false)[0]
-		_tabs = bar.find_children("*", "TabBar", true, false)[0]
-	var titles: Array[String] = []
-	for tab in _tabs.tab_count:
-		if _tabs.get_tab_title(tab).ends_with("(*)"):
-			titles.append(_tabs.get_tab_title(tab).trim_suffix("(*)"))
-	return titles

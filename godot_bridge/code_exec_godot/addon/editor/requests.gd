@@ -96,7 +96,7 @@ func on_classes(params: Dictionary) -> Dictionary:
 	return ClassInfo.describe(params.names)
 
 
-func on_refresh(params: Dictionary) -> Array:
+func on_refresh(params: Dictionary) -> Dictionary:
 	return await files.refresh(params.files, params.assets)
 
 
@@ -132,7 +132,7 @@ func on_close(_params: Dictionary) -> Dictionary:
 	var changes := tracker.close()
 	if tracker.undo_step:
 		_history.add(tracker.id, tracker.undo_step)
-	files.note_open_scenes()
+	files.scenes.look()
 	return changes
 
 

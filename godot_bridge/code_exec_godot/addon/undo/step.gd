@@ -36,6 +36,18 @@ func _init(scene: Node) -> void:
 	_history_id = _manager.get_object_history_id(scene)
 
 
+## What stands for an open scene before the editor's undo manager, or null. That finds the history
+## of a scene in another tab only by a resource built into it.
+static func context_of(scene: Node) -> Object:
+	if scene == EditorInterface.get_edited_scene_root():
+		return scene
+	if scene.scene_file_path.is_empty():
+		return null
+	var stand_in := Resource.new()
+	stand_in.set_path_cache(scene.scene_file_path + "::code_exec")
+	return stand_in
+
+
 func begin_stretch() -> void:
 	met_hand_edits = met_hand_edits or (edits and _history().get_version() != _version)
 	_version = _history().get_version()
@@ -74,7 +86,7 @@ func yield_to_hand_edits() -> void:
 
 
 func commit(title: String) -> void:
-	var context := _context()
+	var context := context_of(root)
 	if is_committed or edits.is_empty() or context == null:
 		return
 	is_committed = true
@@ -147,17 +159,6 @@ func _history() -> UndoRedo:
 
 func _global_history() -> UndoRedo:
 	return _manager.get_history_undo_redo(EditorUndoRedoManager.GLOBAL_HISTORY)
-
-
-# The editor finds the history of a scene in another tab only by a resource built into it.
-func _context() -> Object:
-	if root == EditorInterface.get_edited_scene_root():
-		return root
-	if root.scene_file_path.is_empty():
-		return null
-	var stand_in := Resource.new()
-	stand_in.set_path_cache(root.scene_file_path + "::code_exec")
-	return stand_in
 
 
 # The nodes that have no parent before the run, or after it, and are ours alone to free.
