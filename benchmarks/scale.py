@@ -117,9 +117,13 @@ def _ways_to_run(stage, host):
 def _added_memory(stage, host, jobs):
     """Of the editor and its companion together. Linux keeps each process's peak."""
 
+    processes = [Path(f"/proc/{pid}") for pid in {host.process.pid, host.editor.pid}]
+    for process in processes:
+        (process / "clear_refs").write_text("5")  # forget the peak of the start
+
     def peak():
-        files = (Path(f"/proc/{pid}/status") for pid in {host.process.pid, host.editor.pid})
-        return sum(int(re.search(r"VmHWM:\s*(\d+)", file.read_text())[1]) for file in files) / 1e3
+        reports = ((process / "status").read_text() for process in processes)
+        return sum(int(re.search(r"VmHWM:\s*(\d+)", report)[1]) for report in reports) / 1e3
 
     def run(code, include):
         return host.execute(code, include=include, language=stage.dialect.language)["error"]
