@@ -11,6 +11,7 @@ from code_exec_service.rpc import CallError
 from tests import golden
 from tests.dotnet import hosts
 from tests.dotnet.hosts import messages, value
+from tests.support import PATIENCE_SECONDS
 
 
 @pytest.mark.parametrize("case", golden.cases("csharp"), ids=str)
@@ -147,6 +148,21 @@ def test_wide_characters_cross_the_link_whole(game):
 @pytest.mark.parametrize("opening", ["(", "a<", "if (a) ", '$"{', "a."])
 def test_code_that_nests_too_deep_is_a_compile_error(game, opening):
     assert "CS8078" in game.execute(opening * 7_000 + "a;")["error"]
+
+
+@pytest.mark.parametrize("runtime", ["coreclr"], indirect=True)
+@pytest.mark.parametrize(("overloaded", "levels"), [("Sum", 12), ("Select", 40)])
+def test_lambdas_that_would_bind_for_hours_are_a_compile_error(game, overloaded, levels):
+    def nested(method, depth):
+        lambdas = "".join(f"xs.{method}(n{level} => " for level in range(depth))
+        return f"var xs = new List<int> {{ 1 }};\n{lambdas}xs.Any(){')' * depth}"
+
+    code = nested(overloaded, levels).replace("Any", "Count")
+    (found,) = game.execute(code)["diagnostics"]
+    assert (found["id"], found["line"]) == ("CS8078", 2)
+    completion = game.agent.request("complete", code=code, offset=code.index("Count"))
+    assert completion.result(PATIENCE_SECONDS)["start"] == code.index("Count")
+    assert value(game, nested("All", 12)) is True
 
 
 def test_long_flat_code_compiles(game):

@@ -13,6 +13,7 @@ from ..documentation import Documentation
 from ..sdk import Sdk
 from . import roslyn
 from .depth import parse_within_depth
+from .nested_lambdas import too_deep_lambda
 from .references import References
 from .roslyn import NEVER, Model, Node, Symbol, kind
 from .source import SNIPPET_FILE
@@ -59,9 +60,11 @@ class Api:
         tree = parse_within_depth(SNIPPET_FILE, f"{head}{_CURSOR}{rest}")
         position = roslyn.units(head)
         token = tree.GetRoot(NEVER).FindToken(position, False)
-        if token.Text != _CURSOR:  # in a string, a number or a comment
+        compilation = self._references.current().with_trees([tree])
+        # The cursor is no token in a string, a number or a comment.
+        if token.Text != _CURSOR or too_deep_lambda(compilation, tree, seconds=0.1):
             return {"start": offset, "items": []}
-        model = self._references.current().with_trees([tree]).GetSemanticModel(tree, False)
+        model = compilation.GetSemanticModel(tree, False)
         symbols: dict[str, list[Symbol]] = {}
         for symbol in _visible(model, token.Parent, position):
             symbols.setdefault(symbol.Name, []).append(symbol)

@@ -38,6 +38,7 @@ from .layout import (
     lay_out,
     with_main_as_caller,
 )
+from .nested_lambdas import too_deep_lambda
 from .references import ASSEMBLY_NAME, Library, References
 from .rewrite import Rewriter
 from .roslyn import NEVER, Compilation, Tree
@@ -53,6 +54,7 @@ _USING = re.compile(r"(static\s+|\w+\s*=\s*)?[\w.<>, ]{1,1000}")
 _EMIT = EmitOptions().WithDebugInformationFormat(DebugInformationFormat.PortablePdb)
 _MISPLACED = "This member needs a class around it. Outside one, use a variable or a function."
 _YIELD = "A `yield` needs a function around it. For the snippet's result, use `return`."
+_TOO_SLOW = "These lambdas nest too deep to compile in time. Make functions of the inner ones."
 _WARM_UPS = (
     """
     var names = new List<string> { "a", "b" };
@@ -130,6 +132,7 @@ class _Build:
             if errors := roslyn.errors(layout.body.GetDiagnostics(NEVER)):
                 raise self._refusal(self._library.with_trees([layout.body]), errors)
             plain = self._library.with_trees([layout.body, *layout.declarations, *usings])
+            self._check_nests(plain, [layout.body, *layout.declarations])
             rewriter = Rewriter(rules, guarded)
             edits = self._edit(plain, layout, rewriter)
             emit = partial(self._emit, edits, usings, rewriter)
@@ -153,6 +156,12 @@ class _Build:
         else:
             nodes, code, message = source.yields(), "CS1624", _YIELD
         return [self._diagnostic_at(n.GetLocation(), code, message, source.name) for n in nodes]
+
+    def _check_nests(self, compilation: Compilation, trees: list[Tree]) -> None:
+        for tree in trees:
+            if node := too_deep_lambda(compilation, tree, seconds=1):
+                fault = self._diagnostic_at(node.GetLocation(), "CS8078", _TOO_SLOW, None)
+                raise compile_refusal([fault])
 
     def _usings(self) -> list[Tree]:
         names = [name.strip().removeprefix("using ").rstrip(";") for name in self._request.usings]
@@ -195,6 +204,7 @@ class _Build:
         options = _EMIT.WithOutputNameOverride(self._name)
         stand_ins = [roslyn.parse(text)] if (text := rewriter.stand_ins.source()) else []
         compilation = self._library.with_trees(trees + usings + stand_ins)
+        self._check_nests(compilation, trees)  # with a guard, a lambda binds once more
         if errors := roslyn.emit(compilation, image, symbols, options):
             owners = dict(zip(trees, edits, strict=True))
             return [(owners.get(e.Location.SourceTree, edits[0]), e) for e in errors]
