@@ -15,7 +15,13 @@ FIELDS = {
     **dict.fromkeys(("Vector4", "Vector4i", "Quaternion"), "xyzw"),
     "Color": "rgba",
 }
-_NOT_FINITE = {"inf": math.inf, "-inf": -math.inf, "inf_neg": -math.inf, "nan": math.nan}
+_NOT_IN_JSON = {
+    "inf": math.inf,
+    "-inf": -math.inf,
+    "inf_neg": -math.inf,
+    "nan": math.nan,
+    "-0.0": -0.0,
+}
 
 Tagged = dict[str, Any]
 
@@ -28,14 +34,14 @@ def decode(data: Any, special: Callable[[Tagged], Any]) -> Any:
         return data
     if "pairs" in data:
         return {_hashable(key): item for key, item in decode(data["pairs"], special)}
-    return _NOT_FINITE[data["literal"]] if data.get("literal") in _NOT_FINITE else special(data)
+    return _NOT_IN_JSON[data["literal"]] if data.get("literal") in _NOT_IN_JSON else special(data)
 
 
 def parse_literal(literal: str) -> tuple[str, list[float]]:
     """The type and the numbers of a text such as `Vector2(1, 2.5)`."""
     kind, _, numbers = literal.removesuffix(")").partition("(")
     number = int if kind.endswith("i") else float
-    return kind, [_NOT_FINITE.get(part) or number(part) for part in re.split(", ", numbers)]
+    return kind, [_NOT_IN_JSON.get(part) or number(part) for part in re.split(", ", numbers)]
 
 
 def typed(tagged: Tagged) -> Any:

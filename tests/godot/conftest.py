@@ -1,10 +1,12 @@
 import os
+import random
 import shutil
 import subprocess
 
 import pytest
 
 from tests.godot.editor import GodotEditor, create_project
+from tests.godot.level import FILES, heir_of
 from tests.support import virtual_screen
 
 
@@ -36,6 +38,25 @@ def editor(shared_editor):
     start = shared_editor.log.stat().st_size
     yield shared_editor
     assert not shared_editor.addon_errors(start)
+
+
+@pytest.fixture
+def level(editor, request):
+    """The level in a file of its own, or for the parameter "inherited" a scene derived from it."""
+    for name, text in FILES.items():
+        if name != "level.tscn" and not (editor.project / name).exists():
+            (editor.project / name).write_text(text)
+    path = editor.project / f"level_{random.getrandbits(48)}.tscn"
+    path.write_text(FILES["level.tscn"])
+    files = [path]
+    if getattr(request, "param", None) == "inherited":
+        files.append(path.with_stem(f"{path.stem}_heir"))
+        files[-1].write_text(heir_of(path.name))
+    for file in files:
+        code = f'EditorInterface.close_scene()\nawait open_scene("res://{file.name}")'
+        editor.run(code, safetyChecks=False)
+        editor.before = editor.saved()
+    return editor
 
 
 @pytest.fixture

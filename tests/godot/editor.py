@@ -16,6 +16,7 @@ import psutil
 import pytest
 
 from code_exec_service.discovery import running_editors
+from code_exec_service.rpc import CallError
 from tests.provision import godot
 from tests.support import CODE_EXEC, HostProcess, wait_for
 
@@ -156,9 +157,19 @@ class GodotEditor(HostProcess):
         )
         return (self.project / path.removeprefix("res://")).read_text(encoding="utf-8")
 
-    def choose(self, action):
+    def is_unsaved(self):
+        """The safety check refuses this snippet only over unsaved work."""
+        code = "EditorInterface.close_scene if false else null"
+        return self.execute(code)["errorKind"] == "Blocked"
+
+    def refusal_of_undo(self, **params):
+        with pytest.raises(CallError) as refused:
+            self.agent.call("undo", **params)
+        return refused.value.message
+
+    def choose(self, action, then=""):
         """Pick `undo` or `redo` in the editor's Scene menu, as a designer does, between runs."""
-        self.by_hand(_MENU_CHOICE % action)
+        self.by_hand(f"{_MENU_CHOICE % action}\n{then}")
 
     def by_hand(self, code):
         """Have the editor carry out statements outside of any run, and wait until it has."""

@@ -324,3 +324,10 @@ def test_an_example_changes_or_finds_something(editor, example):
     record = editor.run(example.read_text())
     assert record["logs"] == []
     assert record["changes"]["undoable"] or record["result"]
+
+
+def test_the_renaming_example_renumbers_nodes_that_have_its_names(editor):
+    editor.run("for n in [2, 1]:\n\tscene.add_child(Node.new())\n\t$Node.name = 'Prop0%d' % n")
+    editor.designer().call("select", paths=["Prop01", "Prop02"])
+    editor.run(next(path for path in EXAMPLES if path.stem == "rename_selection").read_text())
+    assert editor.value("scene.get_children()") == ["Prop01", "Prop02"]

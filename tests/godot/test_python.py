@@ -36,6 +36,7 @@ def python(editor):
             True,
         ),
         ("scene.set_meta('v', float('inf'))\nscene.get_meta('v') > 1e308", True),
+        ("scene.set_meta('v', -0.0)\nrepr(scene.get_meta('v'))", "-0.0"),
         ("f = Engine.get_process_frames\na = f()\nawait next_frame()\nf() > a", True),
         ("await get_tree().create_timer(0.01).timeout\n1", 1),
         ("scene.renamed.connect(scene.hide)\nscene.name = 'B'\nscene.visible", False),
@@ -138,6 +139,35 @@ def test_a_child_process_does_not_outlive_the_budget(editor, python):
     record = python(code, timeoutMs=300, safetyChecks=False)
     assert (record["errorKind"], "line 1" in record["error"]) == ("Timeout", True)
     wait_for(lambda: all(map(is_gone, psutil.Process(editor.editor.pid).children())))
+
+
+def test_undo_takes_back_what_a_run_moved_before_it_raised(editor, python):
+    editor.run("for i in 5: scene.add_child(Node3D.new())")
+    record = python("for n in scene.get_children()[:3]: n.position.x = 1\nraise ValueError")
+    assert (record["errorKind"], len(record["changes"]["changed"])) == ("Runtime", 3)
+    editor.agent.call("undo")
+    assert python("[n.position.x for n in scene.get_children()]")["result"] == [0] * 5
+
+
+def test_undo_refuses_after_a_hand_edit_which_stays(editor, python):
+    python("scene.position.x = 1")
+    editor.by_hand("""history.create_action("Hide")
+history.add_do_property(scene, "visible", false)
+history.commit_action()""")
+    assert "later edit is in the way" in editor.refusal_of_undo()
+    assert python("scene.position.x, scene.visible")["result"] == [1, False]
+
+
+def test_an_edit_while_the_game_plays_says_so_and_can_be_undone(editor, python):
+    python("scene.add_child(Node3D())\nawait play()")
+    try:
+        record = python("scene.get_child(0).position.x = 1\nscene.get_children()")
+        assert (record["result"], record["changes"]["undoable"]) == (["Node3D"], True)
+        assert "The game is playing" in record["notes"][0]
+        editor.agent.call("undo")
+        assert python("scene.get_child(0).position.x")["result"] == 0
+    finally:
+        python("stop_play()")
 
 
 def test_an_endless_loop_lets_the_editor_go(editor, python):

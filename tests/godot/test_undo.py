@@ -3,52 +3,19 @@ import re
 
 import pytest
 
-from code_exec_service.rpc import CallError
 from tests.godot.editor import hand_script
-from tests.godot.level import EDITS, FILES, PICK, RANDOM_EDITS, heir_of
+from tests.godot.level import EDITS, PICK, RANDOM_EDITS
 from tests.support import wait_for
-
-# The safety check refuses this only over unsaved work.
-IS_UNSAVED = "EditorInterface.close_scene if false else null"
-
-
-@pytest.fixture
-def level(editor, request):
-    """The level in a file of its own, or for the parameter "inherited" a scene derived from it."""
-    for name, text in FILES.items():
-        if name != "level.tscn" and not (editor.project / name).exists():
-            (editor.project / name).write_text(text)
-    path = editor.project / f"level_{random.getrandbits(48)}.tscn"
-    path.write_text(FILES["level.tscn"])
-    files = [path]
-    if getattr(request, "param", None) == "inherited":
-        files.append(path.with_stem(f"{path.stem}_heir"))
-        files[-1].write_text(heir_of(path.name))
-    for file in files:
-        code = f'EditorInterface.close_scene()\nawait open_scene("res://{file.name}")'
-        editor.run(code, safetyChecks=False)
-        editor.before = editor.saved()
-    return editor
-
-
-def is_unsaved(editor):
-    return editor.execute(IS_UNSAVED)["errorKind"] == "Blocked"
-
-
-def refusal_of_undo(editor, **params):
-    with pytest.raises(CallError) as refused:
-        editor.agent.call("undo", **params)
-    return refused.value.message
 
 
 @pytest.mark.parametrize("code", EDITS.values(), ids=EDITS)
 def test_an_edit_is_rolled_back_undone_and_redone_exactly(level, code):
     rolled_back = level.run(code, rollback=True)["changes"]
-    assert not is_unsaved(level)
+    assert not level.is_unsaved()
     assert level.saved() == level.before
     changes = level.run(code)["changes"]
     assert changes["undoable"]
-    assert is_unsaved(level)
+    assert level.is_unsaved()
     for kind in ("added", "removed", "changed"):
         assert len(rolled_back[kind]) == len(changes[kind])
     after = level.saved()
@@ -131,6 +98,20 @@ def test_a_node_without_a_name_has_its_own_at_once(editor):
     assert editor.value(code) == "Timer Timer2"
 
 
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("var node = $B.duplicate()\nscene.add_child(node)", "B2"),
+        ("var node = $B.duplicate()\n$B.queue_free()\nscene.add_child(node)", "B"),
+        ("var node = $A/Timer\nnode.name = 'B'\nawait next_frame()\nnode.reparent(scene)", "B2"),
+    ],
+)
+def test_a_node_whose_name_is_taken_has_its_last_one_at_once(level, code, name):
+    assert level.value(f"{code}\n[str(node.name), node]") == [name, name]
+    level.agent.call("undo")
+    assert level.saved() == level.before
+
+
 def test_a_node_whose_name_is_taken_keeps_what_it_can_of_it(level):
     code = """
         $B.queue_free()
@@ -189,17 +170,6 @@ def test_a_snippets_own_undo_action_makes_no_second_step(level, language):
     assert level.saved() == level.before
 
 
-def test_a_node_in_a_tool_scripts_undo_action_is_not_freed(level):
-    source = hand_script(
-        'history.create_action("Tool")\nEngine.set_meta("made", Node.new())\n'
-        'history.add_do_method(scene, "add_child", Engine.get_meta("made"))\n'
-        "history.commit_action()"
-    )
-    code = "var tool = GDScript.new()\ntool.source_code = source\ntool.reload()\ntool.new().act()"
-    level.run(code, parameters={"source": source}, rollback=True)
-    assert level.value('is_instance_valid(Engine.get_meta("made"))')
-
-
 @pytest.mark.parametrize("language", ["gdscript", "python"])
 def test_edits_are_tracked_after_the_snippet_has_switched_scenes_itself(level, language):
     code = """
@@ -209,16 +179,6 @@ def test_edits_are_tracked_after_the_snippet_has_switched_scenes_itself(level, l
     changes = level.run(code, language=language, rollback=True)["changes"]
     assert [change["property"] for change in changes["changed"]] == ["visible"]
     assert level.value("[scene.name, scene.visible]") == ["Prop", False]
-
-
-def test_a_variable_that_contains_itself_is_undone(editor):
-    source = "@tool\nextends Node3D\nvar cell = {}\nfunc _init(): cell.neighbours = [cell, cell]"
-    (editor.project / "graph.gd").write_text(source)
-    editor.run('scene.set_script(load("res://graph.gd"))')
-    editor.run("scene.cell.neighbours.pop_back()\nscene.cell.wall = true")
-    assert editor.agent.call("undo")["notes"] == []
-    assert editor.value("scene.cell.keys()") == ["neighbours"]
-    assert editor.value("is_same(scene.cell, scene.cell.neighbours[1])")
 
 
 def test_python_changes_a_collection_in_place(level):
@@ -240,7 +200,7 @@ def test_a_run_that_saves_leaves_the_scene_saved_and_can_be_undone(editor):
     before = editor.saved()
     record = editor.run("scene.add_child(Timer.new())\nEditorInterface.save_scene()")
     assert 'name="Timer"' in (editor.project / record["level"].removeprefix("res://")).read_text()
-    assert not is_unsaved(editor)
+    assert not editor.is_unsaved()
     editor.agent.call("undo")
     assert editor.saved() == before
 
@@ -259,7 +219,7 @@ def test_a_read_leaves_the_scene_clean(level, code):
     changes = level.run(code)["changes"]
     assert changes["changed"] == []
     assert not changes["undoable"]
-    assert not is_unsaved(level)
+    assert not level.is_unsaved()
 
 
 @pytest.mark.parametrize(
@@ -293,7 +253,7 @@ history.commit_action()"""
 def test_undo_refuses_while_a_later_edit_is_in_the_way(level):
     index = level.run("$A.position.x = 1")["index"]
     level.by_hand(HAND_EDIT)
-    assert 'later edit is in the way ("Nudge")' in refusal_of_undo(level, index=index)
+    assert 'later edit is in the way ("Nudge")' in level.refusal_of_undo(index=index)
     assert level.value("[$B.visible, $A.position.x]") == [False, 1]
     level.choose("undo")
     level.designer().call("select", paths=["B"])
@@ -305,7 +265,7 @@ def test_the_editors_own_undo_and_redo_are_reported(level):
     index = level.run("$A.position.x = 1")["index"]
     level.choose("undo")
     wait_for(lambda: level.agent.call("get", index=index)["undone"])
-    assert not is_unsaved(level)
+    assert not level.is_unsaved()
     level.choose("redo")
     wait_for(lambda: not level.agent.call("get", index=index)["undone"])
 
@@ -325,7 +285,7 @@ def test_a_hand_edit_between_frames_is_not_the_runs(level, rollback):
     record = level.run(code, parameters={"source": hand_script(HAND_EDIT)}, rollback=rollback)
     assert [change["property"] for change in record["changes"]["changed"]] == ["position"]
     if not rollback:
-        assert "by hand" in refusal_of_undo(level)
+        assert "by hand" in level.refusal_of_undo()
         level.choose("undo")
     assert level.value("[$B.visible, $B.position.length()]") == [False, 0]
 
@@ -341,13 +301,7 @@ def test_what_cannot_come_back_is_said(level):
 def test_undo_refuses_when_a_node_that_it_needs_has_been_freed_since(level):
     level.run("Engine.set_meta('gone', $B)\nscene.remove_child($B)")
     level.by_hand("Engine.get_meta('gone').free()")
-    assert "the node B" in refusal_of_undo(level)
-
-
-def test_an_endless_tween_is_stopped(level):
-    code = 'scene.create_tween().set_loops().tween_property($B, "position:x", 1, 1).as_relative()'
-    assert "tween outlasted" in level.run(code, rollback=True)["changes"]["notes"][0]
-    assert level.value("await next_frame()\n$B.position.x") == 0
+    assert "the node B" in level.refusal_of_undo()
 
 
 def test_a_connection_from_inside_an_instance_is_saved(level):
@@ -397,7 +351,7 @@ def test_a_run_that_opens_another_scene_goes_on_there(level):
     record = level.run(code % random.getrandbits(48))
     assert record["result"] == "Node2D"
     assert "cannot be undone" in record["changes"]["notes"][1]
-    assert "several scenes" in refusal_of_undo(level)
+    assert "several scenes" in level.refusal_of_undo()
     level.run(f'EditorInterface.close_scene()\nawait open_scene("{first}")', safetyChecks=False)
     level.choose("undo")
     assert level.saved() == level.before

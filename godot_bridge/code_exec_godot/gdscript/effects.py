@@ -13,6 +13,11 @@ from .guards import FUNCTIONS, VARIABLES
 from .text import KEPT_INCLUDES, Text, descendants
 
 _FILL_A_COLLECTION = ("append", "append_array", "push_back", "sort")
+# Readers of a text or a list, and likely names for a project's own methods, which may edit.
+_VERBS = ("back", "join", "lerp", "slice", "split")
+_TEXT_OR_LIST = re.compile(
+    r'r?"|name$|(?:str|get_children|find_children|filter|map|keys|values|slice|split)\('
+)
 _BINDING = re.compile(r"\b(?:var|for|const)\s+(\w+)|\bfunc\b([^)]*)|\b(\w+)\s*=(?!=)")
 _HANDS_OUT_A_FUNCTION = re.compile(r"\b(?:connect|tween_callback|tween_method)\(\s*(\w+)")
 
@@ -70,6 +75,8 @@ def _only_reads(file: Text, call: Node, fresh: set[str]) -> bool:
         return bool(arguments) and arguments[0].type == "lambda"
     if name in _FILL_A_COLLECTION and call.parent:
         return file.code[call.parent.start_byte : call.start_byte].removesuffix(".") in fresh
+    if name in _VERBS:
+        return bool(_TEXT_OR_LIST.match(file.of(call.prev_named_sibling)))
     return name in READERS
 
 

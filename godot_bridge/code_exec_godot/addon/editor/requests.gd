@@ -136,7 +136,7 @@ func on_close(_params: Dictionary) -> Dictionary:
 	return changes
 
 
-func on_undo(params: Dictionary) -> Dictionary:
+func on_undo(params: Dictionary) -> Variant:
 	return _history.undo(params.id)
 
 

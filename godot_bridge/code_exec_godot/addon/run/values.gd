@@ -59,6 +59,8 @@ static func describe(value: Variant, scene: Node) -> String:
 func encode(value: Variant) -> Variant:
 	_room -= 2
 	var type := typeof(value)
+	if type == TYPE_FLOAT and value == 0 and 1 / value < 0:
+		return {"literal": "-0.0"}  # Godot's JSON drops the sign
 	if type <= TYPE_INT or type == TYPE_FLOAT and is_finite(value):
 		return value
 	if type == TYPE_STRING or type == TYPE_STRING_NAME or type == TYPE_NODE_PATH:

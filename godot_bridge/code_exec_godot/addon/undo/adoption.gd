@@ -12,12 +12,15 @@ var _before: Snapshot
 # With the name that each had before it was added.
 var _claimed: Dictionary[int, String] = {}
 var _entered: Dictionary[int, bool] = {}
+# The nodes that leave the scene at the end of the stretch.
+var _doomed: Dictionary[int, bool]
 var _numbers: Dictionary[String, int] = {}
 
 
-func _init(root: Node, before: Snapshot) -> void:
+func _init(root: Node, before: Snapshot, doomed: Dictionary[int, bool]) -> void:
 	_root = root
 	_before = before
+	_doomed = doomed
 
 
 func claim(node: Node) -> void:
@@ -27,12 +30,11 @@ func claim(node: Node) -> void:
 func note_entry(node: Node) -> void:
 	var id := node.get_instance_id()
 	_entered[id] = true
-	# At once, so that `find_child` and `%Name` work in the snippet's next line.
+	# At once, so that `find_child`, `%Name` and its name are right in the snippet's next line.
 	if _claimed.has(id) and node.owner == null and _has_saved_parent(node):
 		node.owner = _former_owner(node)
-		# A name that is taken has to wait: it may be that of a node which is about to leave.
-		if _claimed[id].is_empty() and node.name.begins_with("@"):
-			_rename(node)
+	if node.name.begins_with("@") and (_claimed.has(id) and node.owner or _was_renamed(node)):
+		_rename(node)
 
 
 func adopt_nodes() -> void:
@@ -110,9 +112,13 @@ func _former_owner(node: Node) -> Node:
 # For a name that is missing or taken the engine makes one up, such as @Node3D@7, and that changes
 # when the scene is loaded again.
 func _rename(node: Node) -> void:
-	var name: String = _claimed.get(node.get_instance_id(), "")
+	var id := node.get_instance_id()
+	var name: String = _claimed.get(id, _before.rows[id][Snapshot.NAME] if _before.has(node) else "")
 	if name.is_empty() or name.begins_with("@"):
 		name = node.get_class()
+	var holder := node.get_parent().get_node_or_null(name)
+	if holder and _doomed.has(holder.get_instance_id()):
+		holder.name = "%s freed %d" % [name, holder.get_instance_id()]
 	var stem := name.rstrip("0123456789")
 	var key := "%d %s" % [node.get_parent().get_instance_id(), stem]
 	var number: int = _numbers.get(key, 1)
@@ -121,6 +127,10 @@ func _rename(node: Node) -> void:
 		name = stem + str(number)
 	_numbers[key] = number
 	node.name = name
+
+
+func _was_renamed(node: Node) -> bool:
+	return _before.has(node) and _before.rows[node.get_instance_id()][Snapshot.NAME] != node.name
 
 
 # What a tool script makes for itself it makes again on loading, so it must not be saved.

@@ -8,13 +8,13 @@ const Pixels = preload("pixels.gd")
 const Snapshot = preload("snapshot.gd")
 const Unsavable = preload("unsavable.gd")
 
+var after: Snapshot
 var edits: Array[Edit] = []
 var notes: Array[String] = []
 var lost: Array[String] = []
 
 var _root: Node
 var _before: Snapshot
-var _after: Snapshot
 var _adoption: Adoption
 var _unsavable: Unsavable
 
@@ -35,19 +35,19 @@ func _init(root: Node, before: Snapshot, adoption: Adoption) -> void:
 
 # Says whether it changed the scene on the way.
 func _compare() -> bool:
-	_after = Snapshot.new(_root)
-	_after.read_scene()
+	after = Snapshot.new(_root)
+	after.read_scene()
 	edits.clear()
 	lost.clear()
 	var has_adopted := false
 	var kept := 0
-	for id in _after.rows:
+	for id in after.rows:
 		var row: Variant = _before.rows.get(id)
 		if row != null:
 			kept += 1
-			if row != _after.rows[id]:
+			if row != after.rows[id]:
 				has_adopted = _add_change(instance_from_id(id)) or has_adopted
-		elif not _after.holders.has(id):
+		elif not after.holders.has(id):
 			has_adopted = _add_arrival(instance_from_id(id)) or has_adopted
 	if kept < _before.rows.size():
 		_add_departures()
@@ -56,7 +56,7 @@ func _compare() -> bool:
 
 func _add_departures() -> void:
 	for id in _before.rows:
-		if _after.rows.has(id):
+		if after.rows.has(id):
 			continue
 		if is_instance_id_valid(id):
 			_add_change(instance_from_id(id))
@@ -65,7 +65,7 @@ func _add_departures() -> void:
 
 
 func _add_arrival(node: Node) -> bool:
-	var edit := _edit_of(node, _after)
+	var edit := _edit_of(node, after)
 	edit.was_in_scene = false
 	edit.is_inside_instance = node.owner != _root
 	var old := {":owner": null}
@@ -75,15 +75,15 @@ func _add_arrival(node: Node) -> bool:
 		new[":parent"] = node.get_parent()
 	edit.compare(old, new)
 	edits.append(edit)
-	return _adoption.adopt_links(node, {}, Snapshot.links_in(_after.rows[node.get_instance_id()]))
+	return _adoption.adopt_links(node, {}, Snapshot.links_in(after.rows[node.get_instance_id()]))
 
 
 func _add_change(object: Object) -> bool:
 	var id := object.get_instance_id()
-	var is_in_scene := _after.rows.has(id)
-	var edit := _edit_of(object, _after if is_in_scene else _before)
+	var is_in_scene := after.rows.has(id)
+	var edit := _edit_of(object, after if is_in_scene else _before)
 	var old := _before.spell_out(object, _before.rows[id])
-	var new := _after.spell_out(object, _after.rows[id] if is_in_scene else _after.read(object))
+	var new := after.spell_out(object, after.rows[id] if is_in_scene else after.read(object))
 	edit.was_unsaved = _before.unsaved.has(id)
 	edit.compare(old, new)
 	if edit.before or edit.after:

@@ -13,14 +13,12 @@ const STRUCTURE: Array[String] = [":children", ":name", ":owner", ":parent"]
 static var current: RefCounted
 
 var _stretch: Stretch
-var _history: UndoRedo
-var _version: int
+var _history_moves := 0
 
 
 func _init(root: Node, history: UndoRedo) -> void:
 	_stretch = Stretch.new(root, {})
-	_history = history
-	_version = history.get_version()
+	history.version_changed.connect(_on_history_moved)
 	_stretch.guard_departed.call_deferred()
 	Stretch.at_end_of_frame(end)
 	current = self
@@ -42,8 +40,8 @@ func end() -> void:
 	if current != self:
 		return
 	var edits := _stretch.finish()
-	# After a jump over several steps, the other steps' edits are among these.
-	if edits and absi(_history.get_version() - _version) <= 1:
+	# After a jump over several steps, or a hand edit in the same frame, those edits are among these.
+	if edits and _history_moves <= 1:
 		_take_back(edits)
 	current = null
 
@@ -58,6 +56,10 @@ func _take_back(edits: Array[Edit]) -> void:
 	for edit in edits:
 		if not edit.was_in_scene and is_instance_valid(edit.object) and edit.before.has(":parent"):
 			edit.object.free()
+
+
+func _on_history_moved() -> void:
+	_history_moves += 1
 
 
 func _is_change(edit: Edit) -> bool:

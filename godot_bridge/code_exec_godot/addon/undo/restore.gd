@@ -74,7 +74,8 @@ func restore_state() -> void:
 	for position in refused:
 		var edit := _edits[position]
 		for name: String in _restore_properties(edit, _goals[position]):
-			failures.append("%s%s of %s" % [edit.route, name, edit.path])
+			var place := "the root" if edit.path == "." else edit.path
+			failures.append("%s%s of %s" % [edit.route, name, place])
 
 
 func _target(edit: Edit) -> Dictionary:

@@ -18,6 +18,7 @@ const BULKY_IMPORTS: Array[StringName] = [
 ]
 ## The engine's flag for a connection that an instanced or inherited scene makes.
 const CONNECT_INHERITED = 32
+const MAX_NAMED = 10
 const MAX_NESTING = 40
 const NO_EXTRAS: Dictionary = {}
 const VARIABLE_USAGE = PROPERTY_USAGE_STORAGE | PROPERTY_USAGE_SCRIPT_VARIABLE
@@ -122,6 +123,15 @@ func state_of(object: Object) -> Dictionary:
 	return spell_out(object, read(object))
 
 
+## The paths of some of what differs from an earlier snapshot of the scene.
+func changed_since(earlier: RefCounted) -> Array[String]:
+	var paths: Array[String] = []
+	for id: int in rows if rows != earlier.rows else {}:
+		if paths.size() < MAX_NAMED and rows[id] != earlier.rows.get(id, []):
+			paths.append(path_of(id) + (":" + route_to(id)).left(-1))
+	return paths
+
+
 ## The path that a node had, or that of the node which used a resource.
 func path_of(id: int) -> String:
 	if holders.has(id):
@@ -157,7 +167,7 @@ func _read_extras(object: Object, layout: Layout, script: Script) -> Dictionary:
 			if material:
 				extras["surface_material_override/%d" % surface] = material
 	if script:
-		for name: String in _variables_of(script):
+		for name: String in _variables_of(script, object):
 			extras[name] = object.get(name)
 	for name in object.get_meta_list():
 		extras["metadata/" + name] = object.get_meta(name)
@@ -184,14 +194,14 @@ func _has_own_list(object: Object, script: Script) -> bool:
 	return not RenderingServer.instance_geometry_get_shader_parameter_list(instance).is_empty()
 
 
-func _variables_of(script: Script) -> Array:
+func _variables_of(script: Script, sample: Object) -> Array:
 	if not _variables.has(script):
 		# Only a tool script has an instance in the editor, and so values that are not exported.
 		var usage := VARIABLE_USAGE if script.is_tool() else PROPERTY_USAGE_STORAGE
 		has_tool_scripts = has_tool_scripts or script.is_tool()
 		_variables[script] = []
 		for property in script.get_script_property_list():
-			if property.usage & usage:
+			if property.usage & usage and not _is_computed(sample, property):
 				_variables[script].append(property.name)
 	return _variables[script]
 
@@ -226,6 +236,13 @@ func _note_resource(resource: Resource, holder: Object, property: String) -> voi
 		bulky.append(resource)
 	else:
 		_pending.append(resource)
+
+
+# Such a variable holds nothing, and may give another value at each read.
+static func _is_computed(object: Object, variable: Dictionary) -> bool:
+	var has_getter := object.has_method("@%s_getter" % variable.name)
+	var is_saved: bool = variable.usage & PROPERTY_USAGE_STORAGE
+	return has_getter and not is_saved and not object.has_method("@%s_setter" % variable.name)
 
 
 # The engine's own connections name C++ methods.

@@ -11,16 +11,18 @@ const ADDON = "res://addons/code_exec/"
 const UNTRACKED_CALL = "What a deferred call outside the scene's nodes changes is not tracked."
 
 var root: Node
+var before: Snapshot
+## Once it is finished.
+var after: Snapshot
 var notes: Array[String] = []
 var lost: Array[String] = []
 
 var _tree := Engine.get_main_loop() as SceneTree
-var _before: Snapshot
 var _adoption: Adoption
 var _rescue := Rescue.new()
 # The nodes that the run has taken out of the scene, and that undo will need.
 var _departed: Dictionary[int, bool]
-var _doomed: Array[int] = []
+var _doomed: Dictionary[int, bool] = {}
 var _deferred: Array[Callable] = []
 var _home: Node
 var _usurper: Node
@@ -30,15 +32,15 @@ func _init(scene: Node, departed: Dictionary[int, bool]) -> void:
 	root = scene
 	_home = scene.get_parent()
 	_departed = departed
-	_before = Snapshot.new(scene)
-	_before.read_scene()
-	_adoption = Adoption.new(scene, _before)
+	before = Snapshot.new(scene)
+	before.read_scene()
+	_adoption = Adoption.new(scene, before, _doomed)
 	_tree.node_added.connect(_on_node_added)
 	_tree.node_removed.connect(_on_node_removed)
 	scene.replacing_by.connect(_on_root_replaced)
-	for resource in _before.bulky:
+	for resource in before.bulky:
 		resource.changed.connect(_on_bulky_changed.bind(resource.get_instance_id()))
-	for what in _before.unread:
+	for what in before.unread:
 		notes.append("%s is too large a tangle of collections, and is not tracked." % what)
 
 
@@ -54,7 +56,7 @@ func claim(node: Node) -> void:
 ## Takes a node out of the scene in place of freeing it. Says whether it was the scene's.
 func discard(node: Node, at_once: bool) -> bool:
 	if not at_once and root.is_ancestor_of(node):
-		_doomed.append(node.get_instance_id())
+		_doomed[node.get_instance_id()] = true
 		return true
 	if not ([node] + node.find_children("*", "", true, false)).any(_is_needed):
 		return false
@@ -78,7 +80,7 @@ func settle() -> void:
 	_make_deferred_calls()
 	_rescue.release()
 	_keep_root()
-	for id in _doomed:
+	for id: int in _doomed.keys():
 		if is_instance_id_valid(id) and not discard(instance_from_id(id), true):
 			instance_from_id(id).free()
 	_doomed.clear()
@@ -87,7 +89,7 @@ func settle() -> void:
 
 ## Whether the rest of this frame may bring more: a tool script's deferred calls, or a deletion.
 func has_aftermath() -> bool:
-	if _before.has_tool_scripts or queued_nodes():
+	if before.has_tool_scripts or queued_nodes():
 		return true
 	return _adoption.arrived.keys().any(_may_change_itself)
 
@@ -95,10 +97,10 @@ func has_aftermath() -> bool:
 ## The paths of the nodes that the engine is to free at the end of a frame.
 func queued_nodes() -> Array[String]:
 	var paths: Array[String] = []
-	for id: int in _before.rows.keys() + _departed.keys():
+	for id: int in before.rows.keys() + _departed.keys():
 		var object := instance_from_id(id)
 		if object and object.is_queued_for_deletion():
-			paths.append(_before.path_of(id) if _before.rows.has(id) else String(object.name))
+			paths.append(before.path_of(id) if before.rows.has(id) else String(object.name))
 	return paths
 
 
@@ -118,7 +120,8 @@ func finish() -> Array[Edit]:
 	_tree.node_added.disconnect(_on_node_added)
 	_tree.node_removed.disconnect(_on_node_removed)
 	_rescue.release()
-	var difference := Difference.new(root, _before, _adoption)
+	var difference := Difference.new(root, before, _adoption)
+	after = difference.after
 	notes.append_array(difference.notes)
 	lost.append_array(difference.lost)
 	return difference.edits
@@ -151,7 +154,7 @@ func _is_edited() -> bool:
 
 
 func _is_needed(node: Node) -> bool:
-	return _before.has(node) or _departed.has(node.get_instance_id())
+	return before.has(node) or _departed.has(node.get_instance_id())
 
 
 func _may_change_itself(id: int) -> bool:
@@ -163,7 +166,7 @@ func _may_change_itself(id: int) -> bool:
 
 # A node that is being freed has given up its owner before it leaves the tree.
 func _may_be_freed(node: Node) -> bool:
-	while node.owner and not _before.has(node.get_parent()):
+	while node.owner and not before.has(node.get_parent()):
 		node = node.get_parent()
 	if node.owner == null:
 		return true
@@ -191,6 +194,6 @@ func _on_root_replaced(successor: Node) -> void:
 
 
 func _on_bulky_changed(id: int) -> void:
-	var what := "the content of %s of %s" % [_before.route_to(id).left(-1), _before.path_of(id)]
+	var what := "the content of %s of %s" % [before.route_to(id).left(-1), before.path_of(id)]
 	if what not in lost:
 		lost.append(what)

@@ -5,9 +5,14 @@ extends RefCounted
 signal frame_ended
 
 const Report = preload("report.gd")
+const Snapshot = preload("snapshot.gd")
 const Step = preload("step.gd")
 const Stretch = preload("stretch.gd")
-const FOREVER = 1e12
+const Tweens = preload("tweens.gd")
+const DRIFTED = (
+	"Between the run's frames a timer, a coroutine, the engine or the designer changed %s. "
+	+ "That is not tracked, and neither undo nor a rollback takes it back."
+)
 
 var id: String
 var is_rollback: bool
@@ -24,8 +29,10 @@ var _step: Step
 var _notes: Array[String] = []
 var _lost: Array[String] = []
 var _tree := Engine.get_main_loop() as SceneTree
-var _tweens: Array[Tween] = []
-var _foreign_tweens: Array[Tween] = []
+var _tweens := Tweens.new()
+# The scene as the last stretch left it, and the paths of what has changed outside of the stretches.
+var _left: Snapshot
+var _drifted: Dictionary[String, bool] = {}
 var _first_root := EditorInterface.get_edited_scene_root()
 
 
@@ -39,6 +46,8 @@ func begin_stretch() -> void:
 	var root := EditorInterface.get_edited_scene_root()
 	if stretch and not is_same(stretch.root, root):
 		_cut_stretch_short()
+	if is_waiting or stretch == null:
+		_tweens.before_snippet()
 	is_waiting = false
 	if root == null or stretch:
 		return
@@ -47,8 +56,10 @@ func begin_stretch() -> void:
 		_steps.append(Step.new(root))
 	_step = _steps[known]
 	_step.begin_stretch()
-	_foreign_tweens = _tree.get_processed_tweens().filter(_is_foreign)
 	stretch = Stretch.new(root, _step.departed)
+	if _left and _left.has(root):
+		for path in stretch.before.changed_since(_left):
+			_drifted[path] = true
 
 
 ## Where the snippet may have left something to the rest of the frame, the stretch takes that in.
@@ -58,8 +69,8 @@ func end_stretch() -> void:
 		return
 	if is_instance_valid(stretch.root):
 		stretch.settle()
-		_note_tweens()
-		is_waiting = stretch.has_aftermath() or not _tweens.is_empty()
+		_tweens.after_snippet()
+		is_waiting = stretch.has_aftermath() or _tweens.are_left()
 	if is_waiting:
 		stretch.guard_departed()
 		Stretch.at_end_of_frame(_on_frame_ended)
@@ -103,6 +114,8 @@ func close() -> Dictionary:
 			edited.append(step)
 	if not is_same(_first_root, EditorInterface.get_edited_scene_root()):
 		_notes.append("Another scene is open now. Opening it cannot be undone.")
+	if _drifted:
+		_notes.append(DRIFTED % ", ".join(_drifted.keys().slice(0, Snapshot.MAX_NAMED)))
 	var changes := report.changes
 	if is_rollback:
 		changes.unreverted = _lost
@@ -113,11 +126,13 @@ func close() -> Dictionary:
 
 func _finish_stretch() -> void:
 	var ended := stretch
+	if ended and not is_waiting:
+		_tweens.after_snippet()
 	stretch = null
 	is_waiting = false
 	if ended:
-		_note_tweens()
 		_step.add(ended.finish())
+		_left = ended.after
 		_notes.append_array(
 			ended.notes.filter(func(note: String) -> bool: return note not in _notes)
 		)
@@ -134,40 +149,25 @@ func _cut_stretch_short() -> void:
 func _on_frame_ended() -> void:
 	if is_waiting:
 		_finish_stretch()
-	if _tweens and not _tree.physics_frame.is_connected(_follow_tweens):
+	if _tweens.are_left() and not _tree.physics_frame.is_connected(_follow_tweens):
 		_tree.physics_frame.connect(_follow_tweens)
 		_tree.process_frame.connect(_follow_tweens)
 	frame_ended.emit()
 
 
-func _is_foreign(tween: Tween) -> bool:
-	return tween not in _tweens
-
-
-func _note_tweens() -> void:
-	_tweens = _tree.get_processed_tweens().filter(
-		func(tween: Tween) -> bool: return tween.is_valid() and tween not in _foreign_tweens
-	)
-
-
 func _follow_tweens() -> void:
-	if _tweens and stretch == null:
+	if _tweens.are_left() and stretch == null:
 		begin_stretch()
 		end_stretch()
 
 
 # What they did after the run would be in no report and no step.
 func _finish_tweens() -> void:
-	if _tweens.is_empty():
+	if not _tweens.are_left():
 		return
 	begin_stretch()
-	for tween in _tweens:
-		if tween.is_running():
-			_notes.append("A tween outlasted the run. It was skipped to its end, or stopped.")
-			if tween.get_loops_left() > 0:
-				tween.custom_step(FOREVER)
-		tween.kill()
-	_tweens.clear()
+	if _tweens.finish():
+		_notes.append("A tween outlasted the run. It was skipped to its end, or stopped.")
 	end_stretch()
 
 
