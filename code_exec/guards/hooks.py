@@ -79,8 +79,11 @@ def install(hooks: dict[int, Any]) -> None:
 
 
 def _is_librarys(hook: object, authors_namespaces: Container[int]) -> bool:
-    name = str(getattr(hook, "__module__", None))
+    try:
+        name = str(getattr(hook, "__module__", None))
+        namespace = getattr(hook, "__globals__", getattr(sys.modules.get(name), "__dict__", None))
+    except Exception:  # The author's `__getattr__` may raise anything.
+        return False
     if name.partition(".")[0] in sys.stdlib_module_names:
         return False
-    namespace = getattr(hook, "__globals__", getattr(sys.modules.get(name), "__dict__", None))
     return namespace is not None and id(namespace) not in authors_namespaces

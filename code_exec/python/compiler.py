@@ -64,7 +64,8 @@ class Unit:
     @cached_property
     def module_name(self) -> str:
         """The `__name__` of an included file while it runs in the snippet's namespace."""
-        return INCLUDED + re.sub(r"\W", "_", self.name.removesuffix(".py")) + "__"
+        # To `pickle` and `logging`, a dot would name a package.
+        return INCLUDED + self.name.removesuffix(".py").replace(".", ":") + "__"
 
     @cached_property
     def names(self) -> Names:

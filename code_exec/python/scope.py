@@ -41,6 +41,8 @@ class _IncludedFile(ModuleType):
     `pickle` and `dataclasses` look there for names, and `inspect` for the file.
     """
 
+    _shared: ModuleType
+
     def __init__(self, unit: Unit, shared: ModuleType) -> None:
         super().__init__(unit.module_name)
         super().__setattr__("__file__", unit.filename)

@@ -140,6 +140,14 @@ def test_a_profiler_that_is_left_on_ends_with_the_run():
 
 
 @isolated(threads=["main"])
+def test_a_hook_that_cannot_be_looked_at_ends_with_the_run():
+    hosts = sys.excepthook
+    code = "class Strict:\n  def __getattr__(self, name): raise KeyError\nsys.excepthook = Strict()"
+    assert run(code)["success"]
+    assert sys.excepthook is hosts
+
+
+@isolated(threads=["main"])
 def test_a_debugger_that_a_snippet_attaches_stays():
     source = "import sys\ndef trace(*event): pass\ndef attach(): sys.settrace(trace)"
     debugger = host_module("debugger", source)

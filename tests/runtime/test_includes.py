@@ -1,5 +1,6 @@
 """Reading includes: the root, edits, encodings and bounds."""
 
+import json
 import os
 import sys
 import types
@@ -96,6 +97,14 @@ def test_an_included_file_binds_names_through_its_own_module(root):
     own = "sys.modules[__name__]"
     (root / "units.py").write_text(f"gone = 1\nsetattr({own}, 'metre', 100)\ndel {own}.gone")
     assert run(root, "metre, 'gone' in globals()", "units.py")["value"] == "[100, false]"
+
+
+def test_included_files_with_like_names_keep_their_own_classes(root):
+    names = ["lib/a.py", "lib_a.py", "lib.a.py"]
+    for number, name in enumerate(names):
+        (root / name).write_text(f"class K{number}: pass")
+    code = "[inspect.getfile(pickle.loads(pickle.dumps(k)))[-8:] for k in (K0, K1, K2)]"
+    assert json.loads(run(root, code, *names)["value"]) == names
 
 
 def test_a_suffix_in_capitals_counts(root):
