@@ -230,6 +230,31 @@ def test_the_server_finds_an_editor_that_starts_or_restarts_and_keeps_to_it(
     assert agent.call(code="os.getpid()")["data"]["result"] == other.process.pid
 
 
+def test_the_agent_hears_that_the_editor_died_and_nothing_is_sent_again(start_host, agent, gate):
+    host = start_host()
+    call = agent.start(code=gate.code())
+    gate.wait_entered()
+    host.kill()
+    assert "exited during this run" in call.result(30).structured_content["message"]
+    start_host()
+    (entry,) = agent.call(action="get_history")["data"]["entries"]
+    assert (entry["state"], entry["author"]) == ("interrupted", "test-agent")
+
+
+def test_editor_info_tells_of_a_dialog(toy, agent, gate):
+    toy.execute(gate.stall())
+    gate.wait_entered()
+    wait_for(lambda: "stalled for" in json.dumps(agent.call("editor_info")))
+
+
+@pytest.mark.parametrize("code_page", ["cp936", "cp1252"])
+def test_a_windows_code_page_loses_nothing(host, code_page):
+    command = "env", f"PYTHONIOENCODING={code_page}", CODE_EXEC, "mcp"
+    with connect_agent(host.project, command) as agent:
+        data = agent.call(code='print("바위🌲")\n"关卡🌲"')["data"]
+    assert (data["logs"][0]["message"], data["result"]) == ("바위🌲", "关卡🌲")
+
+
 def test_the_designers_pause_and_reason_come_back(host, agent):
     designer = host.designer()
     designer.call("setMode", mode="paused")

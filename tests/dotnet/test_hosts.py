@@ -124,6 +124,17 @@ def test_slow_frames_and_stalls_cost_no_budget(project, tmp_path):
         assert answer.result(30)["result"] == 42
 
 
+def test_reloading_leaves_one_companion_and_one_listener(project):
+    command = [*hosts.build("coreclr", hosts.PROGRAMS / "Reload.cs"), project]
+    env = os.environ | hosts.environment()
+    with contextlib.closing(HostProcess(command, project, env=env)) as game:
+        program = psutil.Process(game.process.pid)
+        wait_for(lambda: [child.pid for child in program.children()] == [game.editor.pid])
+        sockets = [s for each in (program, *program.children()) for s in each.net_connections()]
+        assert [s.laddr.port for s in sockets if s.status == "LISTEN"] == [game.editor.port]
+        assert (running_editors(), value(game, "6 * 7")) == ([game.editor], 42)
+
+
 def test_a_killed_program_takes_its_companion_along(project):
     with contextlib.closing(hosts.start_game("coreclr", project)) as game:
         code = 'Console.WriteLine("half"); Thread.Sleep(60_000);'

@@ -20,6 +20,7 @@ from tests.panel.driver import (
     press,
     until,
 )
+from tests.runtime.test_docs import example
 from tests.support import CODE_EXEC, wait_for
 
 
@@ -81,6 +82,31 @@ def test_it_waits_for_its_editor_and_finds_it_again(start_host, open_panel):
     start_host(toy=True).execute("2")
     until(lambda: designer.listed() == [1, 0])
     assert "'early'" in designer.codes()
+
+
+def test_an_editor_that_dies_during_a_run_is_told_of(toy, designer, start_host, gate):
+    designer.send(gate.code())
+    until(gate.entered.exists)
+    toy.kill()
+    assert "exited during this run" in designer.warning()
+    start_host(toy=True)
+    until(lambda: designer.record and designer.record["state"] == "interrupted")
+    assert designer.listed() == [0]
+
+
+def test_a_dialog_is_told_from_a_slow_run(toy, designer, gate):
+    toy.execute(gate.stall())
+    labels = designer.window.findChildren(QLabel)
+    until(lambda: any("stalled for" in label.text() for label in labels if label.isVisible()))
+
+
+def test_the_manuals_host_opens_the_panel(toy, project, qtbot):
+    code = example("panel.md", "create_panel").replace('"path/to/project"', repr(str(project)))
+    exec(code, names := {"run_id": "some id", "title": "Place rocks"})
+    qtbot.addWidget(window := names["window"])
+    assert not window.isVisible()
+    window.show()
+    until(lambda: window.header.state.text() == "Idle · toy 1.0")
 
 
 def test_switching_editors_keeps_projects_apart(toy, designer, start_host, tmp_path):

@@ -3,6 +3,7 @@ from PySide6.QtTest import QTest
 
 from code_exec_ui.views.sheet import Sheet
 from tests.panel.driver import Key, keys, press, until
+from tests.runtime.test_docs import example
 
 
 def test_create_rename_and_trash(designer, root, tmp_path, monkeypatch):
@@ -26,6 +27,14 @@ def test_create_rename_and_trash(designer, root, tmp_path, monkeypatch):
     designer.answer("Move to trash")
     until(lambda: set(view.items) == {"lib", "taken.py"})
     assert (tmp_path / "Trash" / "files" / "cells.py").exists()
+
+
+def test_the_manuals_last_line_ticks_its_include(designer, root):
+    (root / "lib").mkdir()
+    (root / "lib" / "grid.py").write_text("gap = 2")
+    (root / "tool.py").write_text(f"gap * 21\n{example('panel.md', 'code-exec:')}")
+    designer.open_file("tool.py")
+    assert designer.run()["result"] == 42
 
 
 def test_a_suffix_in_capitals_is_listed_for_designers_and_agents(toy, designer, root):
