@@ -246,3 +246,16 @@ def test_an_unchanged_include_follows_the_snippet_and_the_parameters(editor):
     assert run("get_both()", parameters={"N": "two"}) == ["two", "."]
     assert run("var scene = 3\nget_both()") == [1, 3]
     assert run("get_both()") == [1, "."]
+
+
+@pytest.mark.parametrize(
+    ("call", "kind"), [("[][n]", "Runtime"), ("while true: pass", "Timeout"), ("pass", "None")]
+)
+@pytest.mark.parametrize("wait", ["", "await next_frame()"])
+def test_a_snippet_with_many_variables_stops_like_any_other(editor, call, kind, wait):
+    variables = "\n".join(f"var v{n} := {n}" for n in range(60))
+    code = f"func f(n):\n\t{call}\n{variables}\n{wait}\nf(0)\nscene.hide()\nv59"
+    record = editor.execute(code, timeoutMs=30_000 if kind != "Timeout" else 500)
+    assert (record["errorKind"], record["logs"]) == (kind, [])
+    assert record["result"] == 59 if kind == "None" else "line 2" in record["error"]
+    assert editor.value("scene.visible") == (kind != "None")

@@ -28,6 +28,7 @@ _PRINTS = {
 }
 _SCENE = "(__G.scene() as Node)"
 _OF_AN_EDITOR_SCRIPT = {"get_scene": _SCENE, "get_editor_interface": "EditorInterface"}
+_FEW_VARIABLES = 40
 _FREES = ("free", "queue_free")
 _MAY_RUN_CODE = re.compile(r"[\w\])]\s*[(.]\s*[^\d\s]|\bawait\b|\n")
 
@@ -81,7 +82,10 @@ class Guards:
         self._checked.update(self._checkpoints.within(statement, context.names))
         margin = "\n" + " " * context.indent
         lines = [] if not self._text.line_before(statement.start_byte).strip() else [""]
-        if guard:
+        if guard and not context.indent and len(context.names) > _FEW_VARIABLES:
+            # Godot copies all of the variables in scope for each block, so this guard has none.
+            lines.append(f"{OPENING}0{closing(guard)}")
+        elif guard:
             result = "return"
             if context.returns not in ("", "void"):
                 result = f"var __result: {context.returns}; return __result"

@@ -68,7 +68,8 @@ func reload_if_clean(path: String) -> bool:
 	var tab := _tab_bar().current_tab
 	EditorInterface.reload_scene_from_path(path)
 	# Godot stays in the reloaded scene's tab, and the next run would edit that.
-	_tab_bar().tab_changed.emit(tab)
+	if tab < _tabs.tab_count:  # it closes an empty one
+		_tabs.tab_changed.emit(tab)
 	look()
 	return true
 
