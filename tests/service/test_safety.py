@@ -1,5 +1,8 @@
 """The Python safety check: what it refuses, and what it must not cry wolf about."""
 
+import ast
+import gc
+
 import pytest
 
 from code_exec_service.safety import STANDARD_RULES, check_python
@@ -100,3 +103,10 @@ def test_includes_are_checked_and_their_aliases_followed(host):
 
 def test_names_that_imports_bring_are_checked(host):
     assert host.execute("rmtree('nowhere')", imports=["shutil"])["errorKind"] == "Blocked"
+
+
+def test_the_trees_of_past_snippets_do_not_pile_up():
+    for number in range(50):
+        check_python(f"names.remove('past {number}')", [], STANDARD_RULES)
+    constants = (item.value for item in gc.get_objects() if type(item) is ast.Constant)
+    assert sum(str(value).startswith("past ") for value in constants) < 10

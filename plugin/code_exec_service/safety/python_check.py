@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from ..records import Finding
 from .python_names import OWN, Names
-from .python_outline import Outline, outline
+from .python_outline import Outline, outline_of_include, outline_of_snippet
 
 Kind = Literal["destructive", "leaves_level", "saves"]
 
@@ -62,11 +62,14 @@ def _check_module(
 def _check_namespace(
     files: Sequence[tuple[str, str]], rules: tuple[Rule, ...], imports: Sequence[str]
 ) -> list[Finding]:
+    """The last file is the snippet, or a module whose findings are kept instead of its outline."""
     by_word, any_word = _index(rules)
     # Most code never spells the last word of any rule. Python reads its names as NFKC.
     if not any(any_word.search(unicodedata.normalize("NFKC", text)) for _, text in files):
         return []
-    outlines = [(name, outline(text)) for name, text in files]
+    *included, (last, code) = files
+    outlines = [(name, outline_of_include(text)) for name, text in included]
+    outlines.append((last, outline_of_snippet(code)))
     names = Names([each.bindings for _, each in outlines], imports)
     words = by_word.keys() | names.aliases_of(by_word)
     return [

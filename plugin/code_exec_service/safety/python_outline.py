@@ -18,8 +18,7 @@ class Outline(NamedTuple):
     handed_on: dict[ast.expr, bool]  # arguments, and whether their function may call them
 
 
-@functools.lru_cache(maxsize=256)
-def outline(text: str) -> Outline:
+def _outline(text: str) -> Outline:
     nodes = _nodes(text)
     found = Outline(Bindings(nodes), defaultdict(list), {}, {})
     for node in nodes:
@@ -36,6 +35,11 @@ def outline(text: str) -> Outline:
             arguments = (*node.args, *(each.value for each in node.keywords))
             found.handed_on.update(dict.fromkeys(arguments, not looks))
     return found
+
+
+# An outline takes a hundred times the room of its text, and most snippets come only once.
+outline_of_include = functools.lru_cache(maxsize=256)(_outline)
+outline_of_snippet = functools.lru_cache(maxsize=4)(_outline)
 
 
 def _nodes(text: str) -> list[ast.AST]:
