@@ -125,7 +125,7 @@ class Methods:
                 raise Refusal("Blocked", f"Run {index} is not going in this editor: it is {state}.")
         elif target := argument(call.params, "target", str, None):
             job = scheduler.find(target)
-            if job is None and not after_earlier_calls:  # it may still be compiling
+            if job is None and not after_earlier_calls:  # it may still be in its caller's line
                 return call.in_order.submit(lambda: self._stop(call, after_earlier_calls=True))
         else:
             job = scheduler.going_since(sent_at(call.params))

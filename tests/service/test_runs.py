@@ -270,15 +270,17 @@ def test_a_stop_that_lay_unread_does_not_hit_the_next_run(toy, gate):
     assert answer(next_run)["success"]
 
 
-def test_status_and_stop_do_not_wait_behind_a_slow_compile(toy, gate):
+@pytest.mark.parametrize("aim", [{"target": "slow"}, {}])
+def test_status_and_stop_do_not_wait_behind_a_slow_compile(toy, gate, aim):
     held = f"import os, pathlib, time\n{gate.code()}"
     toy.execute(
         "language = editor.languages[0]\n"
         f"language.prepare = lambda *a, quick=language.prepare: exec({held!r}, {{}}) or quick(*a)"
     )
-    run = toy.agent.request("execute", id="slow", code="while True: pass")
+    run = toy.agent.request("execute", id="slow", code="editor.actors['a'] = 1")
     gate.wait_entered()
-    toy.agent.request("stop", target="slow")
+    assert answer(toy.agent.request("stop", **aim)) == {"id": "slow", "index": None}
     assert answer(toy.agent.request("status"))["activity"]["state"] == "idle"
     gate.open()
     assert answer(run)["errorKind"] == "Cancelled"
+    assert "before it started" in answer(run)["error"]

@@ -109,5 +109,9 @@ class Admission:
         order = read_order(fields, self._host, self._settings)
         job = RunJob(run_id, caller, order, self._timeline, str(self._host.project), original)
         job.watchers, job.since = watchers, sent_at(fields)
-        self._scheduler.submit(job, job.prepare())
+        self._scheduler.compiling.append(job)
+        try:
+            self._scheduler.submit(job, job.prepare())
+        finally:
+            self._scheduler.compiling.remove(job)
         return job.answer

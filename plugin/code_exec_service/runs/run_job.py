@@ -96,6 +96,7 @@ class RunJob(Job):
         try:
             self._program = order.language.prepare(order.request, includes)
             self.record["findings"] = list(self._program.findings)
+            self._check_not_stopped()
             self._check_safety(has_unsaved_work=lambda: False)
         except Refusal as refusal:
             self.record["diagnostics"] = list(refusal.diagnostics)
@@ -196,8 +197,7 @@ class RunJob(Job):
         self._started = time.perf_counter()
         self.record["state"] = self.state = "running"
         self._timeline.publish_state(self)
-        if self._stopped_by:
-            raise Refusal("Cancelled", f"Stopped by {self._stopped_by.author} before it started.")
+        self._check_not_stopped()
         self.record["level"] = host.level()
         self._check_safety(host.has_unsaved_work)
         return host.open_run(self._run)
@@ -229,6 +229,10 @@ class RunJob(Job):
             end_early(record, record["state"], "Runtime", reason)
         else:
             record["error"] = f"{record['error']}\n{reason}"
+
+    def _check_not_stopped(self) -> None:
+        if self._stopped_by:
+            raise Refusal("Cancelled", f"Stopped by {self._stopped_by.author} before it started.")
 
     def _check_safety(self, has_unsaved_work: Callable[[], bool]) -> None:
         order = self._order

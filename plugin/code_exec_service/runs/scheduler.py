@@ -30,6 +30,7 @@ class Scheduler:
         """`on_change` hears when the mode or the list of waiting jobs has changed."""
         self.runner = Runner(host, lambda job: self.soon(partial(self._finish, job)))
         self.mode = AgentMode(host.local_folder)
+        self.compiling: list[Job] = []  # not submitted yet, but within reach of a stop
         self.waiting: list[Job] = []
         self.queued: list[Job] = []
         self._host, self._settings, self._on_change = host, settings, on_change
@@ -71,11 +72,13 @@ class Scheduler:
                 self.soon(self._pulse)  # the thread sleeps while nothing is pending
 
     def find(self, job_id: str) -> Job | None:
-        return next((job for job in (*self.waiting, *self.queued) if job.id == job_id), None)
+        jobs = (*self.compiling, *self.waiting, *self.queued)
+        return next((job for job in jobs if job.id == job_id), None)
 
     def going_since(self, moment: float) -> Job | None:
         """The job that is next to end, provided that it already was at that moment."""
-        job = next(iter(self.queued + self.waiting), None)
+        compiling = [job for job in self.compiling.copy() if job.since <= moment]
+        job = next(iter(self.queued + self.waiting + compiling), None)
         name, ended = self._last_ended
         if ended > moment:
             raise Refusal("Blocked", f"Nothing was stopped: {name} has ended meanwhile.")
