@@ -17,7 +17,7 @@ from pathlib import Path
 import code_exec
 
 from .isolation import isolated
-from .programs import MARK, Generator
+from .programs import MARK, PRELUDE, Generator
 from .support import drive, messages
 
 SEEDS = range(int(os.environ.get("CODE_EXEC_EXAMPLES", "12")))
@@ -76,6 +76,11 @@ def test_a_snippet_ends_as_it_does_in_plain_python():
             if failure and failure[0] == "ZeroDivisionError":
                 assert failure[1][-1] == line_of_mark(code)
     assert endings == {None, "KeyError", "ZeroDivisionError"}
+
+
+def test_a_handler_that_leaves_its_loop_calls_off_a_return():
+    code = f"{PRELUDE}for _ in 'a':\n try:\n  with Door(True): return 1\n except KeyError: break\n2"
+    assert code_exec.run(code)["value"] == "2"
 
 
 @isolated(threads=["main"])
