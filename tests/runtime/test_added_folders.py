@@ -50,9 +50,13 @@ def test_the_same_name_in_another_folder_is_another_module():
 
 @isolated(threads=["main"])
 def test_a_library_is_imported_only_once():
-    library = Path(importlib.import_module("unicodedata").__file__)
+    # Whichever is a file of its own: Debian builds many into the interpreter.
+    extension = next(
+        name for name in ("unicodedata", "mmap") if name not in sys.builtin_module_names
+    )
+    library = Path(importlib.import_module(extension).__file__)
     installed = {"installed.py": "N = 1", "installed-1.dist-info/METADATA": ""}
-    native = {"native/__init__.py": "from . import unicodedata\nN = 1"}
+    native = {"native/__init__.py": f"from . import {extension}\nN = 1"}
     for files, name in ((installed, "installed"), (native, "native")):
         with folder_with(files) as folder:
             if files is native:

@@ -14,7 +14,7 @@ from code_exec.sources import MAX_INCLUDE_FILES, clean_source, dedent
 
 KEPT_INCLUDES = MAX_INCLUDE_FILES
 """For this many, the work that depends only on the file is kept from run to run."""
-_STRING_OR_COMMENT = re.compile(r"""#[^\n]*|("{3}|'{3}|"|')(?:\\.|(?!\1)[^\\])*+\1""", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(r"""#[^\n]*|("{3}|'{3}|"|')(?:\\.|(?!\1)[^\\])*\1""", re.DOTALL)
 _STAND_IN = re.compile(r'"(\d+)"')
 _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 # Godot takes these without `await`, and the next line would still be in the old scene.

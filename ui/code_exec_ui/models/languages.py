@@ -5,7 +5,7 @@ from typing import NamedTuple
 from code_exec.sources import has_suffix
 
 # One that is still open ends with its line, or each quote in it would start the search anew.
-_QUOTED = r'"(?:[^"\\\n]|\\.)*+"?' r"|'(?:[^'\\\n]|\\.)*+'?"
+_QUOTED = r'"(?>(?:[^"\\\n]|\\.)*)"?' r"|'(?>(?:[^'\\\n]|\\.)*)'?"
 _TRIPLE_QUOTED = r'"""(?:[^\\]|\\.)*?(?:"""|\Z)' r"|'''(?:[^\\]|\\.)*?(?:'''|\Z)"
 
 
