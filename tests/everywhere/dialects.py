@@ -19,7 +19,8 @@ class Dialect:
     function: str  # name, an expression of the whole number `n`
     append_line: str  # file, text
     make_folder: str  # path
-    await_file: str  # file
+    until_file: str  # file, a statement
+    nap: str
     next_frame: str
     await_forever: str  # on its line 2, and prints "finally" where the language has that
     spin: str
@@ -35,7 +36,15 @@ class Dialect:
 
     def hold(self, gate):
         """Go on, frame after frame, until the test opens the gate."""
-        return f"{self.make_folder % quoted(gate.entered)}\n{self.await_file % quoted(gate.opened)}"
+        return self._at(gate, self.next_frame)
+
+    def block(self, gate):
+        """Keep the main thread until the test opens the gate."""
+        return self._at(gate, self.nap)
+
+    def _at(self, gate, meanwhile):
+        enter = self.make_folder % quoted(gate.entered)
+        return f"{enter}\n{self.until_file % (quoted(gate.opened), meanwhile)}"
 
 
 PYTHON = Dialect(
@@ -47,7 +56,8 @@ PYTHON = Dialect(
     function="def %s(n): return %s",
     append_line="with open(%s, 'a') as marks: print(%s, file=marks)",
     make_folder="os.mkdir(%s)",
-    await_file="while not os.path.exists(%s): await next_frame()",
+    until_file="while not os.path.exists(%s): %s",
+    nap="time.sleep(0.01)",
     next_frame="await next_frame()",
     await_forever="try:\n    await asyncio.Event().wait()\nfinally:\n    print('finally')",
     spin="while True: pass",
@@ -69,7 +79,8 @@ GDSCRIPT = Dialect(
         "marks.store_line(%s); marks.close()"
     ),
     make_folder="DirAccess.make_dir_absolute(%s)",
-    await_file="while not FileAccess.file_exists(%s): await next_frame()",
+    until_file="while not FileAccess.file_exists(%s): %s",
+    nap="OS.delay_msec(10)",
     next_frame="await next_frame()",
     await_forever="signal never\nawait never",
     spin="while true: pass",
@@ -88,7 +99,8 @@ CSHARP = Dialect(
     function="int %s(int n) => %s;",
     append_line='File.AppendAllText(%s, %s + "\\n");',
     make_folder="Directory.CreateDirectory(%s);",
-    await_file="while (!File.Exists(%s)) await NextFrame();",
+    until_file="while (!File.Exists(%s)) %s",
+    nap="Thread.Sleep(10);",
     next_frame="await NextFrame();",
     await_forever='try {\nawait Task.Delay(-1);\n} finally { Console.WriteLine("finally"); }',
     spin="while (true) { }",

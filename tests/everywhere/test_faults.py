@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 
-from tests.service.helpers import Relay, Wire, line
+from tests.service.helpers import Relay, Wire, answer, line
 from tests.support import cli, cli_json, wait_for
 
 from .dialects import quoted
@@ -18,6 +18,9 @@ from .interfaces import INTERFACES
 def its_home(stage, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CODE_EXEC_HOME", str(folder := tmp_path_factory.mktemp("home")))
+        # As under a Windows code page, no stream of the host's can hold the tests' text.
+        patch.setenv("PYTHONIOENCODING", "cp1252")
+        patch.setenv("LC_ALL", "en_US.ISO-8859-1")
         yield folder
 
 
@@ -134,6 +137,17 @@ def test_an_edited_include_is_never_stale(host, dialect, send):
         function = dialect.function % ("scaled", f"n * {factor}")
         file.write_text(f"\ufeff{function}\n", encoding="utf-8", newline="\r\n")
         assert send("scaled(7)", include=[file.name])().result == 7 * factor
+
+
+def test_a_held_main_thread_delays_neither_the_status_nor_the_budget(host, dialect, send, gate):
+    held = host.agent.request("execute", code=dialect.block(gate), language=dialect.language)
+    gate.wait_entered()
+    pending = send("6 * 7", timeout_ms=1_000)
+    wait_for(lambda: host.agent.status()["queued"] == 1)
+    since = host.agent.status()["activity"]["seconds"]
+    wait_for(lambda: host.agent.status()["activity"]["seconds"] > since + 1)
+    gate.open()
+    assert (answer(held)["errorKind"], pending().result) == ("None", 42)
 
 
 def test_a_character_split_between_reads(host, dialect):

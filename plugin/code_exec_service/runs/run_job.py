@@ -207,6 +207,9 @@ class RunJob(Job):
         scope, self._scope, self._execution, self._program = self._scope, None, None, None
         try:
             changes = scope.close() if scope else None
+        except EditorLost:  # the snippet ran in the companion, which outlives its editor a little
+            self.abandon()
+            return
         except Exception as error:
             self._run.notes.append(f"The run's edits could not be tracked: {error}")
             if self._order.rollback:
