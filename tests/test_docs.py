@@ -13,15 +13,11 @@ import pytest
 from code_exec_service.settings import Settings, read_settings
 from code_exec_ui.qt_start import DEBIAN_PACKAGES
 from tests.agent import connect_agent
+from tests.manual import example
 from tests.provision import CHECKOUT
 from tests.support import CODE_EXEC, HostProcess, cli
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
-
-
-def example(page, language):
-    text = (CHECKOUT / "docs" / page).read_text(encoding="utf-8")
-    return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
 def test_a_new_host_needs_only_the_seam(project):

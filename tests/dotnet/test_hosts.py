@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import shlex
 import signal
 import socket
@@ -20,12 +19,11 @@ from code_exec_service.discovery import running_editors
 from tests.agent import connect_agent
 from tests.dotnet import hosts
 from tests.dotnet.hosts import messages, value
-from tests.provision import CHECKOUT
+from tests.manual import example
 from tests.support import HostProcess, cli, cli_json, wait_for
 
-PAGE = (CHECKOUT / "docs/dotnet.md").read_text(encoding="utf-8")
-EMBEDDING, SNIPPET = re.findall(r"```csharp\n(.*?)```", PAGE, re.DOTALL)
-FIRST_COMMAND = shlex.split(re.search(r"(?m)^code-exec (execute .*)", PAGE)[1])
+EMBEDDING, SNIPPET = example("dotnet.md", "host.Tick()"), example("dotnet.md", "record Row")
+FIRST_COMMAND = shlex.split(example("dotnet.md", "sh").splitlines()[-1])[1:]
 
 
 def has_exited(pid):

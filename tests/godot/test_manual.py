@@ -3,9 +3,9 @@
 import re
 import shlex
 
+from tests.manual import example
 from tests.provision import CHECKOUT
 from tests.support import cli
-from tests.test_docs import example
 
 ADD_PLAYER = 'var player = Node3D.new()\nplayer.name = "Player"\nscene.add_child(player)'
 

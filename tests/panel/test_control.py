@@ -11,6 +11,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLabel
 
 import code_exec
+from tests.manual import example
 from tests.panel.driver import (
     choose,
     click,
@@ -20,7 +21,6 @@ from tests.panel.driver import (
     press,
     until,
 )
-from tests.runtime.test_docs import example
 from tests.support import CODE_EXEC, wait_for
 
 

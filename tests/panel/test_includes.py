@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtTest import QTest
 
 from code_exec_ui.views.sheet import Sheet
+from tests.manual import example
 from tests.panel.driver import Key, keys, press, until
-from tests.runtime.test_docs import example
 
 
 def test_create_rename_and_trash(designer, root, tmp_path, monkeypatch):

@@ -7,16 +7,9 @@ import types
 import pytest
 
 import code_exec
-from tests.provision import CHECKOUT
+from tests.manual import example
 
 from .support import messages
-
-
-def example(page, words):
-    """Return the page's one fenced block that has these words."""
-    text = (CHECKOUT / "docs" / page).read_text(encoding="utf-8")
-    (block,) = (b for b in re.findall(r"(?ms)^```\w*\n(.*?)^```", text) if words in b)
-    return block
 
 
 def as_host(block, **names):

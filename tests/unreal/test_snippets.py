@@ -8,7 +8,7 @@ import pytest
 import code_exec_unreal
 from code_exec_service.safety import check_python
 from code_exec_unreal.rules import UNREAL_RULES
-from tests.test_docs import example
+from tests.manual import example
 
 EXAMPLES = Path(code_exec_unreal.__file__).with_name("examples")
 CONSOLE = "unreal.SystemLibrary.execute_console_command(None, {!r})"
