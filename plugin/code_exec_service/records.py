@@ -206,7 +206,7 @@ def end_early(record: Record, state: State, kind: ErrorKind, reason: str) -> Non
 
 def cut_short(record: Record) -> None:
     """End a run that its editor did not live to finish."""
-    if record["state"] == "running":
+    if record["state"] not in ("waiting", "queued"):
         reason = "The editor exited during this run. It may have run in part, and is not run again."
         end_early(record, "interrupted", "NotAvailable", reason)
     else:
