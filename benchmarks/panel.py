@@ -17,6 +17,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
+from code_exec_ui.app import create_application, freeze_imports
 from tests.panel.driver import CTRL, Key, fill, idle, keys, opened_panel, until
 from tests.support import HostProcess
 
@@ -74,6 +75,7 @@ UNCUT = {"maxValueChars": 1_000_000, "maxLogChars": 1_000_000}
 
 
 def measure():
+    freeze_imports(create_application())  # as `code-exec panel` does
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with scratch_folder() as folder:
         fill_history(project := folder / "project")

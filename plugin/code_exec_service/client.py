@@ -12,10 +12,12 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from .channel import connect_loopback
 from .discovery import Editor, NoEditor
+from .processes import is_alive
 from .rpc import MAX_REQUEST_BYTES, PROTOCOL, CallError, ConnectionLost, Params, Peer
 
 if TYPE_CHECKING:
@@ -149,7 +151,15 @@ class Client:
                 self._peer = Peer(connection, self._on_event, self._disconnected)
                 self._peer.notify("hello", {**self._hello, "token": self.editor.token})
                 self._peer.start()
+                watch = partial(self._give_up_if_editor_dies, self._peer)
+                threading.Thread(target=watch, name="code-exec-watch", daemon=True).start()
             return self._peer
+
+    def _give_up_if_editor_dies(self, peer: Peer) -> None:
+        """A connection can outlive the editor: a child has inherited it, or it was never taken."""
+        while not peer.lost.wait(SILENCE_SECONDS):
+            if not is_alive(self.editor.pid, self.editor.birth):
+                peer.give_up()
 
     def _disconnected(self) -> None:
         with self._lock:

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import socket
+import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import Any
@@ -52,7 +53,7 @@ class Peer:
         self._handle, self._on_closed = handle, on_closed
         self._ids = itertools.count(1)
         self._pending: dict[int, Future[Any]] = {}
-        self._lost = False
+        self.lost = threading.Event()
         self.refusal: CallError | None = None  # why the other end hung up, if it said
 
     def start(self) -> None:
@@ -70,7 +71,7 @@ class Peer:
             raise _too_long(max_bytes)
         answer = self._pending[call_id] = Future()
         self.channel.send(line)
-        if self._lost:
+        if self.lost.is_set():
             self._fail_pending()
         return answer
 
@@ -81,6 +82,12 @@ class Peer:
         """Say why, and close."""
         self._send_error(None, error)
         self.channel.close()
+
+    def give_up(self) -> None:
+        """Close, and fail the calls that wait for an answer."""
+        self.channel.abort()
+        self.lost.set()
+        self._fail_pending()
 
     def _receive(self, line: bytes) -> None:
         if not line.strip():
@@ -135,8 +142,7 @@ class Peer:
         try:
             self._on_closed()
         finally:
-            self._lost = True
-            self._fail_pending()
+            self.give_up()
 
     def _fail_pending(self) -> None:
         with contextlib.suppress(KeyError):

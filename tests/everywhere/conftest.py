@@ -1,9 +1,12 @@
 import pytest
 
-from .stages import STAGES
+from .stages import MONO, STAGES
+
+# Mono has the language and the companion of .NET, and tests/dotnet tries both runtimes.
+PARAMS = [pytest.param(stage, marks=[pytest.mark.slow] * (stage is MONO)) for stage in STAGES]
 
 
-@pytest.fixture(scope="module", params=STAGES, ids=str)
+@pytest.fixture(scope="module", params=PARAMS, ids=str)
 def stage(request):
     return request.param
 

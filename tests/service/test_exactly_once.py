@@ -1,6 +1,7 @@
 """Lost connections, callers that leave and editors that die."""
 
 import contextlib
+import socket
 
 import pytest
 
@@ -87,6 +88,16 @@ def test_a_forked_child_does_not_hide_the_editors_death(host, gate):
     host.kill()
     with pytest.raises(EditorExited):
         run.result(20)
+
+
+def test_a_connection_that_stays_open_does_not_hide_the_editors_death(host):
+    with socket.create_server(("127.0.0.1", 0)) as never_accepts:
+        editor = host.editor._replace(port=never_accepts.getsockname()[1])
+        with Client(editor, "tester") as client:
+            run = client.request("execute", code="1")
+            host.kill()
+            with pytest.raises(EditorExited):
+                run.result(20)
 
 
 def test_the_run_of_another_editor_that_died_shows_as_interrupted(start_host, gate):
