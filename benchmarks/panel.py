@@ -75,8 +75,8 @@ UNCUT = {"maxValueChars": 1_000_000, "maxLogChars": 1_000_000}
 
 
 def measure():
-    freeze_imports(create_application())  # as `code-exec panel` does
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    freeze_imports(create_application())  # as `code-exec panel` does
     with scratch_folder() as folder:
         fill_history(project := folder / "project")
         with builtin_host(project):
