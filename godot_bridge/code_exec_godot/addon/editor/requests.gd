@@ -80,6 +80,8 @@ func on_view(_params: Dictionary) -> Dictionary:
 
 
 func on_select(params: Dictionary) -> void:
+	# The Scene dock drops part of a selection that comes before it has shown the last edit.
+	await Engine.get_main_loop().process_frame
 	var root := EditorInterface.get_edited_scene_root()
 	EditorInterface.get_selection().clear()
 	for path: String in params.paths:
