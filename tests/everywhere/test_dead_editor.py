@@ -2,6 +2,7 @@
 
 import contextlib
 
+from tests.service.helpers import states
 from tests.support import wait_for
 
 from .interfaces import INTERFACES
@@ -16,7 +17,7 @@ def test_every_caller_hears_at_once_and_nothing_runs_again(stage, dialect, tmp_p
         for name in ("client", "CLI", "MCP"):  # tests/panel has what the panel shows
             pending.append(stack.enter_context(INTERFACES[name](host, dialect.language))(code))
             gate.wait_entered()
-            wait_for(lambda: host.agent.status()["queued"] == len(pending) - 1)
+            wait_for(lambda: states(host.agent).count("queued") == len(pending) - 1)
         host.kill()
         for outcome in (wait() for wait in pending):
             assert (outcome.kind, "editor exited" in outcome.error) == ("NotAvailable", True)

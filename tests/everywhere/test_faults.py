@@ -91,7 +91,7 @@ def test_frames_can_be_awaited(dialect, send):
 
 
 def test_an_await_that_never_ends_times_out_at_its_line(dialect, send):
-    outcome = send(dialect.await_forever, timeout_ms=300)()
+    outcome = send(dialect.await_forever, timeout_ms=700)()
     assert outcome.kind == "Timeout"
     assert f'"snippet{dialect.suffix}", line 2' in outcome.error
     assert outcome.logs == ["finally"] * ("finally" in dialect.await_forever)
@@ -143,9 +143,9 @@ def test_a_held_main_thread_delays_neither_the_status_nor_the_budget(host, diale
     held = host.agent.request("execute", code=dialect.block(gate), language=dialect.language)
     gate.wait_entered()
     pending = send("6 * 7", timeout_ms=1_000)
-    wait_for(lambda: host.agent.status()["queued"] == 1)
-    since = host.agent.status()["activity"]["seconds"]
-    wait_for(lambda: host.agent.status()["activity"]["seconds"] > since + 1)
+    wait_for(lambda: host.agent.call("status")["queued"] == 1)
+    since = host.agent.call("status")["activity"]["seconds"]
+    wait_for(lambda: host.agent.call("status")["activity"]["seconds"] > since + 1)
     gate.open()
     assert (answer(held)["errorKind"], pending().result) == ("None", 42)
 
