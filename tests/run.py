@@ -9,6 +9,7 @@ Only the standard library is used here, because nothing else is installed yet.
 
 import importlib
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -29,6 +30,8 @@ LINTERS = [
 
 
 def main(arguments):
+    # A shell's background job ignores Ctrl+C, which the tests that send it would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     scripts = packages.install()
     if Path(sys.executable).parent != scripts:  # Debian's own Python has no pip
         return subprocess.call([scripts / "python", __file__, *arguments])
