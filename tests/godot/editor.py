@@ -86,9 +86,9 @@ def create_project(folder, command=CODE_EXEC):
 def godot_environment(project):
     """The editor's own settings and caches stay out of the user's home."""
     folder = str(Path(project, ".code-exec", "godot-home"))
-    return os.environ | dict.fromkeys(
-        ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), folder
-    )
+    folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), folder)
+    # Under Xvfb, Mesa can die of SIGBUS in its shader cache, and take the editor along.
+    return os.environ | folders | {"MESA_SHADER_CACHE_DISABLE": "true"}
 
 
 def editor_command(project, display=None):
