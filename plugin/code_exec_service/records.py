@@ -19,6 +19,7 @@ class Item(TypedDict):
     path: str
     type: str
     label: NotRequired[str]
+    file: NotRequired[str]  # that of its scene, level, resource or asset
 
 
 class Change(TypedDict):
@@ -27,18 +28,60 @@ class Change(TypedDict):
     old: Any
     new: Any
     label: NotRequired[str]
+    file: NotRequired[str]
+
+
+FileChange = TypedDict(
+    "FileChange",
+    {
+        "path": str,
+        "change": Literal["added", "changed", "moved", "removed"],
+        "restorable": bool,
+        "from": NotRequired[str],
+        "heard": NotRequired[bool],  # False: it was only found, and may be another program's
+        "diff": NotRequired[str],
+    },
+)
+
+
+class SettingChange(TypedDict):
+    name: str
+    old: Any
+    new: Any
+
+
+class Untracked(TypedDict):
+    """Something that a run did and that cannot be taken back."""
+
+    kind: str
+    what: str
 
 
 class Changes(TypedDict):
-    """What a run did to the level. `notes` says what is not tracked or cannot be undone."""
+    """What one run or several did. `obstacle` says why they are not `undoable` now."""
 
     added: list[Item]
     removed: list[Item]
     changed: list[Change]
+    files: NotRequired[list[FileChange]]
+    settings: NotRequired[list[SettingChange]]
+    untracked: NotRequired[list[Untracked]]
     undoable: bool
+    obstacle: NotRequired[str | None]
     notes: list[str]
     unreverted: NotRequired[list[str]]  # what a rollback could not take back
     counts: NotRequired[dict[str, int]]  # the full length of each list that was cut
+
+
+class Conflict(TypedDict):
+    """Why one object or file cannot be taken back as it stands."""
+
+    file: str
+    path: str | None  # None for the file itself
+    property: str | None
+    run: int | None  # the later run that is in the way, if it was one
+    text: str
+    canOverwrite: bool
 
 
 class Finding(TypedDict):

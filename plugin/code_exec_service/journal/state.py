@@ -1,0 +1,105 @@
+"""The part of the host seam through which the journal reads and writes an editor's objects."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, NotRequired, TypedDict
+
+from ..records import Change, Changes, Untracked
+from .entry import Edit, State
+
+
+@dataclass
+class Recording:
+    """What a host saw one run do to its objects."""
+
+    edits: list[Edit] = field(default_factory=list)
+    untracked: list[Untracked] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    saved: dict[str, str] = field(default_factory=dict)
+    """Each file that the editor saved, and the path under which it had that open."""
+    report: Changes | None = None
+    """In place of `edits`, from a host whose runs only `Host.undo` can take back."""
+
+
+class Step(NamedTuple):
+    """A row in the editor's own undo history."""
+
+    id: str
+    title: str
+
+
+class Reading(TypedDict):
+    """An object as it is now. `state` is None if it is not there."""
+
+    state: State | None
+    path: NotRequired[str]
+    obstacle: NotRequired[str]  # why it cannot be written; completes the object's name
+    dependents: NotRequired[list[Edit]]
+    """If it was asked for as leaving: what hangs from it, as the edits that would have made that."""
+
+
+class FileMoves(TypedDict):
+    """What a reversal does to files, for an editor that has them open."""
+
+    saved: dict[str, str]
+    """Saves that it takes back or repeats: the path that is open, and the one that will be."""
+    replaced: list[str]  # these get other content, which the editor is to read
+    removed: list[str]
+    moved: dict[str, str]
+
+
+class Unmergeable(Exception):
+    """Two changes to one value touch the same part of it."""
+
+
+class EditorState:
+    """The default is that of a host with no objects. All but `describe` is for the main thread.
+
+    A reversal calls `read`, then `hold`, `follow` once the files are in place, `write`, and `read`
+    again to verify. It ends with `commit`, or with `cancel`.
+    """
+
+    def read(self, objects: Sequence[Edit], leaving: Sequence[bool]) -> list[Reading]:
+        """The present state of each edit's object. This changes nothing and opens nothing."""
+        return [{"state": None} for _ in objects]
+
+    def unsaved(self, paths: Sequence[str]) -> list[str]:
+        """Those of these files that are open with unsaved edits that no run has made."""
+        return []
+
+    def hold(self, paths: Sequence[str]) -> None:
+        """Load these files, so that what the editor has of them outlasts a change on disk."""
+
+    def follow(self, moves: FileMoves) -> None:
+        """Catch up with files that have just been put in place."""
+
+    def write(self, edits: Sequence[Edit]) -> None:
+        """Take each object from `old` to `new`."""
+
+    def commit(self, step: Step | None) -> None:
+        """Keep what was written, as this step of the editor's own history if one is given."""
+
+    def cancel(self) -> None:
+        """Let go of what was held. What was written has been written back."""
+
+    def add_step(self, step: Step) -> None:
+        """Make the run that has just closed a step of the editor's own history."""
+
+    def merge(self, name: str, present: Any, old: Any, new: Any) -> Any:
+        """A property that has parts, such as cells, with the change from `old` to `new` made to it.
+
+        Asked only if `present` is neither of them.
+        """
+        raise Unmergeable
+
+    def describe(self, edit: Edit) -> Iterator[Change]:
+        """Any thread: the edit of an object that stayed, in the designer's terms."""
+        old, new, defaults = edit["old"] or {}, edit["new"] or {}, edit.get("defaults", {})
+        for name in {**old, **new}:
+            yield {
+                "path": edit["path"],
+                "property": edit.get("route", "") + name,
+                "old": old.get(name, defaults.get(name)),
+                "new": new.get(name, defaults.get(name)),
+                "file": edit["file"],
+            }
