@@ -12,6 +12,7 @@ from pathlib import Path
 
 from code_exec.contract import Refusal
 from code_exec_service.host import RunScope
+from code_exec_service.journal.state import Recording
 from code_exec_service.loop_host import LoopHost
 from code_exec_service.python_language import PythonLanguage
 from code_exec_service.safety import STANDARD_RULES, rules_for
@@ -69,7 +70,7 @@ class ToyScope(RunScope):
         if self.run.rollback:
             changes["unreverted"] = [name for name in self.edits if name.startswith("stuck")]
             self.editor.undo(self.run.id)
-        return changes | {"undoable": bool(self.edits)}
+        return Recording(report=changes | {"undoable": bool(self.edits)})
 
 
 class ToyEditor(LoopHost):

@@ -8,6 +8,7 @@ from pathlib import Path
 from code_exec_service.active_run import ActiveRun
 from code_exec_service.companion import CompanionHost, EngineLink
 from code_exec_service.host import RunScope
+from code_exec_service.journal.state import Recording
 from code_exec_service.records import Changes, EditorView
 from code_exec_service.service import Service
 
@@ -100,7 +101,7 @@ class _Scope(RunScope):
         if self._engine.remote:
             self._engine.remote.release()
 
-    def close(self) -> Changes | None:
+    def close(self) -> Recording | None:
         if (remote := self._engine.remote) is None:
             return None
         try:
@@ -113,4 +114,4 @@ class _Scope(RunScope):
             for change in changes["changed"]:
                 change["old"], change["new"] = plain(change["old"]), plain(change["new"])
             changes["notes"].append(NOT_TRACKED)
-        return changes
+        return Recording(report=changes) if changes else None

@@ -7,13 +7,18 @@ method here has a default, and is called on the main thread unless it says other
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from code_exec.contract import Refusal
 
 from .active_run import ActiveRun
+from .journal.state import EditorState, Recording
 from .language import Language
 from .project import local_folder
-from .records import Changes, EditorView
+from .records import EditorView
+
+if TYPE_CHECKING:
+    from .files import Files
 
 
 class EditorLost(Exception):
@@ -23,7 +28,7 @@ class EditorLost(Exception):
 
 
 class RunScope:
-    """Surrounds one run: its undo step, its change report and the engine's log lines.
+    """Surrounds one run: the watch on the editor's objects, and the engine's log lines.
 
     A run that awaits has a stretch in each frame. Edits between stretches are not its own.
     """
@@ -34,10 +39,10 @@ class RunScope:
     def end_stretch(self) -> None:
         """The snippet has finished or awaits."""
 
-    def close(self) -> Changes | None:
-        """Make the run's edits one undo step, or revert them if the run is a rollback.
+    def close(self) -> Recording | None:
+        """Say what the run did to the editor's objects. The service reverts a rollback's edits.
 
-        Called once, however the run ended. None means that nothing was tracked.
+        Called once, however the run ended. None means that no objects were tracked.
         """
         return None
 
@@ -45,7 +50,6 @@ class RunScope:
 class Host:
     name = "host"
     engine_version = ""
-    can_rollback = False
     has_game = False
     examples: Path | None = None
 
@@ -54,9 +58,16 @@ class Host:
         self.project = project.resolve()
         self.languages = languages
         self.local_folder = local_folder(self.project)
-        # The service replaces this. Call it, from any thread, with a run's id and True or False
-        # when the editor's own undo or redo passes over that run.
-        self.report_undone: Callable[[str, bool], None] = lambda run_id, undone: None
+        self.state = EditorState()
+        self.files: Files | None = None
+        """Set it before making the service, which starts and closes it."""
+        # The service replaces this. Call it, from any thread, with a step's id and True or False
+        # when the editor's own undo or redo passes over that step.
+        self.report_undone: Callable[[str, bool], None] = lambda step_id, undone: None
+
+    @property
+    def can_rollback(self) -> bool:
+        return self.files is not None or type(self.state) is not EditorState
 
     def wake(self) -> None:
         """Any thread: work waits for the next tick."""
@@ -65,12 +76,16 @@ class Host:
         """Any thread: put a line in the editor's own log."""
         print(f"Code Exec: {message}", file=sys.stderr)
 
+    def tell(self, text: str) -> None:
+        """Any thread: show the designer what came of their own action in the editor."""
+        self.warn(text)
+
     def open_run(self, run: ActiveRun) -> RunScope:
         """Raise Refusal to end the run before any of it has run."""
         return RunScope()
 
     def undo(self, run_id: str) -> list[str]:
-        """Revert a whole run and return notes for the caller, or raise Refusal with the reason."""
+        """Revert a run that has only a `Recording.report`, and return notes, or raise Refusal."""
         raise Refusal("NotAvailable", "This host has no undo.")
 
     def level(self) -> str | None:

@@ -206,7 +206,8 @@ class RunJob(Job):
         # Only plain data outlives a run: these may refer to engine objects.
         scope, self._scope, self._execution, self._program = self._scope, None, None, None
         try:
-            changes = scope.close() if scope else None
+            recording = scope.close() if scope else None
+            changes = recording.report if recording else None
         except EditorLost:  # the snippet ran in the companion, which outlives its editor a little
             self.abandon()
             return

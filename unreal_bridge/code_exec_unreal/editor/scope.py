@@ -2,7 +2,7 @@
 
 from code_exec_service.active_run import ActiveRun
 from code_exec_service.host import RunScope
-from code_exec_service.records import Changes
+from code_exec_service.journal.state import Recording
 
 from ..tracking.tracker import Tracker
 from ..tracking.undo import UndoSteps
@@ -27,6 +27,7 @@ class UnrealScope(RunScope):
         self._log.end_stretch()
         self._tracker.end_stretch()
 
-    def close(self) -> Changes | None:
+    def close(self) -> Recording | None:
         self._log.close()
-        return self._tracker.close()
+        report = self._tracker.close()
+        return None if report is None else Recording(report=report)
