@@ -1,7 +1,8 @@
 """One run's entry in the journal. It is exact JSON data: nothing in it is cut short or worded."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
+from dataclasses import dataclass
+from typing import Any, Literal, NotRequired, TypedDict
 
 from ..records import Untracked
 
@@ -10,6 +11,7 @@ State = dict[str, Any]
 
 A value is any JSON data that the host compares by equality. Within it, `{"ref": key}` is another
 object of the same file, `{"ref": key, "file": path}` one of another, and `{"file": path}` a file.
+A property whose name starts with `#` is an order (`orders.py`).
 """
 
 
@@ -30,6 +32,7 @@ class Edit(TypedDict):
     isSettings: NotRequired[bool]
     hints: NotRequired[Any]  # the host's own, to find the object again
     undone: NotRequired[bool]
+    overwritten: NotRequired[bool]  # not the run's: later work that a reversal of it went over
 
 
 class Version(TypedDict):
@@ -52,6 +55,7 @@ class FileEdit(TypedDict):
     movedFrom: NotRequired[str]
     savedFrom: NotRequired[str]  # the editor wrote what it had open under that path
     undone: NotRequired[bool]
+    overwritten: NotRequired[bool]
 
 
 class Entry(TypedDict):
@@ -60,7 +64,8 @@ class Entry(TypedDict):
     untracked: list[Untracked]
 
 
-class Run(NamedTuple):
+@dataclass(frozen=True)
+class Run:
     index: int | None
     id: str
     entry: Entry

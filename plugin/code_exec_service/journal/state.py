@@ -35,7 +35,7 @@ class Reading(TypedDict):
     path: NotRequired[str]
     obstacle: NotRequired[str]  # why it cannot be written; completes the object's name
     dependents: NotRequired[list[Edit]]
-    """If it was asked for as leaving: what hangs from it, as the edits that would have made that."""
+    """If it may be leaving: what hangs from it, as the edits that would have made that."""
 
 
 class FileMoves(TypedDict):
@@ -65,6 +65,11 @@ class EditorState:
 
     def unsaved(self, paths: Sequence[str]) -> list[str]:
         """Those of these files that are open with unsaved edits that no run has made."""
+        return []
+
+    def users(self, paths: Sequence[str], since: int) -> list[Edit]:
+        """What refers to these files, none older than `since` (in nanoseconds), with the links as
+        its `new` state. A file that is not open is one edit, with an empty `key`."""
         return []
 
     def hold(self, paths: Sequence[str]) -> None:

@@ -1,0 +1,307 @@
+"""Which state a reversal gives each object, and what stands in its way."""
+
+import functools
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from .conflicts import Obstacle, conflict, newest, object_name
+from .entry import Edit, Run, State, links_in
+from .orders import agree, is_order, merge_order
+from .passage import Passage, follow
+from .state import EditorState, Reading, Unmergeable
+
+Address = tuple[str, str]
+"""An object's file and key."""
+_ABSENT = object()  # the value of every property of an object that is not there
+
+
+@dataclass
+class Subject:
+    """One object, with all that the reversal does to it."""
+
+    edit: Edit  # any one of its edits, to find and to name it
+    passages: list[Passage[Edit]] = field(default_factory=list)
+    orders: list[Passage[Edit]] = field(default_factory=list)
+    """Edits that are not reversed themselves, and tell where other objects stood."""
+    reading: Reading = field(default_factory=lambda: Reading(state=None))
+    goal: State | None = None
+    obstacles: list[Obstacle] = field(default_factory=list)
+
+    @property
+    def present(self) -> State | None:
+        return self.reading["state"]
+
+    @property
+    def may_leave(self) -> bool:
+        return bool(self.passages) and self.passages[-1].target is None
+
+    @property
+    def is_leaving(self) -> bool:
+        return self.present is not None and self.goal is None
+
+    def edit_between(self, old: State | None, new: State | None) -> Edit:
+        if old is not None and new is not None:
+            names = {name for name in {**old, **new} if old.get(name) != new.get(name)}
+            old, new = ({n: v for n, v in state.items() if n in names} for state in (old, new))
+        return {**self.edit, "old": old, "new": new}
+
+
+class ObjectPlan:
+    def __init__(
+        self,
+        state: EditorState,
+        subjects: dict[Address, Subject],
+        held: set[Address],
+        others: Callable[[], list[Run]],
+    ) -> None:
+        """`held` are the objects of the same runs that the reversal leaves as they are."""
+        self.subjects = subjects
+        self._state, self._held, self._others = state, set(held), others
+        self._linked = self._objects_linked_to()
+        everything = [*subjects.values(), *self._linked.values()]
+        for subject, reading in zip(everything, self._read(everything), strict=True):
+            subject.reading = reading
+        self._work_out()
+
+    @property
+    def obstacles(self) -> list[Obstacle]:
+        return [obstacle for subject in self.subjects.values() for obstacle in subject.obstacles]
+
+    def leave_out(self, is_chosen: Callable[[Address], bool]) -> list[Subject]:
+        """Leave objects that have obstacles as they are, and then those that this gives one."""
+        left = []
+        while stuck := [a for a, s in self.subjects.items() if s.obstacles and is_chosen(a)]:
+            for address in stuck:
+                subject = self.subjects[address]
+                left.append(subject)
+                orders = subject.orders + subject.passages
+                self.subjects[address] = Subject(subject.edit, [], orders, subject.reading)
+                self._held.add(address)
+            self._work_out()
+        return left
+
+    def writes(self) -> list[Edit]:
+        return [s.edit_between(s.present, s.goal) for s in self._written()]
+
+    def misses(self) -> list[str]:
+        """After the writes: what is not as it should be."""
+        written = self._written()
+        return [
+            name
+            for subject, reading in zip(written, self._read(written, leaving=False), strict=True)
+            for name in _differences(subject, reading["state"])
+        ]
+
+    def writes_back(self) -> list[Edit]:
+        written = self._written()
+        return [
+            subject.edit_between(reading["state"], subject.present)
+            for subject, reading in zip(written, self._read(written, leaving=False), strict=True)
+            if reading["state"] != subject.present
+        ]
+
+    def _written(self) -> list[Subject]:
+        return [subject for subject in self.subjects.values() if subject.goal != subject.present]
+
+    def _read(self, subjects: list[Subject], leaving: bool = True) -> list[Reading]:
+        edits, leave = [s.edit for s in subjects], [leaving and s.may_leave for s in subjects]
+        return self._state.read(edits, leave) if edits else []
+
+    def _objects_linked_to(self) -> dict[Address, Subject]:
+        linked: dict[Address, Subject] = {}
+        for subject in self.subjects.values():
+            for passage in subject.passages:
+                for file, key in _links(subject.edit["file"], passage.target):
+                    if (file, key) not in self.subjects and (file, key) not in linked:
+                        hints = passage.part.get("hints")
+                        edit: Edit = {**subject.edit, "file": file, "key": key, "hints": hints}
+                        linked[file, key] = Subject(edit)
+        return linked
+
+    def _work_out(self) -> None:
+        for subject in self.subjects.values():
+            subject.obstacles = []
+            self._find_goal(subject)
+        self._spare_parts_in_use()
+        for subject in self.subjects.values():
+            if subject.is_leaving:
+                subject.obstacles += self._dependents(subject)
+            elif subject.goal != subject.present and subject.passages:
+                subject.obstacles += self._missing_links(subject)
+
+    def _find_goal(self, subject: Subject) -> None:
+        present, passages = subject.present, subject.passages
+        if subject.reading.get("obstacle") and passages:
+            subject.goal = present
+            self._refuse(subject, subject.reading["obstacle"])
+            return
+        exists, stuck = follow(
+            present is not None,
+            [(passage.source is not None, passage.target is not None) for passage in passages],
+            operator.eq,
+        )
+        if stuck:
+            subject.goal = present
+            self._refuse(subject, "is no longer there")
+            return
+        by_name: dict[str, list[Passage[Edit]]] = {name: [] for name in present or ()}
+        for passage in passages + subject.orders:
+            for name in {**(passage.source or {}), **(passage.target or {})}:
+                by_name.setdefault(name, [])
+        for passage in passages:
+            is_whole = passage.source is None or passage.target is None
+            for name in by_name if is_whole else {**passage.source, **passage.target}:
+                by_name[name].append(passage)
+        goal = {name: self._find_value(subject, name, row) for name, row in by_name.items()}
+        kept = {name: value for name, value in goal.items() if value not in (None, _ABSENT)}
+        subject.goal = kept if exists else None
+
+    def _find_value(self, subject: Subject, name: str, passages: list[Passage[Edit]]) -> Any:
+        changes = [(_value(each.source, name), _value(each.target, name)) for each in passages]
+        value = _value(subject.present, name)
+        if is_order(name):
+            value, stuck = self._find_order(subject, name, value, changes)
+        else:
+            value, stuck = follow(value, changes, operator.eq, functools.partial(self._merge, name))
+        if stuck:
+            passage = passages[stuck.position]
+            now, expected = (
+                {} if each in (None, _ABSENT) else {name: each}
+                for each in (stuck.value, changes[stuck.position][0])
+            )
+            shown = self._state.describe({**subject.edit, "old": expected, "new": now})
+            label = next((change["property"] for change in shown), name).rpartition(":")[2]
+            found = conflict(
+                subject.edit["file"],
+                f"{label} of {object_name(subject.edit)} has been changed since",
+                self._cause(subject.edit, name),
+                subject.edit["path"],
+                label,
+            )
+            later: Edit = {**subject.edit, "old": now, "new": expected}
+            subject.obstacles.append(Obstacle(found, passage.run, [later]))
+        return value
+
+    def _merge(self, name: str, present: Any, source: Any, target: Any) -> tuple[Any] | None:
+        if any(value is _ABSENT for value in (present, source, target)):
+            return None
+        try:
+            return (self._state.merge(name, present, source, target),)
+        except Unmergeable:
+            return None
+
+    def _find_order(
+        self, subject: Subject, name: str, present: Any, changes: list[tuple[Any, Any]]
+    ) -> tuple[Any, Any]:
+        file = subject.edit["file"]
+
+        def may_move(key: str) -> bool:
+            return (file, key) not in self._held
+
+        def is_reversed(key: str) -> bool:
+            return (file, key) in self.subjects and bool(self.subjects[file, key].passages)
+
+        def merge(value: Any, source: Any, target: Any) -> tuple[Any] | None:
+            merged = merge_order(_names(value), _names(source), _names(target), may_move, True)
+            return None if merged is None else (merged,)
+
+        def same(first: Any, second: Any) -> bool:
+            return not self._held and _names(first) == _names(second)
+
+        value, stuck = follow(present, changes, same, merge)
+        for passage in subject.orders:
+            source, target = (_names(_value(s, name)) for s in (passage.source, passage.target))
+            value = merge_order(_names(value), source, target, is_reversed, False)
+        return _names(value) or None, stuck
+
+    def _spare_parts_in_use(self) -> None:
+        """A resource comes and goes with the objects that use it, so other users just keep it."""
+        parts = [s for s in self.subjects.values() if s.is_leaving and "route" in s.edit]
+        while spared := [part for part in parts if any(self._dependents(part))]:
+            for part in spared:
+                part.goal, part.obstacles = part.present, []
+            parts = [part for part in parts if part.is_leaving]
+
+    def _dependents(self, subject: Subject) -> Iterator[Obstacle]:
+        address = subject.edit["file"], subject.edit["key"]
+        for edit in subject.reading.get("dependents", ()):
+            own = self.subjects.get((edit["file"], edit["key"]))
+            if own and own.goal is None:
+                continue
+            hangs_by = _links(edit["file"], edit["new"])
+            if own and address in hangs_by and address not in _links(edit["file"], own.goal):
+                continue
+            if own and edit["new"] and not any(name in (own.goal or ()) for name in edit["new"]):
+                continue
+            found = conflict(
+                edit["file"],
+                f"{object_name(edit)} has been made to depend on {subject.edit['path']} since",
+                self._cause(edit, None),
+                edit["path"],
+            )
+            later: Edit = {**edit, "old": edit["new"], "new": edit["old"]}
+            yield Obstacle(found, subject.passages[-1].run, [later])
+
+    def _missing_links(self, subject: Subject) -> Iterator[Obstacle]:
+        file = subject.edit["file"]
+        for address in _links(file, subject.goal) - _links(file, subject.present):
+            if other := self.subjects.get(address):
+                is_there = other.goal is not None
+            else:
+                is_there = address not in self._linked or self._linked[address].present is not None
+            if not is_there:
+                missing: Edit = {**subject.edit, "file": address[0], "key": address[1]}
+                text = f"what {object_name(subject.edit)} belongs to or uses is no longer there"
+                cause = self._cause(missing, None)
+                found = conflict(file, text, cause, subject.edit["path"], can_overwrite=False)
+                yield Obstacle(found, subject.passages[0].run, [])
+
+    def _refuse(self, subject: Subject, why: str) -> None:
+        edit = subject.edit
+        text, cause = f"{object_name(edit)} {why}", self._cause(edit, None)
+        found = conflict(edit["file"], text, cause, edit["path"], can_overwrite=False)
+        subject.obstacles.append(Obstacle(found, subject.passages[0].run, []))
+
+    def _cause(self, edit: Edit, name: str | None) -> int | None:
+        def is_cause(run: Run) -> bool:
+            return any(
+                name is None or None in (old, new) or name in (old or ()) or name in (new or ())
+                for old, new in self._later_edits.get((run.id, edit["file"], edit["key"]), ())
+            )
+
+        return newest(self._others(), is_cause)
+
+    @functools.cached_property
+    def _later_edits(self) -> dict[tuple[str, str, str], list[tuple[State | None, State | None]]]:
+        edits: dict[tuple[str, str, str], list[tuple[State | None, State | None]]] = {}
+        for run in self._others():
+            for edit in run.entry["edits"]:
+                if not edit.get("undone"):
+                    row = edits.setdefault((run.id, edit["file"], edit["key"]), [])
+                    row.append((edit["old"], edit["new"]))
+        return edits
+
+
+def _value(state: State | None, name: str) -> Any:
+    return _ABSENT if state is None else state.get(name)
+
+
+def _names(order: Any) -> list[str]:
+    return order if isinstance(order, list) else []
+
+
+def _links(file: str, state: State | None) -> set[Address]:
+    return {(link.get("file", file), link["ref"]) for link in links_in(state) if "ref" in link}
+
+
+def _differences(subject: Subject, state: State | None) -> Iterator[str]:
+    goal, name = subject.goal, object_name(subject.edit)
+    if state is None or goal is None:
+        yield from [name] * (state is not goal)
+        return
+    for key in {**goal, **state}:
+        ours, theirs = goal.get(key), state.get(key)
+        if not (agree(_names(ours), _names(theirs)) if is_order(key) else ours == theirs):
+            yield f"{key} of {name}"
