@@ -4,6 +4,7 @@ import base64
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal, Protocol
 
 from code_exec.logs import LogBuffer
 from code_exec.request import Request
@@ -12,6 +13,19 @@ from .records import Image, Progress, preview
 
 MAX_IMAGES = 4
 MAX_IMAGE_BYTES = 6 << 20
+
+Effect = Literal["overwrite", "remove", "amend"]
+"""To `remove` a folder takes all that is in it. To `amend`, as by appending, destroys nothing."""
+
+
+class BeforeWrite(Protocol):
+    def __call__(
+        self, path: str, destination: str | None = None, /, *, effect: Effect = "overwrite"
+    ) -> None:
+        """Any thread: this absolute path is about to be written, removed, or moved.
+
+        What would be lost is copied first. If it cannot be, this raises Refusal("Blocked").
+        """
 
 
 @dataclass
@@ -30,6 +44,9 @@ class ActiveRun:
     notes: list[str] = field(default_factory=list)  # sentences that the reply carries
     images: list[Image] = field(default_factory=list)
     latest_progress: Progress | None = None
+    safety_checks: bool = True
+    before_write: BeforeWrite = field(default=lambda *paths, **how: None)
+    blocked: str | None = None  # why a write was refused; the run then ends as `Blocked`
 
     def progress(self, done: float, total: float, message: str = "") -> None:
         """Tell whoever watches the run how far it is."""

@@ -66,3 +66,17 @@ def is_alive(pid: int, birth: str) -> bool:
 def is_in_sight(birth: str) -> bool:
     """Whether `is_alive` can tell at all. From another sandbox, every process looks dead."""
     return birth.startswith(_SCOPE)
+
+
+def own_name() -> str:
+    """This process, in a form that fits into a file's name and has no dot."""
+    return f"{os.getpid()}-{own_birth().encode().hex()}"
+
+
+def is_running(name: str) -> bool:
+    """Whether the process with this `own_name` lives. One that is out of sight is taken to."""
+    try:
+        pid, birth = int(name.partition("-")[0]), bytes.fromhex(name.partition("-")[2]).decode()
+    except ValueError:
+        return False
+    return is_alive(pid, birth) or not is_in_sight(birth)

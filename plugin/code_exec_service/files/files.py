@@ -1,0 +1,208 @@
+"""All that the service and the journal ask about files."""
+
+import contextlib
+import os
+import stat
+import threading
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from code_exec.contract import Refusal
+
+from ..active_run import ActiveRun
+from ..journal.entry import FileEdit, Version
+from . import placement
+from .copies import Copies
+from .diffs import unified_diff
+from .first_copy import FirstCopy, copy_of
+from .ignoring import is_ignored
+from .notifier import Notifier
+from .paths import SIDECARS, Paths
+from .placement import Goals, Placement, is_folder
+from .recorder import FileRecorder
+from .tree import Tree
+from .versions import LARGE_BYTES, SMALL_BYTES, digest_of, same, see_exactly
+
+# A report may ask about the same large file again and again.
+_digest_of_large = lru_cache(maxsize=256)(digest_of)
+
+
+class Files:
+    """Paths are named as in `FileEdit`."""
+
+    same = staticmethod(same)
+
+    def __init__(
+        self,
+        project: Path,
+        local_folder: Path,
+        notifier: Notifier | None,
+        noise: Iterable[str] = (),
+    ) -> None:
+        """With no notifier the project is neither listed nor copied, and only heard writes count.
+
+        `noise` names files and folders in which the host writes by itself.
+        """
+        self._paths = Paths(project, local_folder, noise)
+        self._logs = local_folder / "placing"
+        self.copies = Copies(local_folder / "copies")
+        self.tree: Tree | None = None
+        self._first_copy: FirstCopy | None = None
+        if notifier:
+            self.tree = Tree(self._paths, notifier, local_folder)
+            index = local_folder / "copies" / "index.json"
+            self._first_copy = FirstCopy(self.tree, self.copies, index, self._sweep_again)
+        self._lock = self.tree.lock if self.tree else threading.RLock()
+        self._recorder: FileRecorder | None = None
+        self._kept: set[str] = set()
+        self._needed_by_runs: Callable[[], set[str]] | None = None
+
+    def start(self) -> None:
+        """Begin the first copy, in the background."""
+        if self._first_copy:
+            self._first_copy.start()
+
+    def close(self) -> None:
+        if self._recorder:
+            self._recorder.close()
+        if self._first_copy and self.tree:
+            self._first_copy.close()
+            self.tree.close()
+        self.copies.hold_only(set())
+
+    def record(self, run: ActiveRun) -> FileRecorder:
+        """One run at a time. This sets its `before_write`."""
+        if self._recorder:
+            self._recorder.close()
+        self.release()
+        self._recorder = FileRecorder(run, self._paths, self.copies, self._first_copy, self._lock)
+        return self._recorder
+
+    def release(self) -> None:
+        """The last run or reversal is in the history, which now answers for its copies."""
+        self._recorder, self._kept = None, set()
+
+    def sweep(self, needed_by_runs: Callable[[], set[str]]) -> None:
+        """Any thread: remove the copies that neither a run nor the first copy needs."""
+        self._needed_by_runs = needed_by_runs
+        with self._lock:
+            held = self._first_copy.digests() if self._first_copy else set()
+            recorder = self._recorder
+            self.copies.hold_only(held | self._kept | (recorder.digests() if recorder else set()))
+        self.copies.sweep(needed_by_runs)
+
+    def present(self, path: str, keep: bool) -> Version | None:
+        """What the disk has now. With `keep`, it has a digest only if a copy could be stored."""
+        absolute = self._paths.absolute(path)
+        if (seen := see_exactly(absolute)) is None:
+            return None
+        if seen.is_folder or seen.size > LARGE_BYTES:
+            return seen.version()
+        if keep:
+            with self._lock, contextlib.suppress(OSError):
+                if (copied := copy_of(self.copies, absolute, seen)) and copied.digest:
+                    self._kept.add(copied.digest)
+                    seen = copied
+        elif self.copies.may_have_size(seen.size):
+            read = digest_of if seen.size <= SMALL_BYTES else _digest_of_large
+            seen = seen._replace(digest=read(absolute, seen))
+        return seen.version()
+
+    def obstacle(
+        self, path: str, present: Version | None, goal: Version | None, source: str | None = None
+    ) -> str | None:
+        """Why the file cannot be made `goal`, to follow its path.
+
+        `source` is a path that holds the goal, and that the same reversal empties.
+        """
+        if same(present, goal):
+            return None
+        if present and stat.S_ISREG(present["mode"]) and not present["mode"] & stat.S_IWUSR:
+            return "is read-only"
+        if in_folder := self._obstacle_in_folder(self._paths.absolute(path)):
+            return in_folder
+        if goal is None or is_folder(goal) or (goal["digest"] and self.copies.has(goal["digest"])):
+            return None
+        if source is not None and same(self.present(source, keep=False), goal):
+            return None
+        if goal["digest"]:
+            return "has no copy: it is gone from the local folder"
+        if goal["size"] > LARGE_BYTES:
+            return "has no copy: it was too large"
+        return "has no copy: none could be made before it changed"
+
+    def sidecars(self, path: str) -> list[str]:
+        names = (path + suffix for suffix in SIDECARS)
+        return [name for name in names if os.path.lexists(self._paths.absolute(name))]
+
+    def put(self, goals: Goals, id: str, keep_times: Iterable[str] = ()) -> Placement:
+        """Make each path its goal, or raise Refusal with all of them as they were.
+
+        Files in `keep_times` keep their time of modification, as do those that are moved for
+        lack of a copy. A folder that is not empty stays.
+        """
+        present = {name: self.present(name, keep=False) for name in goals}
+        due = [name for name in goals if not same(present[name], goals[name])]
+        absolute = self._paths.absolute
+        placed = Placement(self._logs, lambda: self._catch_up(due))
+        try:
+            placed.place(
+                id,
+                {absolute(name): goals[name] for name in due},
+                {absolute(name): present[name] for name in due},
+                set(map(absolute, keep_times)),
+                self.copies,
+            )
+            for name in due:
+                self._verify(name, goals[name])
+        except BaseException as error:
+            placed.abort()
+            if not isinstance(error, OSError):
+                raise
+            raise Refusal("Blocked", f"{self._describe(error)} No file was changed.") from None
+        self._catch_up(due)
+        return placed
+
+    def recover(self, is_recorded: Callable[[str], bool]) -> None:
+        """Keep each placement of a dead editor whose id was recorded, and put the others back."""
+        placement.recover(self._logs, is_recorded)
+
+    def diff(self, edit: FileEdit, for_agent: bool) -> str | None:
+        text = unified_diff(edit, self.copies)
+        if text and for_agent:
+            names = {edit["path"], edit.get("movedFrom", edit["path"])}
+            project = Path(self._paths.root)
+            if any(os.path.isabs(name) or is_ignored(project, name) for name in names):
+                return None
+        return text
+
+    def _obstacle_in_folder(self, path: str) -> str | None:
+        folder = os.path.dirname(path)
+        while not os.path.isdir(folder) and os.path.dirname(folder) != folder:
+            folder = os.path.dirname(folder)
+        try:
+            is_writable = os.name == "nt" or os.stat(folder).st_mode & 0o222
+        except OSError:
+            return "is on a drive that is not there"
+        return None if is_writable and os.access(folder, os.W_OK) else "is in a read-only folder"
+
+    def _verify(self, name: str, goal: Version | None) -> None:
+        now = self.present(name, keep=False)
+        if now and goal and not is_folder(goal):  # some disks have no permissions to set
+            now["mode"] = stat.S_IFMT(now["mode"]) | stat.S_IMODE(goal["mode"])
+        if not same(now, goal) and not (now and is_folder(now) and goal is None):
+            raise OSError(5, "something else wrote it meanwhile", self._paths.absolute(name))
+
+    def _describe(self, error: OSError) -> str:
+        paths = (path for path in (error.filename, error.filename2) if isinstance(path, str))
+        names = [name for path in paths if self._paths.is_listed(name := self._paths.name(path))]
+        return f"{names[0] if names else 'A file'} could not be put in place: {error.strerror}."
+
+    def _catch_up(self, names: list[str]) -> None:
+        if self.tree:
+            self.tree.catch_up(also=names)
+
+    def _sweep_again(self) -> None:
+        if self._needed_by_runs:
+            self.sweep(self._needed_by_runs)

@@ -1,0 +1,65 @@
+"""How the journal names files, and which of them it leaves alone."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..folders import user_folder
+from ..project import FOLDER, include_root, settings_file
+
+SIDECARS = (".import", ".uid")
+SCRATCH_PREFIX = ".code-exec-placing-"
+"""Begins the names of the files that an undo keeps beside their places while it works."""
+
+_UNLISTED = frozenset(
+    {
+        *(".git", ".hg", ".svn", ".jj", ".plastic"),
+        *(".godot", ".import", ".mono", ".vs", ".idea", ".DS_Store"),
+        *("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", "node_modules"),
+    }
+)
+_SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/")
+
+
+class Paths:
+    """A name is relative to the project, or absolute outside it, and has `/` on every system."""
+
+    def __init__(self, project: Path, local_folder: Path, noise: Iterable[str] = ()) -> None:
+        self.root = os.path.join(os.path.realpath(project), "")
+        ours = (os.path.realpath(folder) for folder in (local_folder, user_folder()))
+        self._ours = tuple(f"{self.name(folder)}/" for folder in ours)
+        self._noise = frozenset(noise)
+        self._shared = include_root(project).name, settings_file(project).name
+
+    def name(self, path: str) -> str:
+        """For an absolute path with no links in its folders. The project's own name is empty."""
+        if os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(self.root)):
+            path = path[len(self.root) :]
+        return path.replace(os.sep, "/")
+
+    def absolute(self, name: str) -> str:
+        return os.path.normpath(os.path.join(self.root, name))
+
+    def is_listed(self, name: str) -> bool:
+        """Whether changes are looked for here, given that they are in its folder."""
+        folder, _, last = name.rpartition("/")
+        if last in _UNLISTED or last.startswith(SCRATCH_PREFIX) or name in self._noise:
+            return False
+        if folder.rpartition("/")[2] == FOLDER and last not in self._shared:
+            return False
+        return f"{name}/" not in self._ours
+
+    def is_heard(self, name: str) -> bool:
+        """Whether a write is recorded when it is heard."""
+        if not name or f"{name}/".startswith(self._ours) or "/__pycache__/" in f"/{name}/":
+            return False
+        is_device = name.startswith(_SYSTEM_FOLDERS) and not name.startswith("/dev/shm/")
+        return not (is_device or name.startswith("//./"))
+
+
+def without_links(path: str) -> str:
+    """The path through its real folders. If it names a link, it still does."""
+    if os.path.islink(path):
+        folder, last = os.path.split(path)
+        return os.path.join(os.path.realpath(folder), last)
+    return os.path.realpath(path)

@@ -1,0 +1,255 @@
+"""What one run does to files."""
+
+import contextlib
+import os
+import stat
+from _thread import RLock
+from collections.abc import Iterator
+from typing import Literal
+
+from code_exec.contract import Refusal
+
+from ..active_run import ActiveRun, Effect
+from ..journal.entry import FileEdit
+from ..records import Untracked
+from . import audit
+from .copies import Copies
+from .first_copy import FirstCopy, copy_of
+from .moves import find_moves
+from .paths import SIDECARS, Paths, without_links
+from .tree import Differences
+from .versions import LARGE_BYTES, SMALL_BYTES, Seen, same, see, see_exactly
+
+RUN_BYTES = 512 << 20
+"""What one run may copy of what it overwrites, and again of what it leaves."""
+
+Author = Literal["heard", "found", "unknown"]
+
+
+class FileRecorder:
+    """It begins with the first stretch, or with a write that is heard before that."""
+
+    def __init__(
+        self,
+        run: ActiveRun,
+        paths: Paths,
+        copies: Copies,
+        first_copy: FirstCopy | None,
+        lock: RLock,
+    ) -> None:
+        """Without a first copy, only heard writes are recorded."""
+        self._run, self._paths, self._copies = run, paths, copies
+        self._first_copy = first_copy
+        self._tree = first_copy.tree if first_copy else None
+        self._lock = lock
+        self._old: dict[str, Seen | None] = {}
+        self._authors: dict[str, Author] = {}
+        self._origins: dict[str, str] = {}  # where each file that was heard to move began
+        # The digest of each file that the run began with, by its identity, which follows a move.
+        self._originals: dict[tuple[int, ...], str | None] = {}
+        self._left: set[str | None] = set()  # the digests of what it leaves
+        self._room = RUN_BYTES
+        self._finder: Author = "found"
+        self._state: Literal["new", "open", "closed"] = "new"
+        run.before_write = self.before_write
+
+    def begin_stretch(self) -> None:
+        with self._lock:
+            if self._state == "new":
+                self._begin()
+            elif self._tree:
+                self._finder = "unknown"
+                self._tree.catch_up()
+            self._finder = "found"
+
+    def end_stretch(self) -> None:
+        with self._lock:
+            if self._tree:
+                self._tree.catch_up()
+            self._finder = "unknown"
+
+    def before_write(
+        self, path: str, destination: str | None = None, *, effect: Effect = "overwrite"
+    ) -> None:
+        """This is `ActiveRun.before_write`."""
+        with self._lock:
+            if self._state == "new":
+                self._begin()
+            if self._state == "closed":
+                return
+            path = without_links(path)
+            if destination is not None:
+                self._hear_move(path, destination)
+            elif effect == "remove":
+                for inner in _with_contents(path):
+                    self._hear(inner, must_copy=True)
+            else:
+                self._note(path)
+                self._hear(os.path.realpath(path), must_copy=effect == "overwrite")
+
+    def close(self) -> tuple[list[FileEdit], list[Untracked]]:
+        """The run's net changes to files. It may be called again, and then finds nothing."""
+        audit.stop_hearing(self._run)
+        with self._lock:
+            was_open, self._state = self._state == "open", "closed"
+            if not was_open:
+                return [], []
+            if self._tree:
+                self._finder = "found"  # what the editor writes as it ends the run
+                try:
+                    self._tree.catch_up(also=self._old)
+                finally:
+                    self._tree.listeners.remove(self._on_differences)
+            return self._compare() if self._old else ([], [])
+
+    def digests(self) -> set[str]:
+        """The copies that the run relies on, which no history knows of yet."""
+        with self._lock:
+            return {digest for digest in (*self._originals.values(), *self._left) if digest}
+
+    def _begin(self) -> None:
+        self._state = "open"
+        if self._tree and self._first_copy:
+            self._first_copy.catch_up()
+            self._tree.listeners.append(self._on_differences)
+        audit.start_hearing(self._run)
+
+    def _on_differences(self, differences: Differences) -> None:
+        for name, old in differences.items():
+            self._remember(name, old, self._finder)
+            if self._finder == "unknown" and self._authors[name] == "found":
+                self._authors[name] = "unknown"
+
+    def _remember(self, name: str, old: Seen | None, author: Author) -> None:
+        if name not in self._old:
+            self._old[name], self._authors[name] = old, author
+            if old and not old.is_folder and not self._originals.get(old.identity):
+                self._originals[old.identity] = old.digest
+
+    def _note(self, path: str) -> Seen | None:
+        """Remember what the run began with at a path that it is heard to write. Returns what is."""
+        if not self._paths.is_heard(name := self._paths.name(path)):
+            return None
+        seen = old = see_exactly(path)
+        if name not in self._old:
+            if self._tree:
+                known = self._tree.entries.get(name)
+                if seen and seen.matches(known):
+                    old = known
+                elif known or (seen and self._tree.covers(name)):
+                    self._tree.catch_up()  # something that was not heard may have come first
+            self._remember(name, old, "heard")
+            if seen is None and not os.path.lexists(folder := os.path.dirname(path)):
+                self._note(folder)
+        if self._authors[name] == "found":
+            self._authors[name] = "heard"
+        return seen
+
+    def _hear(self, path: str, must_copy: bool) -> None:
+        seen = self._note(path)
+        if seen is None or seen.identity not in self._originals:  # what the run made needs no copy
+            return
+        if (digest := self._originals[seen.identity]) and self._copies.has(digest):
+            return
+        self._originals[seen.identity] = None
+        if (why := self._copy(path, seen)) and must_copy and self._run.safety_checks:
+            message = (
+                f"{self._paths.name(path)} was left as it is: no copy of it can be kept, because "
+                f"{why}. To go on with no way back, send the run with its safety checks off."
+            )
+            self._run.blocked = self._run.blocked or message
+            raise Refusal("Blocked", message)
+
+    def _hear_move(self, source: str, destination: str) -> None:
+        target = without_links(destination)
+        if target == source:  # on Windows, only the case may change
+            target = os.path.join(os.path.dirname(target), os.path.basename(destination))
+        else:
+            self._hear(target, must_copy=True)
+        here, there = see(source), see(os.path.dirname(target))
+        for path in _with_contents(source):
+            if here and there and here.device != there.device:  # that is a copy and a removal
+                self._hear(path, must_copy=True)
+            self._note(path)
+            self._note(moved := target + path[len(source) :])
+            name = self._paths.name(path)
+            self._origins[self._paths.name(moved)] = self._origins.get(name, name)
+
+    def _copy(self, path: str, seen: Seen) -> str | None:
+        """Returns the reason if no copy can be kept."""
+        if seen.size > LARGE_BYTES:
+            return f"it is larger than {LARGE_BYTES >> 20} MB"
+        if seen.size > self._room:
+            return f"one run keeps {RUN_BYTES >> 20} MB of copies at most"
+        try:
+            copied = copy_of(self._copies, path, seen)
+        except OSError as error:
+            return f"copying it failed ({error.strerror})"
+        if copied is None:
+            return "another program is writing it"
+        self._room -= seen.size
+        self._originals[seen.identity] = copied.digest
+        return None
+
+    def _compare(self) -> tuple[list[FileEdit], list[Untracked]]:
+        olds = {name: self._with_digest(old) for name, old in self._old.items()}
+        self._room = RUN_BYTES
+        news = {name: self._read_new(name, old) for name, old in olds.items()}
+        changed: dict[str, tuple[Seen | None, Seen | None]] = {}
+        untracked: list[Untracked] = []
+        for name in sorted(olds):
+            old, new = olds[name], news[name]
+            if not same(old and old.version(), new and new.version()):
+                changed[name] = old, new
+            elif old and new and old.mode != new.mode and self._authors[name] != "unknown":
+                modes = f"from {stat.filemode(old.mode)} to {stat.filemode(new.mode)}"
+                untracked.append({"kind": "permissions", "what": f"{name}, {modes}"})
+        moves = find_moves(changed, self._origins)
+        edits: list[FileEdit] = []
+        for name, (old, new) in changed.items():
+            edit: FileEdit = {
+                "path": name,
+                "old": old.version() if old else None,
+                "new": new.version() if new else None,
+                "author": self._author(name, changed),
+            }
+            if name in moves:
+                edit["movedFrom"] = moves[name]
+            edits.append(edit)
+        return edits, untracked
+
+    def _with_digest(self, seen: Seen | None) -> Seen | None:
+        return seen and seen._replace(digest=seen.digest or self._originals.get(seen.identity))
+
+    def _read_new(self, name: str, old: Seen | None) -> Seen | None:
+        path = self._paths.absolute(name)
+        if (seen := see_exactly(path)) is None or seen.is_folder:
+            return seen
+        if seen.identity in self._originals:
+            was_written_in_place = old and old.digest and old.identity == seen.identity
+            # One that only moved is not read. A write, though, may have put size and time back.
+            if not was_written_in_place:
+                return self._with_digest(seen)
+        limit = LARGE_BYTES if self._authors[name] == "heard" else SMALL_BYTES
+        if seen.size <= min(limit, self._room):
+            with contextlib.suppress(OSError):
+                if copied := copy_of(self._copies, path, seen):
+                    self._room -= seen.size
+                    if self._first_copy:
+                        self._first_copy.adopt(name, copied)
+                    self._left.add(copied.digest)
+                    return copied
+        return seen
+
+    def _author(self, name: str, changed: dict[str, tuple[Seen | None, Seen | None]]) -> Author:
+        """The engine writes a sidecar, in its own time, for whoever wrote the file."""
+        owner, suffix = os.path.splitext(name)
+        is_sidecar = suffix in SIDECARS and owner in changed and self._authors[name] != "heard"
+        return self._authors[owner if is_sidecar else name]
+
+
+def _with_contents(path: str) -> Iterator[str]:
+    yield path
+    if not os.path.islink(path):
+        for folder, folders, files in os.walk(path):
+            yield from (os.path.join(folder, name) for name in folders + files)

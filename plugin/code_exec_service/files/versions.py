@@ -1,0 +1,108 @@
+"""What is at a path: as the disk tells it, and as the journal keeps it."""
+
+import hashlib
+import io
+import os
+import stat
+import sys
+from typing import BinaryIO, NamedTuple, cast
+
+from ..journal.entry import Version
+
+SMALL_BYTES = 8 << 20
+"""A file up to this size is read whenever that is of use."""
+LARGE_BYTES = 128 << 20
+"""No larger file is ever read."""
+
+
+class Seen(NamedTuple):
+    """A file, link or folder at one moment. `digest` names its copy, if there is one."""
+
+    device: int
+    inode: int
+    size: int
+    modified: int
+    changed: int
+    mode: int
+    digest: str | None = None
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def is_link(self) -> bool:
+        return stat.S_ISLNK(self.mode)
+
+    @property
+    def identity(self) -> tuple[int, ...]:
+        """What a move leaves as it is, and a write does not."""
+        return self[:4]
+
+    def matches(self, other: "Seen | None") -> bool:
+        """Whether nothing seems to have happened between the two."""
+        return other is not None and self[:6] == other[:6]
+
+    def version(self) -> Version:
+        return {
+            "digest": self.digest,
+            "size": self.size,
+            "modified": self.modified,
+            "mode": self.mode,
+        }
+
+
+def see(path: str) -> Seen | None:
+    """None if nothing is there, or only a device, a pipe or a socket. Follows no link."""
+    try:
+        status = os.lstat(path)
+    except (OSError, ValueError):
+        return None
+    mode = status.st_mode
+    if stat.S_ISDIR(mode):  # its size and times only tell of what is in it
+        return Seen(status.st_dev, status.st_ino, 0, 0, 0, mode)
+    if not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
+        return None
+    times = status.st_mtime_ns, status.st_ctime_ns
+    return Seen(status.st_dev, status.st_ino, status.st_size, *times, mode)
+
+
+def see_exactly(path: str) -> Seen | None:
+    """Like `see`, but on Windows `a.txt` is not there once it has been renamed to `A.txt`."""
+    seen = see(path)
+    if sys.platform == "win32" and seen and not seen.is_link:
+        name, real_name = os.path.basename(path), os.path.basename(os.path.realpath(path))
+        if name != real_name and name.lower() == real_name.lower():
+            return None
+    return seen
+
+
+def open_content(path: str, seen: Seen) -> BinaryIO:
+    """A file's bytes, or the text of a link."""
+    return io.BytesIO(os.fsencode(os.readlink(path))) if seen.is_link else open(path, "rb")
+
+
+def digest_of(path: str, seen: Seen) -> str | None:
+    try:
+        with open_content(path, seen) as content:
+            return hashlib.file_digest(cast(io.BufferedReader, content), "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def same(a: Version | None, b: Version | None) -> bool:
+    """By content, or by size and time where a digest is missing. All folders are alike.
+
+    Of the permissions only the one to execute counts, as in git: Perforce flips the others.
+    """
+    if a is None or b is None:
+        return a is b
+    if stat.S_IFMT(a["mode"]) != stat.S_IFMT(b["mode"]):
+        return False
+    if stat.S_ISDIR(a["mode"]):
+        return True
+    if sys.platform != "win32" and (a["mode"] ^ b["mode"]) & stat.S_IXUSR:
+        return False
+    if a["digest"] and b["digest"]:
+        return a["digest"] == b["digest"]
+    return (a["size"], a["modified"]) == (b["size"], b["modified"])
