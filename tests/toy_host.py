@@ -3,16 +3,19 @@
 Snippets find `editor`: its `actors` map a name to a position, and `level_name`, `selection`,
 `errors` and `frames` are theirs to read and set. `editor.pump()` re-enters the tick, as a dialog
 does; `editor.later(fn)` calls fn between runs, as the designer's hand or a stall would.
-`load_level(name)` and `save()` are what the safety check knows.
+`load_level(name)` and `save()` are what the safety check knows. An actor whose name starts with
+`stuck` cannot be put back, and `editor.untracked` takes what else a run cannot take back.
+`editor.steps` is the editor's own undo history, and `editor.told` what the designer was shown.
 """
 
 import base64
+import json
 import sys
 from pathlib import Path
 
-from code_exec.contract import Refusal
+from code_exec_service.files import Files
 from code_exec_service.host import RunScope
-from code_exec_service.journal.state import Recording
+from code_exec_service.journal.state import EditorState, Recording
 from code_exec_service.loop_host import LoopHost
 from code_exec_service.python_language import PythonLanguage
 from code_exec_service.safety import STANDARD_RULES, rules_for
@@ -20,6 +23,7 @@ from code_exec_service.safety import STANDARD_RULES, rules_for
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 )
+LEVEL = "level.json"
 
 
 class ToyPython(PythonLanguage):
@@ -41,49 +45,73 @@ class ToyPython(PythonLanguage):
         return super().names(run) | own | {"screenshot": screenshot}
 
 
+class ToyState(EditorState):
+    def __init__(self, editor):
+        self.editor = editor
+
+    def of_actors(self):
+        """The journal takes JSON."""
+        actors = json.loads(json.dumps(self.editor.actors, default=repr))
+        return {name: {"position": position} for name, position in actors.items()}
+
+    def read(self, objects, leaving):
+        states = self.of_actors()
+        return [
+            {"state": states.get(edit["key"])}
+            | ({"obstacle": "is stuck"} if edit["key"].startswith("stuck") else {})
+            for edit in objects
+        ]
+
+    def write(self, edits):
+        for edit in edits:
+            if edit["new"] is None:
+                del self.editor.actors[edit["key"]]
+            else:
+                self.editor.actors[edit["key"]] = edit["new"]["position"]
+
+    def add_step(self, step):
+        self.editor.steps.append(step)
+
+    def commit(self, step):
+        if step:
+            self.add_step(step)
+
+
 class ToyScope(RunScope):
-    def __init__(self, editor, run):
-        self.editor, self.run, self.edits = editor, run, {}
+    def __init__(self, editor):
+        self.editor, self.edits = editor, {}
+        editor.untracked, editor.saves = [], {}
 
     def begin_stretch(self):
-        self.before = dict(self.editor.actors)
+        self.before = self.editor.state.of_actors()
 
     def end_stretch(self):
-        after = self.editor.actors
+        after = self.editor.state.of_actors()
         for name in {**self.before, **after}:
-            if self.before.get(name) != after.get(name):
-                old = self.edits.get(name, (self.before.get(name),))[0]
-                self.edits[name] = (old, after.get(name))
+            if (old := self.before.get(name)) != after.get(name):
+                edit = {"file": LEVEL, "key": name, "path": name, "type": "Actor", "old": old}
+                self.edits.setdefault(name, edit)["new"] = after.get(name)
 
     def close(self):
-        changes = {"added": [], "removed": [], "changed": [], "notes": []}
-        for name, (old, new) in self.edits.items():
-            if old is None or new is None:
-                changes["removed" if new is None else "added"].append(
-                    {"path": name, "type": "Actor"}
-                )
-            else:
-                changes["changed"].append(
-                    {"path": name, "property": "position", "old": old, "new": new}
-                )
-        self.editor.steps[self.run.id] = self.edits
-        if self.run.rollback:
-            changes["unreverted"] = [name for name in self.edits if name.startswith("stuck")]
-            self.editor.undo(self.run.id)
-        return Recording(report=changes | {"undoable": bool(self.edits)})
+        edits = [edit for edit in self.edits.values() if edit["old"] != edit["new"]]
+        untracked = [{"kind": "toy", "what": what} for what in self.editor.untracked]
+        return Recording(edits, untracked, saved=self.editor.saves)
 
 
 class ToyEditor(LoopHost):
     name = "toy"
     engine_version = "1.0"
-    can_rollback = True
 
     def __init__(self, project):
         super().__init__(project, [ToyPython(self)])
-        self.actors, self.saved, self.steps = {}, {}, {}
+        self.state = ToyState(self)
+        self.files = Files(self.project, self.local_folder, None)
+        file = self.project / LEVEL
+        self.saved = json.loads(file.read_text()) if file.exists() else {}
+        self.actors, self.steps, self.told = dict(self.saved), [], []
         self.level_name, self.selection, self.errors = "Start", [], []
         self.frames, self.chores = 0, []
-        self.later = self.chores.append
+        self.later, self.tell = self.chores.append, self.told.append
 
     def before_tick(self):
         self.frames += 1
@@ -94,18 +122,11 @@ class ToyEditor(LoopHost):
         self.level_name = name
 
     def save(self):
-        self.saved = dict(self.actors)
+        (self.project / LEVEL).write_text(json.dumps(self.actors, indent=0, sort_keys=True))
+        self.saved, self.saves = dict(self.actors), {LEVEL: LEVEL}
 
     def open_run(self, run):
-        return ToyScope(self, run)
-
-    def undo(self, run_id):
-        edits = self.steps[run_id]
-        if any(self.actors.get(name) != new for name, (_, new) in edits.items()):
-            raise Refusal("Blocked", "A later edit is in the way.")
-        restored = self.actors | {name: old for name, (old, _) in edits.items()}
-        self.actors = {name: place for name, place in restored.items() if place is not None}
-        return []
+        return ToyScope(self)
 
     def level(self):
         return self.level_name

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .records import Record, Status
 
 # The service carries these out once per id, however often they arrive.
-ONCE_ONLY = ("execute", "replay", "undo", "stop", "clear")
+ONCE_ONLY = ("execute", "replay", "undo", "redo", "stop", "clear")
 MAX_ATTEMPTS = 5
 SILENCE_SECONDS = 1.0
 BLOCKED = "The editor is alive but blocked in a call that cannot be interrupted."

@@ -66,8 +66,12 @@ class Host:
         self.report_undone: Callable[[str, bool], None] = lambda step_id, undone: None
 
     @property
-    def can_rollback(self) -> bool:
+    def uses_journal(self) -> bool:
         return self.files is not None or type(self.state) is not EditorState
+
+    @property
+    def can_rollback(self) -> bool:
+        return self.uses_journal
 
     def wake(self) -> None:
         """Any thread: work waits for the next tick."""

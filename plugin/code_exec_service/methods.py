@@ -14,8 +14,10 @@ from .lanes import AtOnce, InOrder
 from .records import Mode, Page, Record
 from .rpc import NO_SUCH_METHOD, CallError, Params, Peer
 from .runs.admission import Admission
+from .runs.choice import read_choice
 from .runs.job import Caller, Job
 from .runs.once import Once
+from .runs.review import Review
 from .runs.scheduler import Scheduler
 from .runs.timeline import Timeline
 
@@ -42,18 +44,22 @@ Handler = Callable[[Call], object]
 
 class Methods:
     def __init__(
-        self, scheduler: Scheduler, timeline: Timeline, admission: Admission, inspection: Inspection
+        self, scheduler: Scheduler, timeline: Timeline, admission: Admission, inspection: Inspection, review: Review, sweep: Callable[[], None]
     ) -> None:
         self._scheduler, self._timeline, self._admission = scheduler, timeline, admission
+        self._review, self._sweep = review, sweep
         self._once = Once()
         self._at_once = AtOnce()
         once, slow = self._once_only, self._on_own_thread
         self._for_everyone: dict[str, Handler] = {
             "execute": self._watched(once(self._execute)),
             "replay": self._watched(once(self._replay)),
-            "undo": once(self._undo),
+            "undo": once(lambda call: self._reverse(call, is_undo=True)),
+            "redo": once(lambda call: self._reverse(call, is_undo=False)),
+            "conflicts": slow(self._conflicts),
+            "changes": slow(self._changes),
             "stop": lambda call: self._once(call.get_id(), lambda: self._stop(call)),
-            "clear": once(lambda call: {"cleared": timeline.hide_finished()}),
+            "clear": once(lambda call: {"cleared": timeline.history.hide_finished()}),
             "status": lambda call: inspection.status(),
             "get": slow(self._get),
             "history": slow(self._history),
@@ -83,7 +89,7 @@ class Methods:
         handler = self._for_everyone.get(method) or self._for_the_designer.get(method)
         if handler is None:
             raise CallError("InvalidRequest", f"There is no method '{method}'.", NO_SUCH_METHOD)
-        if method in ("execute", "replay", "undo", "info"):
+        if method in ("execute", "replay", "undo", "redo", "conflicts", "info"):
             self.last_request = time.monotonic()
         return handler(Call(peer, caller, in_order, params))
 
@@ -112,8 +118,17 @@ class Methods:
     def _replay(self, call: Call) -> object:
         return self._admission.replay(call.get_id(), call.caller, call.params, _watchers(call))
 
-    def _undo(self, call: Call) -> object:
-        return self._admission.undo(call.get_id(), call.caller, call.params)
+    def _reverse(self, call: Call, is_undo: bool) -> object:
+        choice = read_choice(call.params, call.caller, is_undo)
+        return self._admission.reverse(call.get_id(), choice, call.params)
+
+    def _conflicts(self, call: Call) -> object:
+        is_undo = not argument(call.params, "redo", bool, False)
+        return self._review.forecast(read_choice(call.params, call.caller, is_undo))
+
+    def _changes(self, call: Call) -> object:
+        runs = {name: call.params.get(name) for name in ("index", "since", "task")}
+        return self._review.changes(read_choice(runs, call.caller, is_undo=True))
 
     def _stop(self, call: Call, after_earlier_calls: bool = False) -> object:
         """By `index`, by the `target` id of a request, or else the run that is next to end."""
@@ -142,7 +157,7 @@ class Methods:
         if job and (wait_ms := argument(call.params, "waitMs", int, 0)):
             with contextlib.suppress(TimeoutError):
                 job.answer.result(min(wait_ms, 60_000) / 1000)
-        return self._record(call)
+        return self._review.check_record(self._record(call), call.caller)
 
     def _history(self, call: Call) -> Page:
         params = call.params
@@ -151,13 +166,20 @@ class Methods:
             before=argument(params, "before", int, None),
             search=_search_text(params),
             author=argument(params, "author", str, None),
+            task=argument(params, "task", str, None),
             outcomes=tuple(texts(params, "outcomes")[:50]),
             since=argument(params, "since", float, None),
             until=argument(params, "until", float, None),
             pinned=argument(params, "pinned", bool, None),
             hidden=None if call.caller.designer else False,
         )
-        return self._timeline.page(query)
+        page = self._timeline.page(query)
+        if argument(params, "check", bool, True):
+            self._review.check_page(page["entries"], call.caller)
+        else:
+            for summary in page["entries"]:
+                summary["undoable"] = None
+        return page
 
     def _marks(self, call: Call) -> object:
         return self._timeline.history.marks(argument(call.params, "after", int, -1), MAX_MARKS)
@@ -176,7 +198,11 @@ class Methods:
 
     def _erase(self, call: Call) -> object:
         everything = argument(call.params, "all", bool, False)
-        return {"erased": self._timeline.erase(None if everything else self._record(call)["index"])}
+        index = None if everything else self._record(call)["index"]
+        try:
+            return {"erased": self._timeline.erase(index)}
+        finally:
+            self._sweep()
 
 
 def _search_text(params: Params) -> str:

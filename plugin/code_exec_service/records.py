@@ -11,6 +11,7 @@ Mode = Literal["allowed", "ask", "paused"]
 FINAL_STATES = ("done", "expired", "interrupted")
 CODE_PREVIEW_CHARS = 500
 RESULT_PREVIEW_CHARS = 200
+CHANGE_LISTS = ("added", "removed", "changed", "files", "settings", "untracked")
 
 
 class Item(TypedDict):
@@ -71,6 +72,7 @@ class Changes(TypedDict):
     notes: list[str]
     unreverted: NotRequired[list[str]]  # what a rollback could not take back
     counts: NotRequired[dict[str, int]]  # the full length of each list that was cut
+    indexes: NotRequired[list[int | None]]  # from the `changes` method: the runs that it covers
 
 
 class Conflict(TypedDict):
@@ -84,11 +86,35 @@ class Conflict(TypedDict):
     canOverwrite: bool
 
 
+class Forecast(TypedDict):
+    """What an undo or a redo would meet. It would work if `obstacle` is null."""
+
+    indexes: list[int | None]
+    conflicts: list[Conflict]
+    obstacle: str | None
+
+
+class Reversed(TypedDict):
+    """The answer to an undo or a redo. `index` is the newest of the runs that it moved."""
+
+    index: int | None
+    indexes: list[int | None]
+    notes: list[str]
+    skipped: list[Conflict]
+
+
+class Task(TypedDict):
+    """The runs of one author for one request. The title is empty if none was given."""
+
+    id: str
+    title: str
+
+
 class Finding(TypedDict):
     """A call that the safety check noticed.
 
     A `destructive` one is refused; `leaves_level` only over unsaved work; `saves` only in a
-    rollback. The reason completes "it ...", as in "deletes files".
+    rollback that cannot restore files. The reason completes "it ...", as in "deletes files".
     """
 
     file: str
@@ -120,6 +146,7 @@ class RunFacts(TypedDict):
     author: str
     byDesigner: bool
     purpose: str
+    task: Task
     timestamp: str
     elapsedMs: float
     safetyChecks: bool
@@ -127,7 +154,8 @@ class RunFacts(TypedDict):
     replayOf: int | None
     rejected: bool
     pinned: bool
-    undone: bool
+    undone: bool  # all of it
+    redoable: bool  # some of it is undone
 
 
 class Record(Response, RunFacts):
@@ -152,7 +180,7 @@ class Summary(RunFacts):
     codePreview: str
     resultPreview: str
     changeSummary: str
-    undoable: bool
+    undoable: bool | None  # null where it was not checked
 
 
 class Page(TypedDict):
@@ -164,11 +192,13 @@ class Page(TypedDict):
 
 
 class Approval(TypedDict):
-    """What waits for the designer: a run, or the undo of one."""
+    """What waits for the designer: a run, or an undo or a redo, shown with its newest run."""
 
     id: str
-    action: Literal["run", "undo"]
+    action: Literal["run", "undo", "redo"]
     index: int | None
+    indexes: NotRequired[list[int | None]]
+    only: NotRequired[list[str]]
     author: str
     purpose: str
     language: str
@@ -274,13 +304,22 @@ def summarize(record: Record) -> Summary:
     return cast(Summary, summary)
 
 
+def with_all_lists(changes: Changes) -> Changes:
+    """A host's own report, and one of format 1, has only those of objects."""
+    return {"files": [], "settings": [], "untracked": [], "obstacle": None, **changes}
+
+
 def describe_changes(changes: Changes | None) -> str:
-    """For example `2 added, 1 changed`; empty where nothing changed."""
+    """For example `2 added, 1 changed, 1 file`; empty where nothing changed."""
     if changes is None:
         return ""
-    counts = {name: len(changes[name]) for name in ("added", "removed", "changed")}
-    counts |= changes.get("counts", {})
-    text = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    lists: Any = changes
+    counts = {name: len(lists.get(name, ())) for name in CHANGE_LISTS} | changes.get("counts", {})
+    text = ", ".join(
+        f"{count:,} {name.removesuffix('s') if count == 1 else name}"
+        for name, count in counts.items()
+        if count
+    )
     return text or ("untracked edits" if changes["undoable"] else "")
 
 

@@ -1,16 +1,21 @@
 """One editor's service: what a host starts, ticks and closes."""
 
+import contextlib
 import os
-from functools import partial
+
+from code_exec.contract import Refusal
 
 from .discovery import Editor
-from .history import History
+from .files import Files
+from .history import History, HistoryUnavailable
 from .host import Host
 from .inspection import Inspection
 from .methods import Methods
 from .processes import own_birth
 from .runs.admission import Admission
+from .runs.editor_steps import EditorSteps
 from .runs.job import Caller
+from .runs.review import Review
 from .runs.scheduler import Scheduler
 from .runs.timeline import Timeline
 from .server import Server
@@ -24,13 +29,20 @@ class Service:
         self.settings, problems = read_settings(host.project)
         for problem in problems:
             host.warn(problem)
-        self._timeline = timeline = Timeline(History(host.local_folder, session, self.settings))
+        self._files = host.files
+        self._history = History(host.local_folder, session, self.settings, self._sweep_copies)
+        self._timeline = timeline = Timeline(self._history)
+        if self._files:
+            problems += self._start_files(host, self._files)
         self._scheduler = scheduler = Scheduler(host, self.settings, self._publish_status)
         self._inspection = Inspection(host, self.settings, problems, scheduler, timeline)
-        admission = Admission(host, self.settings, scheduler, timeline)
-        self._methods = Methods(scheduler, timeline, admission, self._inspection)
+        steps, review = EditorSteps(host, scheduler, timeline), Review(host, scheduler, timeline)
+        admission = Admission(host, self.settings, scheduler, timeline, steps)
+        self._methods = Methods(
+            scheduler, timeline, admission, self._inspection, review, self._sweep_copies
+        )
         self._server = Server(token, self._methods.dispatch, timeline.panels)
-        host.report_undone = lambda *report: scheduler.soon(partial(timeline.set_undone, *report))
+        host.report_undone = steps.report
         self.tick = scheduler.runner.tick
         """Call on the main thread, every frame. It may be re-entered."""
         project, port = str(host.project), self._server.port
@@ -65,7 +77,24 @@ class Service:
         self._scheduler.close()
         self.editor.withdraw()
         self._server.close()
-        self._timeline.history.close()
+        if self._files:
+            self._files.close()
+        self._history.close()
+
+    def _start_files(self, host: Host, files: Files) -> list[str]:
+        problems = []
+        try:
+            files.recover(self._history.changed.has_reversal)
+        except (OSError, Refusal, HistoryUnavailable) as error:
+            problems.append(f"An undo that an editor left half done is not settled yet: {error}")
+            host.warn(problems[0])
+        files.start()
+        return problems
+
+    def _sweep_copies(self) -> None:
+        if self._files:
+            with contextlib.suppress(HistoryUnavailable):
+                self._files.sweep(self._history.changed.needed_copies)
 
     def _publish_status(self) -> None:
         if self._timeline.panels:

@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ..records import Page, Record
+from ..records import Page, Record, with_all_lists
 from . import search
 from .schema import unpack
 
@@ -13,6 +13,7 @@ MAX_COUNTED_MATCHES = 1_000
 _CONDITIONS = {
     "before": "idx < :before",
     "author": "author = :author",
+    "task": "task = :task",
     "since": "started >= :since",
     "until": "started <= :until",
     "pinned": "pinned = :pinned",
@@ -28,6 +29,7 @@ class Query:
     before: int | None = None
     search: str = ""
     author: str | None = None
+    task: str | None = None
     outcomes: tuple[str, ...] = ()
     since: float | None = None
     until: float | None = None
@@ -58,6 +60,7 @@ def read_record(database: sqlite3.Connection, key: int | str, hidden_too: bool) 
     )
     if record is None:
         return None
+    record["changes"] = record["changes"] and with_all_lists(record["changes"])
     for (images,) in database.execute("SELECT images FROM images WHERE idx = ?", [record["index"]]):
         if images:
             record["images"] = unpack(images)
@@ -84,13 +87,16 @@ def _read(
     database: sqlite3.Connection, column: str, by: str, key: int | str, hidden_too: bool = True
 ) -> Any:
     row = database.execute(
-        f"SELECT {column}, idx, pinned, undone FROM runs JOIN records USING (idx)"
+        f"SELECT {column}, idx, pinned, undone, redoable, task, task_title"
+        " FROM runs JOIN records USING (idx) LEFT JOIN changes USING (idx)"
         f" WHERE {by} = ? AND hidden <= ?",
         (key, hidden_too),
     ).fetchone()
     if row is None:
         return None
-    return unpack(row[0]) | {"index": row[1], "pinned": bool(row[2]), "undone": bool(row[3])}
+    stored, index, pinned, undone, redoable, task, title = row
+    flags = {"pinned": bool(pinned), "undone": bool(undone), "redoable": bool(redoable)}
+    return unpack(stored) | flags | {"index": index, "task": {"id": task or "", "title": title}}
 
 
 def _newest(database: sqlite3.Connection, query: Query, has_index: bool) -> list[int]:

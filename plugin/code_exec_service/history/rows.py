@@ -5,7 +5,7 @@ from datetime import datetime
 
 from ..processes import is_alive
 from ..records import FINAL_STATES, Record, cut_short, summarize
-from . import search
+from . import format_1, search
 from .schema import pack, unpack
 
 # Another editor may have the same project open. Its runs are its own for as long as it lives.
@@ -16,9 +16,11 @@ def insert(database: sqlite3.Connection, record: Record, session: str) -> int:
     index: int = database.execute("SELECT next_index FROM counter").fetchone()[0]
     database.execute("UPDATE counter SET next_index = next_index + 1")
     started = datetime.fromisoformat(record["timestamp"]).timestamp()
+    author, task = (record["author"], record["byDesigner"]), record["task"]
     database.execute(
-        "INSERT INTO runs (idx, id, session, author, started) VALUES (?, ?, ?, ?, ?)",
-        (index, record["id"], session, record["author"], started),
+        "INSERT INTO runs (idx, id, session, started, author, designer, task, task_title)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (index, record["id"], session, started, *author, task["id"], task["title"]),
     )
     update(database, index, record)
     return index
@@ -47,6 +49,7 @@ def recover(database: sqlite3.Connection) -> None:
         record: Record = unpack(stored)
         cut_short(record)
         update(database, index, record)
+    format_1.adopt_runs(database)
 
 
 def drop_dead_sessions(database: sqlite3.Connection) -> None:
@@ -73,9 +76,9 @@ def erasable(database: sqlite3.Connection, session: str, index: int | None) -> l
     ).fetchall()
 
 
-def drop_oldest_images(database: sqlite3.Connection, session: str, most_bytes: int) -> bool:
+def drop_oldest_images(database: sqlite3.Connection, session: str, most_bytes: int, copied_bytes: int) -> bool:
     """In a full history screenshots get half the room, or a few would push out many runs."""
-    if _bytes_in_use(database) <= most_bytes:
+    if _bytes_in_use(database) + copied_bytes <= most_bytes:
         return False
     if database.execute("SELECT total(length(images)) FROM images").fetchone()[0] <= most_bytes / 2:
         return False

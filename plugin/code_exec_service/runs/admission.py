@@ -11,24 +11,28 @@ from ..host import Host
 from ..records import Record, now
 from ..rpc import Params, Peer
 from ..settings import Settings
+from .choice import Choice
+from .editor_steps import EditorSteps
 from .job import Caller
 from .order import read_order
 from .replay import differences, digests, request_again
+from .reversal_job import ReversalJob
+from .reversals import Reversals
 from .run_job import RunJob
 from .scheduler import Scheduler
 from .timeline import Timeline
-from .undo_job import UndoJob
 
-REPLAY_MAY_CHANGE = ("purpose", "timeoutMs", "safetyChecks", "rollback", "game", "sentAt")
+REPLAY_MAY_CHANGE = ("purpose", "task", "timeoutMs", "safetyChecks", "rollback", "game", "sentAt")
 UNDO_WAIT_SECONDS = 3.0  # long enough for a run that was just stopped
 
 
 class Admission:
     def __init__(
-        self, host: Host, settings: Settings, scheduler: Scheduler, timeline: Timeline
+        self, host: Host, settings: Settings, scheduler: Scheduler, timeline: Timeline, steps: EditorSteps
     ) -> None:
         self._host, self._settings = host, settings
         self._scheduler, self._timeline = scheduler, timeline
+        self._steps = steps
         self._started = now()
 
     def execute(
@@ -52,14 +56,14 @@ class Admission:
         fields |= {name: params[name] for name in REPLAY_MAY_CHANGE if params.get(name) is not None}
         return self._submit(run_id, caller, fields, watchers, original)
 
-    def undo(self, job_id: str, caller: Caller, params: Params) -> Future[Any]:
-        ledger, index = self._timeline.ledger, argument(params, "index", int, None)
-        if index is None:
-            self._wait_for_runs_under_way()
-        target = ledger.newest(caller) if index is None else self._timeline.get(index, caller)
-        ledger.check(target, caller)
-        job = UndoJob(job_id, caller, target, self._timeline)
-        job.since = sent_at(params)
+    def reverse(self, job_id: str, choice: Choice, params: Params) -> Future[Any]:
+        if choice.index is None:
+            self._wait_for_runs_under_way(choice)
+        reversals = Reversals(self._host, self._timeline)
+        runs = reversals.choose(choice)
+        reversals.prepare(runs, choice)  # nobody should be asked to approve what cannot work
+        job = ReversalJob(job_id, choice, runs, self._timeline, self._steps.remember)
+        job.since, job.notes = sent_at(params), self._notes_on_reach(choice)
         self._scheduler.submit(job)
         return job.answer
 
@@ -79,8 +83,8 @@ class Admission:
             risks.append("You rejected this run.")
         return risks + differences(original, level, includes)
 
-    def _wait_for_runs_under_way(self) -> None:
-        """Until they end, nobody knows which run is the newest with changes."""
+    def _wait_for_runs_under_way(self, choice: Choice) -> None:
+        """Until they end, nobody knows which runs the caller means."""
         jobs = {job.answer: job for job in self._scheduler.queued.copy()}
         # A run leaves the queue a moment before its changes are recorded.
         jobs |= {job.answer: job for job in [*self._timeline.live.values()] if job.released}
@@ -89,9 +93,17 @@ class Admission:
             if answer in unfinished:
                 raise Refusal(
                     "Blocked",
-                    f"Nothing was undone: {job.name} has not finished. Stop it or wait for it, or "
-                    "give the index of the run to undo.",
+                    f"Nothing was {choice.participle}: {job.name} has not finished. Stop it or wait "
+                    f"for it, or give the index of the run to {choice.verb}.",
                 )
+
+    def _notes_on_reach(self, choice: Choice) -> list[str]:
+        if choice.since is None:
+            return []
+        span = self._timeline.history.index_range(hidden_too=choice.caller.designer)
+        if span is None or span[0] <= choice.since:
+            return []
+        return [f"Runs before {span[0]} are no longer in the history, and stay as they are."]
 
     def _recorded(self, run_id: str) -> Record | None:
         history = self._timeline.history

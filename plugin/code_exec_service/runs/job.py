@@ -4,12 +4,12 @@ import time
 from abc import ABC, abstractmethod
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from code_exec.contract import ErrorKind
 
 from ..host import Host
-from ..records import Approval, Record, State
+from ..records import Approval, State
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Job(ABC):
         self.since = time.monotonic()
         self.deadline = 0.0  # by when it must be approved, or have started
         self.released = False  # offered to the runner, so it may start at any moment
+        self.goes_first = False
         self.budget_seconds: float | None = None
         self.answer: Future[Any] = Future()
 
@@ -64,18 +65,3 @@ class Job(ABC):
 
     def pulse(self) -> None:  # noqa: B027
         """Tell those who watch what is new."""
-
-    def _approval(self, action: Literal["run", "undo"], record: Record) -> Approval:
-        return {
-            "id": self.id,
-            "action": action,
-            "index": record["index"],
-            "author": self.caller.author,
-            "purpose": record["purpose"],
-            "language": record["language"],
-            "code": record["code"],
-            "parameters": {},
-            "includes": {},
-            "findings": record["findings"],
-            "safetyChecks": record["safetyChecks"],
-        }

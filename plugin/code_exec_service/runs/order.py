@@ -17,6 +17,7 @@ from ..settings import Settings
 
 MAX_CODE_CHARS = 50_000
 MAX_PURPOSE_CHARS = 500
+MAX_TASK_CHARS = 200
 MAX_NESTING = 50
 MAX_FIELD_BYTES = 1 << 20
 LANGUAGES = ("python", "gdscript", "csharp")
@@ -34,8 +35,10 @@ class Order:
     fields: dict[str, Any]
     language: Language
     purpose: str
+    task: str
     safety_checks: bool
     rollback: bool
+    may_save: bool  # not in a rollback that could not take the save back
     game: bool
     notes: tuple[str, ...]
 
@@ -76,8 +79,10 @@ def read_order(sent: Mapping[str, Any], host: Host, settings: Settings) -> Order
         fields | {"language": language.name},
         language,
         purpose=argument(sent, "purpose", str, "")[:MAX_PURPOSE_CHARS],
+        task=argument(sent, "task", str, "").strip()[:MAX_TASK_CHARS],
         safety_checks=argument(fields, "safetyChecks", bool, True),
         rollback=rollback,
+        may_save=not rollback or host.files is not None,
         game=game,
         notes=(capped,) if asked.timeout_ms > settings.max_timeout_ms else (),
     )

@@ -7,34 +7,25 @@ from typing import Any, Protocol, cast
 from code_exec.contract import ErrorKind, Refusal, failure
 from code_exec.logs import LogBuffer
 from code_exec.sources import SourceFile, read_includes
-from code_exec.values import convert_value
 
 from ..active_run import ActiveRun
-from ..host import EditorLost, Host, RunScope
+from ..history import History, Packed
+from ..host import EditorLost, Host
 from ..language import Execution, Program
-from ..records import (
-    Approval,
-    Changes,
-    Record,
-    State,
-    cut_short,
-    describe_changes,
-    end_early,
-    now,
-    title,
-)
+from ..records import Approval, Record, State, cut_short, end_early, now, title
 from ..rpc import Peer, as_call_error
 from ..safety import refuse_unsafe
+from .ending import note_changes
 from .job import Caller, Job
 from .order import Order
 from .replay import differences, digests
-
-MAX_LISTED_CHANGES = 500
-MAX_CHANGED_VALUE_CHARS = 2_000
+from .tracking import Tracking
 
 
 class Recorder(Protocol):
     """What a run needs of the timeline."""
+
+    history: History
 
     def save(self, job: "RunJob") -> None: ...
 
@@ -57,10 +48,12 @@ class RunJob(Job):
         super().__init__(job_id, caller)
         self.budget_seconds = order.request.timeout_ms / 1000
         self.watchers: list[Peer] = []
+        self.changed: Packed | None = None
+        self.reversal_id: str | None = None  # of a rollback that put files back
         self._order, self._timeline, self._original = order, timeline, original
         self._includes: tuple[SourceFile, ...] = ()
         self._program: Program | None = None
-        self._scope: RunScope | None = None
+        self._tracking: Tracking | None = None
         self._execution: Execution | None = None
         self._stopped_by: Caller | None = None
         self._started = 0.0
@@ -79,6 +72,7 @@ class RunJob(Job):
             stop=lambda: self.stop(Caller("the designer", designer=True)),
             notes=list(order.notes),
         )
+        self._author = caller.author, caller.designer
         self.record = self._blank_record(project)
 
     @property
@@ -105,7 +99,15 @@ class RunJob(Job):
 
     def approval(self) -> Approval:
         return {
-            **self._approval("run", self.record),
+            "id": self.id,
+            "action": "run",
+            "index": self.record["index"],
+            "author": self.caller.author,
+            "purpose": self.record["purpose"],
+            "language": self.record["language"],
+            "code": self.record["code"],
+            "findings": self.record["findings"],
+            "safetyChecks": self.record["safetyChecks"],
             "parameters": self._order.request.parameters,
             "includes": {file.name: file.text for file in self._includes},
         }
@@ -128,7 +130,7 @@ class RunJob(Job):
             refusal = as_call_error(error)
             end_early(self.record, "running", cast(ErrorKind, refusal.kind), refusal.message)
             self.record["diagnostics"] = list(getattr(error, "diagnostics", ()))
-        self._close_scope()
+        self._close_tracking()
         self.record["elapsedMs"] = self._elapsed_ms()
         return True
 
@@ -171,68 +173,62 @@ class RunJob(Job):
             )
         if self._stopped_by and self._started and record["errorKind"] == "Cancelled":
             record["notes"].append(f"Stopped by {self._stopped_by.author}.")
+        tracking, self._tracking = self._tracking, None
+        if tracking:
+            self._note_changes(tracking)
         if self.state == "running":
             self.state = "done"
         run.stop = lambda: None  # the last cycle, so that the record is freed with its reply
+        self._timeline.history.tasks.touch(self._author, record["task"], time.time())
+        placement = tracking.rollback.placement if tracking and tracking.rollback else None
+        self.reversal_id = self.id if placement else None
         self.save()
+        if placement:
+            placement.commit()
         self.answer.set_result(record)
 
     def _run_stretch(self, host: Host) -> bool:
-        if self._scope is None or self._execution is None:
-            self._scope = self._open_scope(host)
+        if self._tracking is None or self._execution is None:
+            self._tracking = self._start_tracking(host)
             assert self._program is not None
             self._execution = self._program.start(self._run)
             if self._stopped_by:
                 self._execution.stop()
-        self._scope.begin_stretch()
+        self._tracking.begin_stretch()
         try:
             if finished := self._execution.step():
                 cast(dict[str, Any], self.record).update(self._execution.response)
                 self.record["result"] = self._execution.result
         finally:
-            self._scope.end_stretch()
+            self._tracking.end_stretch()
         return finished
 
-    def _open_scope(self, host: Host) -> RunScope:
+    def _start_tracking(self, host: Host) -> Tracking:
         self._started = time.perf_counter()
         self.record["state"] = self.state = "running"
         self._timeline.publish_state(self)
         self._check_not_stopped()
         self.record["level"] = host.level()
         self._check_safety(host.has_unsaved_work)
-        return host.open_run(self._run)
+        return Tracking(host, self._run)
 
-    def _close_scope(self) -> None:
+    def _close_tracking(self) -> None:
         # Only plain data outlives a run: these may refer to engine objects.
-        scope, self._scope, self._execution, self._program = self._scope, None, None, None
-        try:
-            recording = scope.close() if scope else None
-            changes = recording.report if recording else None
-        except EditorLost:  # the snippet ran in the companion, which outlives its editor a little
-            self.abandon()
-            return
-        except Exception as error:
-            self._run.notes.append(f"The run's edits could not be tracked: {error}")
-            if self._order.rollback:
-                self._fail_rollback("whatever the run changed")
-            return
-        if changes is None:
-            return
-        if self._order.rollback:
-            changes["undoable"] = False
-            if unreverted := changes.get("unreverted"):
-                self._fail_rollback("; ".join(unreverted[:20]))
-        elif not self.record["success"] and describe_changes(changes):
-            undo = " Undo reverts them." if changes["undoable"] else ""
-            self._run.notes.append(f"The run did not succeed, but its edits were kept.{undo}")
-        self.record["changes"] = _bounded(changes)
+        self._execution = self._program = None
+        if self._tracking:
+            self._tracking.close()
+            if self._tracking.is_editor_lost and self.state == "running":
+                self.abandon()
 
-    def _fail_rollback(self, left: str) -> None:
-        record, reason = self.record, f"The rollback did not revert {left}"
-        if record["success"]:
-            end_early(record, record["state"], "Runtime", reason)
-        else:
-            record["error"] = f"{record['error']}\n{reason}"
+    def _note_changes(self, tracking: Tracking) -> None:
+        record = self.record
+        try:
+            if changes := tracking.changes():
+                turn = self._timeline.history.changed.next_turn()
+                self.changed = note_changes(record, changes, tracking.entry, turn)
+        except Exception as error:  # a fault of the host's must not cost the run its record
+            record["changes"] = None
+            record["notes"].append(f"The run's changes could not be recorded: {error!r}")
 
     def _check_not_stopped(self) -> None:
         if self._stopped_by:
@@ -241,7 +237,7 @@ class RunJob(Job):
     def _check_safety(self, has_unsaved_work: Callable[[], bool]) -> None:
         order = self._order
         refuse_unsafe(
-            self.record["findings"], order.safety_checks, order.rollback, has_unsaved_work
+            self.record["findings"], order.safety_checks, order.may_save, has_unsaved_work
         )
 
     def _elapsed_ms(self) -> float:
@@ -262,6 +258,7 @@ class RunJob(Job):
             "author": self.caller.author,
             "byDesigner": self.caller.designer,
             "purpose": order.purpose,
+            "task": self._timeline.history.tasks.join(self._author, order.task, time.time()),
             "timestamp": now(),
             "elapsedMs": 0.0,
             "code": order.request.code,
@@ -274,27 +271,10 @@ class RunJob(Job):
             "rejected": False,
             "pinned": False,
             "undone": False,
+            "redoable": False,
             "result": None,
             "changes": None,
             "images": [],
             "progress": None,
             "notes": [],
         }
-
-
-def _bounded(changes: Changes) -> Changes:
-    lists: tuple[tuple[str, list[Any]], ...] = (
-        ("added", changes["added"]),
-        ("removed", changes["removed"]),
-        ("changed", changes["changed"]),
-    )
-    for name, items in lists:
-        if len(items) > MAX_LISTED_CHANGES:
-            changes.setdefault("counts", {}).setdefault(name, len(items))
-            del items[MAX_LISTED_CHANGES:]
-    for change in changes["changed"]:
-        change["old"], change["new"] = (
-            convert_value(value, MAX_CHANGED_VALUE_CHARS).result
-            for value in (change["old"], change["new"])
-        )
-    return changes

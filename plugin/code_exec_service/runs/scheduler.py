@@ -71,6 +71,20 @@ class Scheduler:
             if len(self.waiting) + len(self.queued) == 1:
                 self.soon(self._pulse)  # the thread sleeps while nothing is pending
 
+    def submit_ahead(self, job: Job) -> None:
+        """Put it before every job that has not started, but behind others of its kind."""
+        with self._lock:
+            if self._closed:
+                return
+            job.goes_first = True
+            head = next(iter(self.queued), None)
+            if head and head.released and not head.goes_first and self.runner.withdraw(head):
+                head.released = False
+                head.save()
+            ahead = sum(other.released or other.goes_first for other in self.queued)
+            self.queued.insert(ahead, job)
+            self._release_head()
+
     def find(self, job_id: str) -> Job | None:
         jobs = (*self.compiling, *self.waiting, *self.queued)
         return next((job for job in jobs if job.id == job_id), None)
@@ -129,7 +143,7 @@ class Scheduler:
             )
         job.stop(caller)  # first, and without the lock, which a slow disk may hold
         with self._lock:
-            if self._take(job):
+            if not job.goes_first and self._take(job):
                 reason = f"Stopped by {caller.author} before it started."
                 self._refuse(job, "done", "Cancelled", reason)
                 self._release_head()

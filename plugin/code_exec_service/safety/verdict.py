@@ -11,12 +11,12 @@ TURN_OFF = "send it again with safety checks off (safety_checks=false, --no-safe
 
 
 def refuse_unsafe(
-    findings: Sequence[Finding], checks: bool, rollback: bool, has_unsaved_work: Callable[[], bool]
+    findings: Sequence[Finding], checks: bool, may_save: bool, has_unsaved_work: Callable[[], bool]
 ) -> None:
     def of_kind(kind: str) -> list[Finding]:
         return [finding for finding in findings if finding["kind"] == kind]
 
-    if rollback and (found := of_kind("saves")):
+    if not may_save and (found := of_kind("saves")):
         _refuse(found, "A rollback cannot take a save back. Leave the save out, or the rollback.")
     if checks and (found := of_kind("destructive")):
         _refuse(found, f"Undo cannot take that back. If it is meant, {TURN_OFF}.")

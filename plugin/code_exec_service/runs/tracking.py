@@ -1,0 +1,134 @@
+"""The watch on one run: the host's on its objects, and the service's on its files."""
+
+from ..active_run import ActiveRun
+from ..host import EditorLost, Host
+from ..journal.entry import Entry, empty_entry, parts_of
+from ..journal.report import report
+from ..journal.reversal import Outcome, Reversal
+from ..journal.state import Recording, Step
+from ..journal.entry import Run
+from ..records import Changes
+from ..rpc import as_call_error
+
+
+class Tracking:
+    """All but `changes` is for the main thread."""
+
+    def __init__(self, host: Host, run: ActiveRun) -> None:
+        """Raises Refusal if the host does not take the run."""
+        self.entry: Entry | None = None
+        """Once it is closed. None where the journal has no part in the run."""
+        self.rollback: Outcome | None = None
+        self.is_editor_lost = False
+        self._host, self._run = host, run
+        self._recording = Recording()
+        self._unreverted: list[str] = []
+        self._recorder = host.files.record(run) if host.files else None
+        try:
+            self._scope = host.open_run(run)
+        except BaseException:
+            if self._recorder:
+                self._recorder.close()
+            raise
+
+    def begin_stretch(self) -> None:
+        if self._recorder:
+            self._recorder.begin_stretch()
+        self._scope.begin_stretch()
+
+    def end_stretch(self) -> None:
+        try:
+            self._scope.end_stretch()
+        finally:
+            if self._recorder:
+                self._recorder.end_stretch()
+
+    def close(self) -> None:
+        """Make the run's entry, and then a step of it or, for a rollback, take it back."""
+        entry = empty_entry()
+        has_objects = self._close_scope(entry)
+        has_files = self._close_recorder(entry)
+        has_parts = bool(parts_of(entry))
+        # Of a game's objects nothing is known, and an empty report would say that they stayed.
+        is_tracked = has_objects or (has_files and not self._run.game)
+        if self._recording.report is None and (is_tracked or has_parts or entry["untracked"]):
+            self.entry = entry
+        if self.entry is None or not has_parts:
+            return
+        try:
+            if self._run.rollback:
+                self._roll_back(entry)
+            elif not self.is_editor_lost:
+                self._host.state.add_step(Step(self._run.id, self._run.title))
+        except Exception as error:
+            self.is_editor_lost |= isinstance(error, EditorLost)
+            cause = as_call_error(error).message.rstrip(".")
+            if self._run.rollback:
+                self._unreverted.append(f"anything ({cause})")
+            else:
+                self._run.notes.append(f"The run is no step of the editor's own undo: {cause}.")
+
+    def changes(self) -> Changes | None:
+        """Uncut. Whether the journal's are `undoable` is left for the caller to set."""
+        if self.entry is None:
+            return self._recording.report
+        changes = report([self.entry], self._host.state)
+        changes["notes"] += self._recording.notes
+        if self.rollback:
+            changes["notes"] += self.rollback.notes
+        if self._run.rollback:
+            untracked = [item["what"] for item in self.entry["untracked"]]
+            changes["unreverted"] = self._unreverted + untracked
+        return changes
+
+    def _close_scope(self, entry: Entry) -> bool:
+        try:
+            recording = self._scope.close()
+        except Exception as error:
+            # The snippet may have run in a companion, which outlives its editor a little.
+            self.is_editor_lost = isinstance(error, EditorLost)
+            if not self.is_editor_lost:  # or its unsaved edits have ended with it
+                what = f"its edits of objects, which could not be tracked ({error})"
+                entry["untracked"].append({"kind": "objects", "what": what})
+            return False
+        finally:
+            del self._scope  # only plain data outlives a run: this may refer to engine objects
+        if recording is None:
+            return False
+        self._recording = recording
+        entry["edits"] += [] if self._run.game else recording.edits
+        entry["untracked"] += recording.untracked
+        return not self._run.game
+
+    def _close_recorder(self, entry: Entry) -> bool:
+        recorder, self._recorder = self._recorder, None
+        if recorder is None:
+            return False
+        try:
+            edits, untracked = recorder.close()
+        except Exception as error:
+            what = f"its changes of files, which could not be tracked ({error})"
+            edits, untracked = [], [{"kind": "files", "what": what}]
+        for edit in edits:
+            if source := self._recording.saved.get(edit["path"]):
+                edit["savedFrom"] = source
+            if self._run.game and edit["author"] == "found":  # the editor went on meanwhile
+                edit["author"] = "unknown"
+        entry["files"] += edits
+        entry["untracked"] += untracked
+        return True
+
+    def _roll_back(self, entry: Entry) -> None:
+        run, host = self._run, self._host
+        reversal = Reversal(
+            host.state,
+            host.files,
+            [Run(run.index, run.id, entry)],
+            is_undo=True,
+            by_designer=False,  # nobody has seen what was found, and so cannot have agreed
+            others=lambda files: [],
+            on_conflict="skip",
+        )
+        self.rollback = reversal.apply(run.id, None)
+        self.entry = self.rollback.entries.get(run.id, entry)
+        self._unreverted += [conflict["text"] for conflict in self.rollback.skipped]
