@@ -13,7 +13,7 @@ import json
 import sys
 from pathlib import Path
 
-from code_exec_service.files import Files
+from code_exec_service.files import Files, system_notifier
 from code_exec_service.host import RunScope
 from code_exec_service.journal.state import EditorState, Recording
 from code_exec_service.loop_host import LoopHost
@@ -105,7 +105,7 @@ class ToyEditor(LoopHost):
     def __init__(self, project):
         super().__init__(project, [ToyPython(self)])
         self.state = ToyState(self)
-        self.files = Files(self.project, self.local_folder, None)
+        self.files = Files(self.project, self.local_folder, system_notifier(self.project))
         file = self.project / LEVEL
         self.saved = json.loads(file.read_text()) if file.exists() else {}
         self.actors, self.steps, self.told = dict(self.saved), [], []

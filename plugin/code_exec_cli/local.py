@@ -10,7 +10,7 @@ from typing import Any
 
 from code_exec_service.client import new_id
 from code_exec_service.project import enclosing_project
-from code_exec_service.records import Record
+from code_exec_service.records import Record, Task
 from code_exec_service.rpc import Peer
 from code_exec_service.runs.job import Caller
 from code_exec_service.runs.order import read_order
@@ -21,6 +21,12 @@ from .builtin_host import BuiltinHost, on_exit_signal
 
 
 class _NoTimeline:
+    def join_task(self, caller: Caller, title: str) -> Task:
+        return {"id": "", "title": title}
+
+    def next_turn(self) -> int:
+        return 0
+
     def save(self, job: RunJob) -> None: ...
 
     def publish_state(self, job: RunJob) -> None: ...

@@ -44,7 +44,13 @@ Handler = Callable[[Call], object]
 
 class Methods:
     def __init__(
-        self, scheduler: Scheduler, timeline: Timeline, admission: Admission, inspection: Inspection, review: Review, sweep: Callable[[], None]
+        self,
+        scheduler: Scheduler,
+        timeline: Timeline,
+        admission: Admission,
+        inspection: Inspection,
+        review: Review,
+        sweep: Callable[[], None],
     ) -> None:
         self._scheduler, self._timeline, self._admission = scheduler, timeline, admission
         self._review, self._sweep = review, sweep

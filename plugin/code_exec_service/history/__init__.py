@@ -6,4 +6,12 @@ from .query import Query
 from .schema import HistoryUnavailable
 from .store import History
 
-__all__ = ["ChangedRun", "ChangedRuns", "History", "HistoryUnavailable", "Packed", "Query", "Undoing"]
+__all__ = [
+    "ChangedRun",
+    "ChangedRuns",
+    "History",
+    "HistoryUnavailable",
+    "Packed",
+    "Query",
+    "Undoing",
+]

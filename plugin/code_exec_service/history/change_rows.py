@@ -14,7 +14,9 @@ KEPT_REVERSALS = 100
 def put(database: sqlite3.Connection, packed: Packed) -> None:
     run = packed.run
     index = run.index
-    if not database.execute("UPDATE runs SET undone = ? WHERE idx = ?", (run.undone, index)).rowcount:
+    if not database.execute(
+        "UPDATE runs SET undone = ? WHERE idx = ?", (run.undone, index)
+    ).rowcount:
         return  # it was erased or evicted meanwhile
     facts = (run.turn, run.title, run.has_entry, run.obstacle, run.redoable)
     database.execute(
@@ -46,7 +48,11 @@ def has_reversal(database: sqlite3.Connection, reversal_id: str) -> bool:
 
 
 def read(
-    database: sqlite3.Connection, session: str, where: str, values: Iterable[object], limit: int = -1
+    database: sqlite3.Connection,
+    session: str,
+    where: str,
+    values: Iterable[object],
+    limit: int = -1,
 ) -> list[ChangedRun]:
     """Newest first."""
     rows = database.execute(
@@ -59,7 +65,11 @@ def read(
     living = {other for other, pid, birth in others.fetchall() if is_alive(pid, birth)}
     return [
         ChangedRun(
-            *row[:5],
+            id=row[0],
+            index=row[1],
+            turn=row[2],
+            started=row[3],
+            author=row[4],
             by_designer=bool(row[5]),
             task=row[6],
             title=row[7],

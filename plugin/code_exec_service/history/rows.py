@@ -76,7 +76,9 @@ def erasable(database: sqlite3.Connection, session: str, index: int | None) -> l
     ).fetchall()
 
 
-def drop_oldest_images(database: sqlite3.Connection, session: str, most_bytes: int, copied_bytes: int) -> bool:
+def drop_oldest_images(
+    database: sqlite3.Connection, session: str, most_bytes: int, copied_bytes: int
+) -> bool:
     """In a full history screenshots get half the room, or a few would push out many runs."""
     if _bytes_in_use(database) + copied_bytes <= most_bytes:
         return False

@@ -11,7 +11,7 @@ from code_exec.contract import Refusal
 from ..files import Files, Placement
 from ..records import Conflict
 from .conflicts import Conflicts, Obstacle, listed, object_name, sentence
-from .entry import Entry, FileEdit, Run, files_of, links_in
+from .entry import Edit, Entry, FileEdit, Run, files_of, links_in, parts_of
 from .file_plan import FilePlan
 from .moves import Names
 from .object_plan import ObjectPlan
@@ -21,6 +21,7 @@ from .state import EditorState, FileMoves, Step
 __all__ = ["Conflicts", "Outcome", "Reversal"]
 
 OnConflict = Literal["refuse", "overwrite", "skip"]
+PartFilter = Callable[[str, Edit | FileEdit], bool]
 MAX_ROUNDS = 100  # of taking later work along, each of which may have more hanging from it
 
 
@@ -45,11 +46,18 @@ class Reversal:
         others: Callable[[set[str]], list[Run]],
         only: Sequence[str] = (),
         on_conflict: OnConflict = "refuse",
+        is_wanted: PartFilter | None = None,
     ) -> None:
-        """`runs` come oldest first. `others` gives later runs that have to do with some files."""
+        """`runs` come oldest first. `others` gives later runs that have to do with some files.
+
+        `is_wanted` takes a run's id and a part, and narrows the choice exactly.
+        """
         self._state, self._files, self._runs = state, files, runs
         self._is_undo, self._on_conflict = is_undo, on_conflict
         self._selection = Selection(runs, is_undo, only)
+        for run in self._selection.runs if is_wanted else ():
+            parts = parts_of(run.entry)
+            self._selection.leave_out(p for p in parts if is_wanted and not is_wanted(run.id, p))
         self._others = functools.cache(
             lambda: others(set().union(*(files_of(run.entry) for run in runs)))
         )

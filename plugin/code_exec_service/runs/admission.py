@@ -28,7 +28,12 @@ UNDO_WAIT_SECONDS = 3.0  # long enough for a run that was just stopped
 
 class Admission:
     def __init__(
-        self, host: Host, settings: Settings, scheduler: Scheduler, timeline: Timeline, steps: EditorSteps
+        self,
+        host: Host,
+        settings: Settings,
+        scheduler: Scheduler,
+        timeline: Timeline,
+        steps: EditorSteps,
     ) -> None:
         self._host, self._settings = host, settings
         self._scheduler, self._timeline = scheduler, timeline
@@ -93,8 +98,8 @@ class Admission:
             if answer in unfinished:
                 raise Refusal(
                     "Blocked",
-                    f"Nothing was {choice.participle}: {job.name} has not finished. Stop it or wait "
-                    f"for it, or give the index of the run to {choice.verb}.",
+                    f"Nothing was {choice.participle}: {job.name} has not finished. Stop it or "
+                    f"wait for it, or give the index of the run to {choice.verb}.",
                 )
 
     def _notes_on_reach(self, choice: Choice) -> list[str]:

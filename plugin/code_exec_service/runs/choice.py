@@ -192,7 +192,7 @@ def _newest_change(
 def _last_undone(
     timeline: Timeline, choice: Choice, has_work: Callable[[ChangedRun], bool]
 ) -> list[ChangedRun]:
-    """The caller's own run that was undone last, or one that it undid, with those undone with it."""
+    """Of the runs that the caller made or undid, those that the latest undo took back."""
     caller = choice.caller
     by_turn: dict[int, list[ChangedRun]] = {}
     for run in reversed(timeline.history.changed.taken_back()):

@@ -16,7 +16,7 @@ def note_changes(record: Record, changes: Changes, entry: Entry | None, turn: in
     """Put them in the record, and return what the history keeps if the run changed anything."""
     changes = record["changes"] = with_all_lists(changes)
     run = _changed_run(record, changes, entry, turn)
-    packed = run and Packed.of(run, entry)
+    packed = Packed.of(run, entry) if run else None
     obstacle = run and (run.obstacle or (entry and _obstacle_at_first(run, changes, entry)))
     changes["undoable"] = run is not None and not obstacle
     changes["obstacle"] = f"{obstacle[0].upper()}{obstacle[1:]}." if obstacle else None

@@ -1,4 +1,4 @@
-"""Runs that have a report and no entry in the journal. Only their editor's own undo reverts them."""
+"""Runs with a report and no entry in the journal. Only their editor's own undo reverts them."""
 
 from collections.abc import Iterator
 from dataclasses import replace

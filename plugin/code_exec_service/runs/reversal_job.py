@@ -89,7 +89,7 @@ class ReversalJob(Job):
         self.state = "done"
         moved, skipped = self._undone_by_engine[::-1], []
         if moved:
-            undoing = undoing_by(self.caller, self._timeline.history.changed.next_turn())
+            undoing = undoing_by(self.caller, self._timeline.next_turn())
             self._timeline.save_changes([engine_undo.flagged(run, undoing) for run in moved])
         if self._applied:
             reversals, prepared, outcome = self._applied

@@ -1,14 +1,14 @@
 """Between the history and the journal's core: making a reversal ready, and keeping its outcome."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..history import ChangedRun, Packed, Undoing
 from ..host import Host
 from ..journal.conflicts import listed
-from ..journal.entry import Edit, Entry, FileEdit, Run
-from ..journal.reversal import Outcome, Reversal
+from ..journal.entry import Entry, Run
+from ..journal.reversal import Outcome, PartFilter, Reversal
 from .choice import Choice, Unfit, check, choose, unfit
 from .job import Caller
 from .timeline import Timeline
@@ -18,8 +18,6 @@ NOT_THE_RUNS = (
     "what is left of it changed while the run waited, perhaps by another program, so only the "
     "designer can take it back"
 )
-
-PartFilter = Callable[[str, Edit | FileEdit], bool]
 
 
 @dataclass
@@ -83,7 +81,7 @@ class Reversals:
 
     def keep(self, prepared: Prepared, outcome: Outcome, reversal_id: str) -> list[ChangedRun]:
         """Store the outcome, and only then let go of the files that it replaced."""
-        choice, turn = prepared.choice, self._changed.next_turn()
+        choice, turn = prepared.choice, self._timeline.next_turn()
         moved = [
             Packed.of(_afterwards(run, entry, choice, turn), entry)
             for run in prepared.runs
@@ -96,6 +94,8 @@ class Reversals:
         finally:
             if outcome.placement:
                 outcome.placement.commit()
+            if self._host.files:
+                self._host.files.release()
         return [packed.run for packed in moved]
 
     def _reversal(

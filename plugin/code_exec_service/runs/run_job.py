@@ -9,10 +9,10 @@ from code_exec.logs import LogBuffer
 from code_exec.sources import SourceFile, read_includes
 
 from ..active_run import ActiveRun
-from ..history import History, Packed
+from ..history import Packed
 from ..host import EditorLost, Host
 from ..language import Execution, Program
-from ..records import Approval, Record, State, cut_short, end_early, now, title
+from ..records import Approval, Record, State, Task, cut_short, end_early, now, title
 from ..rpc import Peer, as_call_error
 from ..safety import refuse_unsafe
 from .ending import note_changes
@@ -25,7 +25,9 @@ from .tracking import Tracking
 class Recorder(Protocol):
     """What a run needs of the timeline."""
 
-    history: History
+    def join_task(self, caller: Caller, title: str) -> Task: ...
+
+    def next_turn(self) -> int: ...
 
     def save(self, job: "RunJob") -> None: ...
 
@@ -72,7 +74,6 @@ class RunJob(Job):
             stop=lambda: self.stop(Caller("the designer", designer=True)),
             notes=list(order.notes),
         )
-        self._author = caller.author, caller.designer
         self.record = self._blank_record(project)
 
     @property
@@ -179,12 +180,10 @@ class RunJob(Job):
         if self.state == "running":
             self.state = "done"
         run.stop = lambda: None  # the last cycle, so that the record is freed with its reply
-        self._timeline.history.tasks.touch(self._author, record["task"], time.time())
-        placement = tracking.rollback.placement if tracking and tracking.rollback else None
-        self.reversal_id = self.id if placement else None
+        self.reversal_id = self.id if tracking and tracking.has_placed_files else None
         self.save()
-        if placement:
-            placement.commit()
+        if tracking:
+            tracking.let_go()
         self.answer.set_result(record)
 
     def _run_stretch(self, host: Host) -> bool:
@@ -224,7 +223,7 @@ class RunJob(Job):
         record = self.record
         try:
             if changes := tracking.changes():
-                turn = self._timeline.history.changed.next_turn()
+                turn = self._timeline.next_turn()
                 self.changed = note_changes(record, changes, tracking.entry, turn)
         except Exception as error:  # a fault of the host's must not cost the run its record
             record["changes"] = None
@@ -258,7 +257,7 @@ class RunJob(Job):
             "author": self.caller.author,
             "byDesigner": self.caller.designer,
             "purpose": order.purpose,
-            "task": self._timeline.history.tasks.join(self._author, order.task, time.time()),
+            "task": self._timeline.join_task(self.caller, order.task),
             "timestamp": now(),
             "elapsedMs": 0.0,
             "code": order.request.code,

@@ -1,12 +1,13 @@
 """Every run, live or stored, as callers see it, and the events that tell of them."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from code_exec.contract import Refusal
 
 from ..history import History, Packed, Query
-from ..records import FINAL_STATES, Page, Record, RunFacts, Summary, summarize
+from ..records import FINAL_STATES, Page, Record, RunFacts, Summary, Task, summarize
 from ..rpc import Peer, encode
 from .job import Caller
 from .run_job import RunJob
@@ -19,6 +20,12 @@ class Timeline:
         self.history = history
         self.live: dict[str, RunJob] = {}
         self.panels: set[Peer] = set()
+
+    def join_task(self, caller: Caller, title: str) -> Task:
+        return self.history.tasks.join((caller.author, caller.designer), title, time.time())
+
+    def next_turn(self) -> int:
+        return self.history.changed.next_turn()
 
     def save(self, job: RunJob) -> None:
         """Write the run's state down, and only then tell anyone of it."""
@@ -34,6 +41,8 @@ class Timeline:
         if finished:
             if index is None:
                 record["notes"].append(f"This run is not being recorded. {self.history.problem}")
+            author = record["author"], record["byDesigner"]
+            self.history.tasks.touch(author, record["task"], time.time())
             self.live.pop(job.id, None)
         else:
             self.live[job.id] = job

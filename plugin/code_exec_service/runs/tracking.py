@@ -2,23 +2,22 @@
 
 from ..active_run import ActiveRun
 from ..host import EditorLost, Host
-from ..journal.entry import Entry, empty_entry, parts_of
+from ..journal.entry import Entry, Run, empty_entry, parts_of
 from ..journal.report import report
 from ..journal.reversal import Outcome, Reversal
 from ..journal.state import Recording, Step
-from ..journal.entry import Run
 from ..records import Changes
 from ..rpc import as_call_error
 
 
 class Tracking:
-    """All but `changes` is for the main thread."""
+    """Up to `close` it is the main thread's, and then the scheduler's."""
 
     def __init__(self, host: Host, run: ActiveRun) -> None:
         """Raises Refusal if the host does not take the run."""
         self.entry: Entry | None = None
         """Once it is closed. None where the journal has no part in the run."""
-        self.rollback: Outcome | None = None
+        self._rollback: Outcome | None = None
         self.is_editor_lost = False
         self._host, self._run = host, run
         self._recording = Recording()
@@ -74,12 +73,23 @@ class Tracking:
             return self._recording.report
         changes = report([self.entry], self._host.state)
         changes["notes"] += self._recording.notes
-        if self.rollback:
-            changes["notes"] += self.rollback.notes
+        if self._rollback:
+            changes["notes"] += self._rollback.notes
         if self._run.rollback:
             untracked = [item["what"] for item in self.entry["untracked"]]
             changes["unreverted"] = self._unreverted + untracked
         return changes
+
+    @property
+    def has_placed_files(self) -> bool:
+        return bool(self._rollback and self._rollback.placement)
+
+    def let_go(self) -> None:
+        """The history has the entry, so a crash no longer puts a rollback's files back."""
+        if self._rollback and self._rollback.placement:
+            self._rollback.placement.commit()
+        if self._host.files:
+            self._host.files.release()
 
     def _close_scope(self, entry: Entry) -> bool:
         try:
@@ -129,6 +139,6 @@ class Tracking:
             others=lambda files: [],
             on_conflict="skip",
         )
-        self.rollback = reversal.apply(run.id, None)
-        self.entry = self.rollback.entries.get(run.id, entry)
-        self._unreverted += [conflict["text"] for conflict in self.rollback.skipped]
+        self._rollback = reversal.apply(run.id, None)
+        self.entry = self._rollback.entries.get(run.id, entry)
+        self._unreverted += [conflict["text"] for conflict in self._rollback.skipped]
