@@ -10,6 +10,7 @@ from code_exec.contract import Refusal
 from code_exec.errors import Frame
 from code_exec_service.active_run import ActiveRun
 from code_exec_service.companion import EngineLink
+from code_exec_service.rpc import Params
 
 SCRIPT_HEADER = "@tool\n@static_unload\nextends RefCounted"
 STAND_INS = {
@@ -27,9 +28,10 @@ PULSE_SECONDS = 0.05
 GAME_PATIENCE_SECONDS = 5
 _ADDON_SCRIPTS = {
     "__G": "Engine.get_meta(&'code_exec')",
+    "__W": "Engine.get_meta(&'code_exec_hooks')",
     "__H": "preload('res://addons/code_exec/run/helpers.gd')",
 }
-_ADDON_NAME = re.compile(r"\b__[GH](?=\.)")
+_ADDON_NAME = re.compile(r"\b__[GHW](?=\.)")
 _EDITOR_PATH = re.compile(r"/root/@EditorNode@\S*?/@SubViewport@\d+/")
 _ANSI_CODE = re.compile(r"\x1b\[[\d;]*m")
 
@@ -40,7 +42,7 @@ Report = dict[str, Any]
 
 
 def linked(template: str) -> str:
-    """Code in which `__G` is the addon's support.gd, and `__H` its helpers.gd."""
+    """Code in which `__G`, `__H` and `__W` are the addon's support.gd, helpers.gd and hooks.gd."""
     return _ADDON_NAME.sub(lambda found: _ADDON_SCRIPTS[found[0]], template)
 
 
@@ -60,6 +62,7 @@ class RemoteRun:
         if run.game:
             self._call("open")
             return
+        self._link.handlers["beforeWrite"] = self._before_write
         facts = {"id": run.id, "title": run.title, "budgetMs": run.request.timeout_ms}
         self._link.notify("open", **facts, rollback=run.rollback, mayEdit=may_edit)
 
@@ -98,7 +101,10 @@ class RemoteRun:
     def close(self) -> Any:
         if self._run.game:
             return self._notify("close")
-        return self._link.call("close")
+        try:
+            return self._link.call("close")
+        finally:
+            self._link.handlers.pop("beforeWrite", None)
 
     def hear(self, events: list[list[Any]]) -> None:
         """The link's thread."""
@@ -117,6 +123,10 @@ class RemoteRun:
                         run.attach_image(base64.b64decode(data))
                     except ValueError as error:
                         run.logs.add("error", f"A screenshot was left out. {error}")
+
+    def _before_write(self, params: Params) -> None:
+        """The link's thread. The engine waits, and a Refusal reaches it as an error."""
+        self._run.before_write(params["path"], params["movedTo"] or None, effect=params["effect"])
 
     def _call(self, method: str, **params: object) -> Any:
         name, fields = self._address(method, params)

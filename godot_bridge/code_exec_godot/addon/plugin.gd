@@ -28,6 +28,7 @@ var _heard_usec := 0
 func _enter_tree() -> void:
 	_companion = Companion.new(_on_message, _on_link_lost)
 	_requests = Requests.new(_notify)
+	_requests.place.ask = _ask
 	_dock = Dock.new()
 	_companion.lost.connect(_requests.abandon_run)
 	_companion.trouble_changed.connect(_on_trouble_changed)
@@ -159,6 +160,10 @@ func _is_listening() -> bool:
 
 func _silent_usec() -> int:
 	return Time.get_ticks_usec() - _heard_usec
+
+
+func _ask(method: String, params: Dictionary) -> Dictionary:
+	return _companion.link.ask(method, params)
 
 
 func _notify(method: String, params: Dictionary) -> void:

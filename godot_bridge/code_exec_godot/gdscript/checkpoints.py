@@ -25,7 +25,7 @@ READERS = frozenset(
 """Methods of the engine that change nothing."""
 TAKE_A_FUNCTION = ("all", "any", "filter", "map", "reduce")
 _RUN_A_FUNCTION = (*TAKE_A_FUNCTION, "call", "callv", "find_custom", "rfind_custom")
-_PURE_FUNCTIONS = frozenset(
+PURE_FUNCTIONS = frozenset(
     """
     abs absf absi bool ceil clamp clampf clampi cos deg_to_rad float floor int len lerp lerpf max
     maxf maxi min minf mini pow range round sin sqrt str typeof
@@ -68,7 +68,7 @@ class Checkpoints:
         if node.type not in _CALLS or (name := self._name(node)) in self.functions:
             return False
         if node.type == "call":
-            return not (name in _PURE_FUNCTIONS or name[0].isupper())
+            return not (name in PURE_FUNCTIONS or name[0].isupper())
         return name not in READERS and name not in TAKE_A_FUNCTION
 
     def _may_fail(self, node: Node, is_passed_on: bool) -> bool:

@@ -108,6 +108,8 @@ class GDScriptExecution:
 
     def _failure(self, fault: dict[str, Any]) -> tuple[ErrorKind, str]:
         frames = self._snippet.frames(self._script, fault["frames"])
+        if "isRefusal" in fault:
+            return "Blocked", format_error(Fault("Blocked", fault["message"], frames))
         if "message" in fault:
             failure = Fault("ScriptError", self._hinted(fault["message"]), frames)
             return "Runtime", format_error(failure)

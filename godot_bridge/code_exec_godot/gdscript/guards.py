@@ -5,13 +5,14 @@ preceded by a guard, which returns once a flag is set: by Stop, by the budget or
 """
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
 from ..remote import STAND_INS
 from .checkpoints import OPENING, Checkpoints, closing
+from .hooks import Hooks, Wrap
 from .text import Edit, descendants, indent_of
 
 HELPERS = ("next_frame", "progress", "screenshot", "open_scene", "play", "stop_play", "press")
@@ -53,7 +54,8 @@ def member_name(name: str) -> str:
 
 
 def static_flag(class_name: str) -> str:
-    return f"static var __stop_{class_name}: bool = __G.watch()"
+    seen = f"static var __seen_{class_name}: Dictionary = __W.seen()"
+    return f"static var __stop_{class_name}: bool = __G.watch(); {seen}"
 
 
 class Guards:
@@ -69,6 +71,7 @@ class Guards:
         self._checked: set[Node] = set()
         self._text, self._functions = checkpoints.text, checkpoints.functions
         self._has_accessors, self._game = has_accessors, game
+        self._hooks = Hooks(self._text, checkpoints.getters, self._functions)
         self._packed_scenes: set[str] = set()
         self.top_level_names: Container[str] = ()
         self.members: Container[str] = ()
@@ -102,17 +105,23 @@ class Guards:
             # Not wrapped, so that the value keeps its static type.
             self._visit_all(value.named_children, context)
             self.insert(value.end_byte, f"; await __G.resume(null, {context.flag})")
+            self._keep_inferring(node, context)
             self._declare(node, context)
         else:
             self.visit(node, context)
 
     def visit(self, node: Node, context: Context) -> None:
+        held = self._hooks.held.pop(node, None)
+        if held:
+            self.insert(node.start_byte, held.opening)
         if node in self._checked:
             self.insert(node.start_byte, OPENING)
             self._rewrite(node, context)
             self.insert(node.end_byte, closing(context.flag))
         else:
             self._rewrite(node, context)
+        if held:
+            self.insert(node.end_byte, held.closing)
 
     def _rewrite(self, node: Node, context: Context) -> None:
         kind = node.type
@@ -122,6 +131,8 @@ class Guards:
             self._attribute(node, context)
         elif kind == "call":
             self._call(node, context)
+        elif kind in ("assignment", "augmented_assignment"):
+            self._assignment(node, context)
         elif kind == "body":
             self._block(node, context, None)
         elif kind in FUNCTIONS:
@@ -209,6 +220,7 @@ class Guards:
             context = replace(context, flag=f"__stop_{context.class_name}")
         if value := node.child_by_field_name("value"):
             self.visit(value, context)
+            self._keep_inferring(node, context)
         self._note_packed_scene(node)
         self._declare(node, context)
         if accessors := node.child_by_field_name("setget"):
@@ -216,6 +228,30 @@ class Guards:
             for accessor in accessors.named_children:
                 returns = declared if declared and declared[0] != ":" else "Variant"
                 self._function(accessor, context, returns if accessor.type == "get_body" else "")
+
+    def _keep_inferring(self, node: Node, context: Context) -> None:
+        """`:=` becomes `=` where a hook has hidden the type, or Godot would refuse the line."""
+        name, kind, value = map(node.child_by_field_name, ("name", "type", "value"))
+        is_member = not context.indent and self._text.of(name) in self.members
+        if not kind or not value or kind.type != "inferred_type" or is_member:
+            return
+        if self._hooks.loses_type(self._text.of(name), value):
+            self._swap(kind, "=")
+
+    def _assignment(self, node: Node, context: Context) -> None:
+        target, *others = node.named_children
+        last, wrap = target, Wrap("", "")
+        if target.type in ("attribute", "subscript") and not self._game:
+            last, wrap = self._hooks_in(context).assignment(target, self._awaits(node))
+        self.insert(node.start_byte, wrap.opening)
+        self.visit(target, context)
+        self.insert(last.end_byte, wrap.closing)
+        self._visit_all(others, context)
+
+    def _hooks_in(self, context: Context) -> Hooks:
+        self._hooks.spell = lambda name: self._spelling(name, context)
+        self._hooks.class_name = context.class_name
+        return self._hooks
 
     def _class(self, node: Node, context: Context) -> None:
         name = self._text.of(node.child_by_field_name("name"))
@@ -237,10 +273,15 @@ class Guards:
         name = self._text.of(node)
         if name not in context.names:
             self.free_names.add(name)
-            if name == "scene" and name not in self.top_level_names:
-                self._swap(node, _SCENE)
-            elif name in self.members and not context.class_name and member_name(name) != name:
-                self._swap(node, member_name(name))
+            if (spelling := self._spelling(name, context)) != name:
+                self._swap(node, spelling or _SCENE)
+
+    def _spelling(self, name: str, context: Context) -> str | None:
+        if name in context.names:
+            return name
+        if name == "scene" and name not in self.top_level_names:
+            return None
+        return member_name(name) if name in self.members and not context.class_name else name
 
     def _call(self, node: Node, context: Context) -> None:
         callee = node.named_children[0]
@@ -255,6 +296,9 @@ class Guards:
         elif name in _PRINTS:
             opened = node.named_children[-1].start_byte + 1
             self.edits.append(Edit(node.start_byte, opened, f"__G.say({_PRINTS[name]}, "))
+        elif name == "load" and not self._game:
+            for path in node.named_children[-1].named_children[:1]:
+                self._hooks.held[path] = Wrap("__W.loading(", ")")
         elif callee.type != "identifier":
             self.visit(callee, context)
         self._visit_all(node.named_children[1:], context)
@@ -272,14 +316,30 @@ class Guards:
             del links[-count:]
         elif links[-1].type == "attribute_call":
             self._reroute(node)
-        checked = [link for link in links if link in self._checked and link != last]
-        self.insert(node.start_byte, OPENING * len(checked))
+        wraps = [*self._wraps(node, [base, *links], context)]
+        self.insert(node.start_byte, "".join(wrap.opening for _, wrap in reversed(wraps)))
         self.visit(base, context)
         for link in links:
             if link.type in ("attribute_call", "attribute_subscript"):
                 self._arguments(link, base if link == links[0] else None, context)
-        for link in checked + [last] * (last in self._checked):
-            self.insert(link.end_byte, closing(context.flag))
+        for link, wrap in wraps:
+            self.insert(link.end_byte, wrap.closing)
+        if last in self._checked:
+            self.insert(last.end_byte, closing(context.flag))
+
+    def _wraps(
+        self, node: Node, parts: list[Node], context: Context
+    ) -> Iterator[tuple[Node, Wrap]]:
+        """What goes around the chain up to one of its parts, the innermost first."""
+        parts = [part for part in parts if part.type != "line_continuation"]
+        for count, link in enumerate(parts[1:], 1):
+            is_last = link.end_byte == node.end_byte
+            has_stand_in = is_last and node in self.rerouted
+            if link.type == "attribute_call" and not (has_stand_in or self._game):
+                hook = self._hooks_in(context).call(parts[:count], link, context.flag)
+                yield from [(parts[count - 1], hook)] if hook else ()
+            if link in self._checked and not is_last:
+                yield link, Wrap(OPENING, closing(context.flag))
 
     def _arguments(self, link: Node, receiver: Node | None, context: Context) -> None:
         name, arguments = self._text.of(link.named_children[0]), link.named_children[-1]
@@ -341,6 +401,8 @@ class Guards:
 
     def _declare(self, node: Node, context: Context) -> None:
         name = self._text.of(node.child_by_field_name("name"))
+        if node.type in VARIABLES:
+            self._hooks.declare(name, node.child_by_field_name("value"), name in self.members)
         if context.indent or name not in self.members or member_name(name) == name:
             context.names.add(name)
 

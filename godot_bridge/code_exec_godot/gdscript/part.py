@@ -11,7 +11,7 @@ from ..remote import linked
 from .checkpoints import Checkpoints
 from .guards import DECLARATIONS, MEMBER_FLAG, VARIABLES, Context, Guards, member_name
 from .parameters import literal, obvious_type
-from .text import Edit, Line, Origin, Strings, Text
+from .text import Edit, Line, Origin, Strings, Text, descendants
 
 _VOID_FUNCTIONS = {
     *("print", "prints", "printt", "printerr", "printraw", "print_rich", "print_verbose"),
@@ -128,6 +128,7 @@ class _Builder:
         self._statements(void_methods)
         lines = file.edited(guards.edits)
         declarations, body = _separate(lines)
+        body[:0] = () if around.game else _preloads(file)
         body += _entry_calls(lines) if is_snippet else []
         return Part(
             finished(self._members + declarations, file.strings),
@@ -215,6 +216,15 @@ class _Builder:
         is_class = receiver.isidentifier() and receiver[0].isupper()
         is_value = receiver == "EditorInterface" or not is_class
         return is_named_void and is_value and method not in self._around.functions
+
+
+def _preloads(file: Text) -> Iterator[Line]:
+    """They are constants, so no hook can go around them as it does with `load`."""
+    for node in descendants(file.root) if "preload" in file.code else ():
+        if node.type == "call" and file.of(node.named_children[0]) == "preload":
+            path = file.of(node.named_children[-1])
+            if file.strings.content(path.strip("( )")):
+                yield Line(f" __W.loading{path}")
 
 
 def _declared_type(file: Text, declaration: Node) -> str:

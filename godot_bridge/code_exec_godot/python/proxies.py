@@ -41,7 +41,7 @@ class Proxy:
                 self._session.note_deferred_call()
             return self._session.evaluate(f"await __G.{helper}({{all}})", self, method, *arguments)
         return self._session.evaluate(
-            f'__G.bind({{0}}, &"{method}").call({{rest}})', self, *arguments
+            f'__G.heard({{0}}, &"{method}", [{{rest}}]).call({{rest}})', self, *arguments
         )
 
     def _missing(self, name: str) -> AttributeError:
@@ -192,8 +192,10 @@ class Type:
         self._session, self._name, self._is_class = session, name, is_class
 
     def __call__(self, *arguments: object, **properties: object) -> Any:
-        constructor = f"{self._name}.new" if self._is_class else self._name
-        made = self._session().evaluate(f"{constructor}({{all}})", *arguments)
+        if self._is_class:
+            made = self._call("new", *arguments)
+        else:
+            made = self._session().evaluate(f"{self._name}({{all}})", *arguments)
         for name, value in properties.items():
             setattr(made, name, value)
         return made
@@ -208,8 +210,14 @@ class Type:
         if member is None:
             raise Proxy(session, self._name)._missing(name)
         if member["kind"] == "method":
-            return partial(session.evaluate, f"await {self._name}.{name}({{all}})")
+            return partial(self._call, name)
         return session.evaluate(f"{self._name}.{name}")
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        call = f"await {self._name}.{method}({{all}})"
+        if self._is_class:
+            call = f'({call}) if __W.may_call({self._name}, 0, &"{method}", [{{all}}]) else null'
+        return self._session().evaluate(call, *arguments)
 
     def __instancecheck__(self, value: object) -> bool:
         is_proxy = isinstance(value, Proxy)

@@ -8,6 +8,8 @@ const MAX_HELLO_BYTES = 1024
 const MAX_STRANGERS = 16
 const CLOSING_MSEC = 2000
 const NEWLINE = 10
+const ANSWER_MSEC = 120_000
+const ANSWER_POLL_USEC = 50
 
 ## Called on the reading thread with each message. It may `queue` it.
 var on_message: Callable
@@ -22,6 +24,9 @@ var _is_open := false
 var _reader := Thread.new()
 var _inbox: Array[Dictionary] = []
 var _inbox_lock := Mutex.new()
+# For each call of ours that is under way, its answer, or an empty one.
+var _answers: Dictionary[int, Dictionary] = {}
+var _calls := 0
 var _send_lock := Mutex.new()
 # Godot's JSON leaves control characters raw, and writes \v, which JSON does not have.
 var _not_json := RegEx.create_from_string(r"\\v|[\x01-\x1f]")
@@ -87,6 +92,24 @@ func notify(method: String, params := {}) -> void:
 	_send({"method": method, "params": params})
 
 
+## Any thread but the reading one. Waits for the companion's message, with `result` or `error`.
+func ask(method: String, params: Dictionary) -> Dictionary:
+	var answer := {}
+	_inbox_lock.lock()
+	_calls += 1
+	var id := _calls
+	_answers[id] = answer
+	_inbox_lock.unlock()
+	_send({"id": id, "method": method, "params": params})
+	var deadline := Time.get_ticks_msec() + ANSWER_MSEC
+	while answer.is_empty() and is_open() and Time.get_ticks_msec() < deadline:
+		OS.delay_usec(ANSWER_POLL_USEC)
+	_inbox_lock.lock()
+	_answers.erase(id)
+	_inbox_lock.unlock()
+	return answer if answer else {"error": {"message": "Code Exec's companion did not answer."}}
+
+
 ## A result that is `{refusal, kind}` goes out as an error.
 func reply(request: Dictionary, result: Variant) -> void:
 	if not request.has("id"):
@@ -137,6 +160,10 @@ func _read() -> void:
 			var message := _parse(unread.slice(0, end))
 			if message.has("method"):
 				on_message.call(message)
+			elif message.get("id") is float:
+				_inbox_lock.lock()
+				_answers.get(int(message.id), {}).merge(message)
+				_inbox_lock.unlock()
 			unread = unread.slice(end + 1)
 			end = unread.find(NEWLINE)
 		chunk = _peer.get_data(maxi(_peer.get_available_bytes(), 1))

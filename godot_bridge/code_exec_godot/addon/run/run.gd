@@ -7,6 +7,7 @@ extends RefCounted
 
 signal stepped
 
+const Hearing = preload("hearing.gd")
 const Place = preload("place.gd")
 const Values = preload("values.gd")
 # No file is there. The folder exempts scripts from warnings as errors, and paths come round again
@@ -30,6 +31,7 @@ static var _dropped := RegEx.create_from_string(
 )
 
 var place: Place
+var hearing: Hearing
 var is_stopped := false
 var is_parked := false
 var screenshots := 0
@@ -55,6 +57,7 @@ var _has_muted := false
 
 func _init(where: Place, send_events: Callable) -> void:
 	place = where
+	hearing = Hearing.new(where, refuse)
 	_send_events = send_events
 	_count += 1
 	_path = SCRIPT_PATH % (_count % PATHS)
@@ -87,6 +90,7 @@ func invoke(source: String, arguments: Array, room: int) -> Dictionary:
 	_outcomes.append([])
 	if not is_stopped:
 		place.begin_stretch()
+		hearing.begin_stretch()
 		_drive(_script.new(), Values.decode(arguments, _handles), _outcomes[-1])
 	return _report(_outcomes.size() - 1, room).merged({"compileUsec": compile_usec})
 
@@ -96,6 +100,7 @@ func step(invocation: int, room: int) -> Dictionary:
 	if is_parked and not is_stopped:
 		is_parked = false
 		place.begin_stretch()
+		hearing.begin_stretch()
 		stepped.emit()
 	return _report(invocation, room)
 
@@ -112,6 +117,8 @@ func stop() -> void:
 func close() -> void:
 	stop()
 	_unmute()
+	hearing.close()
+	_handles.clear()
 	flush()
 	_retire()
 	_keep_for_lambdas()
@@ -144,6 +151,15 @@ func fail(message: String, frames: Array = []) -> void:
 	_lock.unlock()
 
 
+## Any thread. Ends the invocation because a call that it is about to make is not allowed.
+func refuse(message: String) -> void:
+	_lock.lock()
+	fail(message)
+	if _fault.get("message") == message:
+		_fault.isRefusal = true
+	_lock.unlock()
+
+
 func fail_on(problem: String) -> void:
 	if problem:
 		fail(problem)
@@ -171,6 +187,7 @@ func hear_error(text: String, type: int, origin: Array, frames: Array[Array]) ->
 	if _is_compiling and origin[0] == _path:
 		_compile_errors.append([origin[1], text])
 		return true
+	hearing.side_effects.hear_error(origin[2])
 	var own := _own(frames)
 	var is_own := own.any(_is_snippet)
 	if text.begins_with("Stack underflow"):
@@ -246,6 +263,7 @@ func _drive(instance: Object, arguments: Array, outcome: Array) -> void:
 
 func _report(invocation: int, room: int) -> Dictionary:
 	_unmute()
+	hearing.end_stretch()
 	var outcome := _outcomes[invocation]
 	var report := {"invocation": invocation}
 	if outcome.size() == 2 and _fault.is_empty() and not is_stopped:
@@ -269,6 +287,7 @@ func _describe(value: Variant, room: int) -> Dictionary:
 
 
 func _watch_class(script: GDScript, name: String) -> void:
+	hearing.add_own(script)
 	_flags.append([script, StringName("__stop_" + name)])
 	var constants := script.get_script_constant_map()
 	for inner: StringName in constants:

@@ -3,6 +3,7 @@ extends RefCounted
 ## Answers the companion's messages about a run, the same in the editor and in the game.
 
 const Helpers = preload("helpers.gd")
+const Hooks = preload("hooks.gd")
 const LogHook = preload("log_hook.gd")
 const Place = preload("place.gd")
 const Run = preload("run.gd")
@@ -13,6 +14,7 @@ const URGENT: Array[String] = ["stop", "flush"]
 var _place: Place
 var _notify: Callable
 var _log_hook := LogHook.new()
+var _hooks := Hooks.new()
 var _support := Support.new()
 
 
@@ -23,12 +25,14 @@ func _init(place: Place, notify: Callable) -> void:
 	_log_hook.on_stray_error = func(text: String) -> void: notify.call("error", {"text": text})
 	OS.add_logger(_log_hook)
 	Engine.set_meta(Support.META, _support)
+	Engine.set_meta(Hooks.META, _hooks)
 
 
 func shut_down() -> void:
 	answer("close", {})
 	OS.remove_logger(_log_hook)
 	Engine.remove_meta(Support.META)
+	Engine.remove_meta(Hooks.META)
 
 
 func is_open() -> bool:
@@ -62,6 +66,7 @@ func answer(method: String, params: Dictionary) -> Variant:
 func _set_run(run: Run) -> void:
 	_log_hook.run = run
 	_support.run = run
+	_hooks.hearing = run.hearing if run else null
 	Helpers.serve(run)
 
 

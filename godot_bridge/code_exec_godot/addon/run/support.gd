@@ -41,6 +41,11 @@ func watch(instance: Object = null) -> bool:
 	return run.watch(instance) if run else true
 
 
+## The method, or if its call is refused a function that does nothing.
+func heard(receiver: Variant, method: StringName, arguments := []) -> Callable:
+	return bind(receiver, method) if _may_call(receiver, method, arguments) else _do_nothing
+
+
 func halt() -> void:
 	if run:
 		run.note_halt()
@@ -81,9 +86,10 @@ func claim(node: Variant) -> Variant:
 ## Stands for `free()` and `queue_free()`, since undo cannot bring back a node that is freed.
 func discard(object: Variant, method: StringName) -> void:
 	if is_instance_valid(object) and object is Node:
+		_may_call(object, method)
 		run.fail_on(run.place.discard(object, method == &"free"))
 	else:
-		bind(object, method).call()
+		heard(object, method).call()
 
 
 func discard_group(tree: SceneTree, group: StringName, method: StringName) -> void:
@@ -101,7 +107,7 @@ func defer(receiver: Variant, method: StringName, ...arguments: Array) -> void:
 		callee = bind(receiver, &"set" if method == &"set_deferred" else arguments.pop_front())
 	if _frees_a_node(callee):
 		discard(callee.get_object(), &"queue_free")
-	else:
+	elif _may_call(callee, &"call", arguments):
 		run.place.defer(_claiming(callee, arguments))
 
 
@@ -109,7 +115,7 @@ func defer(receiver: Variant, method: StringName, ...arguments: Array) -> void:
 ## The run is a step already. A second one would hold nodes that the first frees, and crash.
 func act(receiver: Variant, method: StringName, ...arguments: Array) -> void:
 	if not (is_instance_valid(receiver) and receiver.is_class("EditorUndoRedoManager")):
-		bind(receiver, method).callv(arguments)
+		heard(receiver, method, arguments).callv(arguments)
 	elif method == &"add_do_property":
 		run.action.append(bind(arguments[0], &"set").bindv(arguments.slice(1)))
 	elif method == &"add_do_method":
@@ -120,13 +126,13 @@ func act(receiver: Variant, method: StringName, ...arguments: Array) -> void:
 		for callee: Callable in action if arguments.is_empty() or arguments[0] else []:
 			if _frees_a_node(callee):
 				discard(callee.get_object(), callee.get_method())
-			else:
+			elif _may_call(callee, &"call"):
 				callee.call()
 
 
 ## Stands for the methods that put another scene into the editor, so that tracking follows at once.
 func switch(receiver: Variant, method: StringName, ...arguments: Array) -> Variant:
-	var result: Variant = bind(receiver, method).callv(arguments)
+	var result: Variant = heard(receiver, method, arguments).callv(arguments)
 	run.place.scene()
 	return result
 
@@ -140,13 +146,14 @@ func bind(receiver: Variant, method: StringName) -> Callable:
 		run.fail("Invalid call. Nonexistent function '%s' in base '%s'." % [method, base])
 	else:
 		return Callable.create(receiver, method)
-	return func(..._arguments: Array) -> void: pass
+	return _do_nothing
 
 
 ## Unlike `=`, this fills a typed array or dictionary from a plain one.
 func assign(object: Object, property: StringName, value: Variant) -> bool:
 	if property not in object:
 		return false
+	run.hearing.before_assignment(0, object, [property], null, false)
 	var old: Variant = object[property]
 	if (old is Array or old is Dictionary) and typeof(old) == typeof(value):
 		var typed: Variant = old.duplicate()
@@ -177,6 +184,14 @@ func settle() -> void:
 func describe(value: Variant) -> String:
 	settle()
 	return Values.describe(value, run.place.scene())
+
+
+func _may_call(receiver: Variant, method: StringName, arguments := []) -> bool:
+	return run.hearing.before_call(0, receiver, method, arguments, null)
+
+
+func _do_nothing(..._arguments: Array) -> void:
+	pass
 
 
 func _frees_a_node(callee: Callable) -> bool:

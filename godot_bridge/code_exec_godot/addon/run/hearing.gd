@@ -1,0 +1,430 @@
+@tool
+extends RefCounted
+## Decides, from the receiver's value, what a call or an assignment may write, and tells the place.
+##
+## Both languages come here before the write. A method reads nothing if the engine says that it is
+## const and no script defines it. Everything else on an object counts as a write.
+
+const Place = preload("place.gd")
+const SideEffects = preload("side_effects.gd")
+const GETTERS: Array[String] = ["get_", "is_", "has_", "find_"]
+## Those of Array, Dictionary and the packed arrays. hooks.py has them too.
+const CHANGE_A_COLLECTION: Array[StringName] = [
+	&"append",
+	&"append_array",
+	&"assign",
+	&"clear",
+	&"erase",
+	&"fill",
+	&"get_or_add",
+	&"insert",
+	&"merge",
+	&"pop_at",
+	&"pop_back",
+	&"pop_front",
+	&"push_back",
+	&"push_front",
+	&"remove_at",
+	&"resize",
+	&"reverse",
+	&"set",
+	&"shuffle",
+	&"sort",
+	&"sort_custom",
+]
+const MAX_NESTING = 8
+
+# For each class that has been asked about, its const methods.
+static var _const_methods: Dictionary[StringName, Dictionary] = {}
+
+## For each site in the snippet, the last receiver that needs no more hearing there in this stretch.
+## The snippet looks here by itself, which is several times faster than a call.
+var seen := {}
+var side_effects: SideEffects
+
+var _place: Place
+# The snippet's script and its inner classes. Their code is heard line by line.
+var _own: Dictionary[Script, bool] = {}
+var _members: Dictionary[Script, Dictionary] = {}
+# Paths and scene roots. A collection does not tell whose it is, and may be one of theirs.
+var _sources := {}
+var _unwatched_sources := []
+# Objects that may be written in a later stretch, with no further word.
+var _lasting := {}
+var _held := {}
+var _lock := Mutex.new()
+var _has_threads := false
+
+
+## `refuse` takes the reason why a call is not made.
+func _init(place: Place, refuse: Callable) -> void:
+	_place = place
+	side_effects = SideEffects.new(place, refuse)
+
+
+func add_own(script: Script) -> void:
+	_own[script] = true
+
+
+func begin_stretch() -> void:
+	_forget()
+	for object: Variant in _lasting.keys():
+		_watch(object)
+
+
+func end_stretch() -> void:
+	side_effects.report_save()
+	_forget()
+
+
+func close() -> void:
+	side_effects.close()
+	seen.clear()
+
+
+## Says whether the call may be made. `holder` is what the receiver was taken from.
+func before_call(
+	site: int, receiver: Variant, method: StringName, arguments: Array, holder: Variant
+) -> bool:
+	if typeof(receiver) < TYPE_OBJECT:
+		return true
+	if not Thread.is_main_thread():
+		# All was watched when the thread started.
+		var is_object := is_instance_valid(receiver)
+		return not is_object or side_effects.hear(receiver, method, arguments)
+	side_effects.report_save()
+	side_effects.has_refused = false
+	if _hear(receiver, method, arguments):
+		_remember(site, receiver)
+	if holder != null and typeof(receiver) >= TYPE_DICTIONARY:
+		_watch(holder)
+	return not side_effects.has_refused
+
+
+## `target[keys[0]][keys[1]]...` is about to be assigned to. A null key is one that is not known.
+## With `awaits`, that happens in a later stretch.
+func before_assignment(
+	site: int, target: Variant, keys: Array, holder: Variant, awaits: bool
+) -> void:
+	if not Thread.is_main_thread():
+		return
+	side_effects.report_save()
+	if typeof(target) != TYPE_OBJECT and holder != null:
+		_hear_assignment(holder, [])
+	if _hear_assignment(target, keys) and typeof(target) >= TYPE_OBJECT:
+		_remember(site, target)
+	if awaits:
+		_lasting.merge(_objects_in([target, _place.scene()]))
+		_lasting.merge(_sources)
+
+
+## Something will be written, and there is no telling what.
+func before_unknown_write() -> void:
+	if Thread.is_main_thread():
+		side_effects.report_save()
+		_watch_collections()
+
+
+func note_source(source: Variant) -> void:
+	if Thread.is_main_thread() and not _sources.has(source):
+		_sources[source] = true
+		_unwatched_sources.append(source)
+
+
+## Keeps an argument for the hook of its call, which the engine evaluates after the arguments.
+func hold(site: int, value: Variant) -> void:
+	_lock.lock()
+	_held[[site, OS.get_thread_caller_id()]] = value
+	_lock.unlock()
+
+
+func take_held(site: int) -> Variant:
+	var key := [site, OS.get_thread_caller_id()]
+	_lock.lock()
+	var value: Variant = _held.get(key)
+	_held.erase(key)
+	_lock.unlock()
+	return value
+
+
+static func _only_reads(type: StringName, method: StringName) -> bool:
+	for word in GETTERS:
+		# A server's getters begin with their subject, as in `action_get_events`.
+		if method.begins_with(word) or ("_" + word) in method and not method.begins_with("set_"):
+			return true
+	while type:
+		if not _const_methods.has(type):
+			_const_methods[type] = {}
+			for info in ClassDB.class_get_method_list(type, true):
+				if info.flags & METHOD_FLAG_CONST:
+					_const_methods[type][StringName(info.name)] = true
+		if _const_methods[type].has(method):
+			return true
+		type = ClassDB.get_parent_class(type)
+	return false
+
+
+# These say whether the same again would tell nothing new.
+func _hear(receiver: Variant, method: StringName, arguments: Array) -> bool:
+	match typeof(receiver):
+		TYPE_OBJECT:
+			return is_instance_valid(receiver) and _hear_object(receiver, method, arguments)
+		TYPE_CALLABLE:
+			if method == &"callv" and arguments and arguments[0] is Array:
+				return _hear_callable(receiver, arguments[0])
+			return not method.begins_with("call") or _hear_callable(receiver, arguments)
+		TYPE_SIGNAL:
+			var name: StringName = receiver.get_name()
+			if method in [&"emit", &"connect", &"disconnect"]:
+				_hear(
+					receiver.get_object(), &"emit_signal" if method == &"emit" else method, [name]
+				)
+				_hear_arguments(arguments)
+			return false
+	if method in CHANGE_A_COLLECTION or method.begins_with("encode_"):
+		_watch_collections()
+	return _hear_arguments(arguments)
+
+
+func _hear_object(object: Object, method: StringName, arguments: Array) -> bool:
+	var script: Script = object.get_script()
+	if script or object is Script:
+		var code: Script = object if object is Script else script
+		if _is_foreign(code, &"_init" if method == &"new" else method):
+			_place.watch_widely()
+			return true
+		if _own.has(code) and not ClassDB.class_has_method(object.get_class(), method):
+			return _hear_own(object)
+	if method == &"new":
+		return true
+	if _is_dispatch(object, method, arguments):
+		return false
+	var is_read := _only_reads(object.get_class(), method)
+	var is_plain := side_effects.hear(object, method, arguments) and side_effects.is_plain(object)
+	if object == ResourceLoader and arguments:
+		note_source(arguments[0])
+	elif method == &"get_open_scene_roots" and object.is_class("EditorInterface"):
+		object.call(method).map(note_source)
+	if is_read or side_effects.has_refused:
+		return is_plain and arguments.is_empty()
+	if script and method in [&"set", &"set_indexed"] and _has_foreign_code(script):
+		_place.watch_widely()
+	side_effects.note_write(object, method, arguments)
+	_place.watch(object)
+	if object is Tween:
+		_lasting.merge(_objects_in(arguments))
+	if object == ResourceSaver or object.is_class("EditorInterface"):
+		# After a save or a change of scene, the next write must be heard again.
+		_forget()
+	return _hear_arguments(arguments) and is_plain
+
+
+# Hears the methods that run others, and says whether this is one.
+func _is_dispatch(object: Object, method: StringName, arguments: Array) -> bool:
+	var first: Variant = arguments[0] if arguments else null
+	var is_named := _is_text(first)
+	match method:
+		&"call", &"call_deferred", &"call_thread_safe", &"call_deferred_thread_group" when is_named:
+			_hear_object(object, first, arguments.slice(1))
+		&"callv" when is_named and arguments[-1] is Array:
+			_hear_object(object, first, arguments[-1])
+		&"propagate_call" when is_named and object is Node:
+			for node: Node in [object] + object.find_children("*", "", true, false):
+				if node.has_method(first):
+					_hear_object(node, first, [])
+		&"emit_signal" when is_named:
+			_hear_own(object)
+			_place.watch(object)
+			if (
+				object.has_signal(first)
+				and not object.get_signal_connection_list(first).all(_is_ours)
+			):
+				_place.watch_widely()
+		&"call_group", &"call_group_flags", &"set_group", &"set_group_flags" when (
+			object is SceneTree
+		):
+			_hear_group(object, method, arguments.slice(int(method.ends_with("flags"))))
+		&"notify_group", &"notify_group_flags" when object is SceneTree:
+			_place.watch_widely()
+		&"start", &"add_task", &"add_group_task" when (
+			object is Thread or object == WorkerThreadPool
+		):
+			_forget()
+			_has_threads = true
+			_place.watch_widely()
+		&"execute", &"undo", &"redo", &"commit_action" when (
+			object is Expression or object is UndoRedo
+		):
+			_place.watch_widely()
+		_:
+			return false
+	return true
+
+
+func _hear_group(tree: SceneTree, method: StringName, arguments: Array) -> void:
+	if arguments.size() < 2 or not arguments.slice(0, 2).all(_is_text):
+		_place.watch_widely()
+		return
+	for node in tree.get_nodes_in_group(arguments[0]):
+		if method.begins_with("set"):
+			_hear_assignment(node, [arguments[1]])
+		else:
+			_hear_object(node, arguments[1], arguments.slice(2))
+
+
+# In a class that extends a node or a resource, `position = ...` names no receiver.
+func _hear_own(object: Object) -> bool:
+	if _own.has(object.get_script()) and (object is Node or object is Resource):
+		_lasting[object] = true
+		_place.watch(object)
+	return true
+
+
+func _hear_callable(callee: Callable, arguments: Array) -> bool:
+	var object := callee.get_object()
+	if object == null:
+		# A global function, or a method of a collection.
+		return callee.is_null() or _hear([], callee.get_method(), [])
+	var code: Script = object if object is Script else object.get_script()
+	if code and not object.has_method(callee.get_method()):
+		if not _own.has(code):
+			_place.watch_widely()
+		return _hear_own(object)
+	var given := arguments.slice(
+		0, maxi(arguments.size() - callee.get_unbound_arguments_count(), 0)
+	)
+	return _hear_object(object, callee.get_method(), given + callee.get_bound_arguments())
+
+
+# A method may write the objects that it is given, and call the functions.
+func _hear_arguments(arguments: Array) -> bool:
+	var is_plain := true
+	for argument: Variant in arguments:
+		if typeof(argument) == TYPE_CALLABLE:
+			_hear_handed_over(argument)
+		elif is_instance_valid(argument):
+			_place.watch(argument)
+		else:
+			continue
+		is_plain = false
+	return is_plain
+
+
+# It may never be called, so it leaves no note and asks for no file.
+func _hear_handed_over(callee: Callable) -> void:
+	var object := callee.get_object()
+	if object == null:
+		return
+	var code: Script = object if object is Script else object.get_script()
+	if _own.has(code):
+		_hear_own(object)
+	elif code and code.is_tool() or object is Script:
+		_place.watch_widely()
+	elif not _only_reads(object.get_class(), callee.get_method()):
+		_place.watch(object)
+
+
+func _hear_assignment(target: Variant, keys: Array) -> bool:
+	if typeof(target) >= TYPE_DICTIONARY:
+		_watch_collections()
+	elif not is_instance_valid(target):
+		return true
+	elif target is Script or target.get_script():
+		_hear_setter(target, keys[0] if keys else null)
+	else:
+		side_effects.note_write(target, &"set", keys.slice(0, 1))
+		_place.watch(target)
+	if keys.size() < 2:
+		return true
+	if keys[0] == null:
+		_objects_in(target).keys().map(_watch)
+		_watch_collections()
+		return false
+	var inner: Variant = _item(target, keys[0])
+	_hear_assignment(inner, keys.slice(1))
+	return typeof(target) == TYPE_OBJECT and typeof(inner) < TYPE_OBJECT
+
+
+func _hear_setter(object: Object, property: Variant) -> void:
+	var script: Script = object.get_script()
+	if script and _has_foreign_code(script):
+		if not _is_text(property) or _is_foreign(script, property) or _is_foreign(script, &"_set"):
+			_place.watch_widely()
+	_place.watch(object)
+
+
+func _item(container: Variant, key: Variant) -> Variant:
+	match typeof(container):
+		TYPE_OBJECT:
+			return container.get(key) if _is_text(key) else null
+		TYPE_DICTIONARY:
+			return container.get(key)
+		TYPE_ARRAY when key is int or key is float:
+			return container[key] if key < container.size() and -key <= container.size() else null
+	return null
+
+
+func _objects_in(value: Variant, depth := 0) -> Dictionary:
+	if is_instance_valid(value):
+		return {value: true}
+	var found := {}
+	if typeof(value) == TYPE_CALLABLE:
+		return _objects_in(value.get_object())
+	if depth < MAX_NESTING and typeof(value) in [TYPE_ARRAY, TYPE_DICTIONARY]:
+		for item: Variant in value.values() if value is Dictionary else value:
+			found.merge(_objects_in(item, depth + 1))
+	return found
+
+
+# Whether a script that is not the snippet's has this method or property.
+func _is_foreign(script: Script, member: StringName) -> bool:
+	while _own.has(script):
+		script = script.get_base_script()
+	if script and not _members.has(script):
+		_members[script] = {}
+		for info in script.get_script_method_list() + script.get_script_property_list():
+			_members[script][StringName(info.name)] = true
+	return script != null and _members[script].has(member)
+
+
+# The setters of a script that is no tool do not run in the editor.
+func _has_foreign_code(script: Script) -> bool:
+	while _own.has(script):
+		script = script.get_base_script()
+	return script != null and script.is_tool()
+
+
+func _is_ours(connection: Dictionary) -> bool:
+	var object: Object = connection.callable.get_object()
+	return object != null and _own.has(object if object is Script else object.get_script())
+
+
+func _is_text(value: Variant) -> bool:
+	return typeof(value) == TYPE_STRING or typeof(value) == TYPE_STRING_NAME
+
+
+func _watch_collections() -> void:
+	_place.watch_scene()
+	while _unwatched_sources:
+		_watch(_unwatched_sources.pop_back())
+
+
+func _watch(source: Variant) -> void:
+	if _is_text(source):
+		var path := ProjectSettings.localize_path(ResourceUID.ensure_path(source))
+		source = ResourceLoader.get_cached_ref(path if path.is_absolute_path() else "res://" + path)
+	if is_instance_valid(source):
+		_place.watch(source)
+
+
+# Another thread may be reading `seen`, so with threads it stays empty.
+func _remember(site: int, receiver: Variant) -> void:
+	if site and not _has_threads and _place.is_in_stretch():
+		seen[site] = receiver
+
+
+func _forget() -> void:
+	if not _has_threads:
+		seen.clear()
+	_members.clear()
+	_unwatched_sources = _sources.keys()
