@@ -31,7 +31,23 @@ class Executions:
         self.current: CSharpExecution | None = None
         self.ids = map(str, itertools.count())
         self._wake = wake
-        link.handlers |= {"output": self._on_output, "finished": self._on_finished}
+        link.handlers |= {
+            "output": self._on_output,
+            "beforeWrite": self._before_write,
+            "finished": self._on_finished,
+        }
+
+    def _before_write(self, write: Params) -> None:
+        """The host's thread waits for the answer, whatever happens here."""
+        refusal = ""
+        try:
+            if (execution := self.current) and execution.id == write["run"]:
+                before_write = execution.run.before_write
+                before_write(write["path"], write["destination"], effect=write["effect"])
+        except Exception as error:
+            refusal = str(error) or type(error).__name__
+        text = base64.b64encode(refusal.encode(errors="replace")).decode()
+        self.link.notify("answerWrite", run=write["run"], refusal=text)
 
     def _on_output(self, params: Params) -> None:
         if (execution := self.current) and execution.id == params["run"]:
@@ -58,7 +74,7 @@ class CSharpExecution:
         self.id = next(executions.ids)
         self.report: Params | None = None
         self._executions, self._link = executions, executions.link
-        self._run, self._compiled = run, compiled
+        self.run, self._compiled = run, compiled
         self._compile_ms, self._cache_hit = compile_ms, cache_hit
 
     def step(self) -> bool:
@@ -66,6 +82,7 @@ class CSharpExecution:
         try:
             if self._executions.current is not self:
                 self._start()
+                self.run.goes_on_by_itself = self.report is None
             elif self.report is None:
                 self._link.call("ping")
         except CallError:
@@ -81,7 +98,7 @@ class CSharpExecution:
         self._link.notify("stop", run=self.id)
 
     def take_output(self, output: list[Params]) -> None:
-        run = self._run
+        run = self.run
         for item in output:
             if "text" in item:
                 run.logs.write(item["level"] if item["level"] in LEVELS else "info", item["text"])
@@ -98,7 +115,7 @@ class CSharpExecution:
 
     def _start(self) -> None:
         self._executions.current = self
-        request = self._run.request
+        request = self.run.request
         report = self._link.call(
             "run",
             run=self.id,
@@ -111,7 +128,7 @@ class CSharpExecution:
             self.report = report
 
     def _finish(self, report: Params) -> None:
-        run = self._run
+        run = self.run
         kind, error = self._failure(report)
         value: Value = NO_VALUE
         if kind == "None":
@@ -137,7 +154,7 @@ class CSharpExecution:
         fault, causes = self._faults(report["faults"]) if report["faults"] else (None, [])
         frames = fault.frames if fault else ()
         if (stop := report["stop"]) in ("Timeout", "Cancelled"):
-            return stop, format_error(stop_fault(stop, self._run.request.timeout_ms, frames))
+            return stop, format_error(stop_fault(stop, self.run.request.timeout_ms, frames))
         return ("Runtime", format_error(fault, causes)) if fault else ("None", None)
 
     def _faults(self, chain: list[Params]) -> tuple[Fault, list[Fault]]:

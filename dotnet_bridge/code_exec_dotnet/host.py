@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from code_exec_service.companion import CompanionHost, EngineLink
+from code_exec_service.files import Files, system_notifier
 from code_exec_service.records import EditorView
 from code_exec_service.service import Service
 
@@ -22,6 +23,7 @@ class DotnetHost(CompanionHost):
         self._executions = Executions(link, self.wake)
         self._csharp = CSharpLanguage(link, self._executions)
         super().__init__(link, [self._csharp])
+        self.files = Files(self.project, self.local_folder, system_notifier(self.project))
 
     def serve(self, on_ready: Callable[[Service], None] = lambda service: None) -> None:
         if problem := self._csharp.load():

@@ -4,12 +4,12 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from pathlib import Path
 from typing import TypedDict
 
 from code_exec.contract import Refusal
 from code_exec_service.active_run import ActiveRun
 from code_exec_service.companion import EngineLink
+from code_exec_service.files import Tree
 from code_exec_service.records import Finding
 from code_exec_service.rpc import Params
 
@@ -28,12 +28,12 @@ class Behind(TypedDict):
 
 
 class Engine:
-    def __init__(self, link: EngineLink) -> None:
+    def __init__(self, link: EngineLink, tree: Tree) -> None:
         self.link = link
         self.void_methods = frozenset(link.facts["voidMethods"])
         self.remote: RemoteRun | None = None
         self.level: str | None = None
-        self._files = ProjectFiles(Path(link.facts["project"]), time.time() - link.facts["uptime"])
+        self._files = ProjectFiles(tree, time.time() - link.facts["uptime"])
         self._files_lock = threading.Lock()
         self._refreshing: Future[Behind] = link.request("refresh", files=[], assets=False)
         self._is_playing = False

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from code_exec_service.active_run import ActiveRun
 from code_exec_service.companion import CompanionHost, EngineLink
+from code_exec_service.files import Files, system_notifier
 from code_exec_service.host import RunScope
 from code_exec_service.journal.state import Recording
+from code_exec_service.project import local_folder
 from code_exec_service.records import Changes, EditorView
 from code_exec_service.service import Service
 
@@ -30,9 +32,13 @@ class GodotHost(CompanionHost):
     frame_seconds = 0  # the editor holds each tick back until its next frame
 
     def __init__(self, link: EngineLink) -> None:
-        self._engine = engine = Engine(link)
+        project = Path(link.facts["project"]).resolve()
+        files = Files(project, local_folder(project), system_notifier(project))
+        assert files.tree is not None
+        self._engine = engine = Engine(link, files.tree)
         api = GodotApi(engine)
         super().__init__(link, [GDScriptLanguage(engine, api), GodotPython(engine, api)])
+        self.files = files
         if link.facts["display"] != "headless":  # the first dump of the docs takes seconds
             threading.Thread(target=api.reference, daemon=True).start()
         self.examples = Path(self.project, "addons", "code_exec", "examples")

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
+from code_exec_service.files import Files, system_notifier
 from code_exec_service.loop_host import LoopHost
 from code_exec_service.processes import is_alive
 from code_exec_service.python_language import PythonLanguage
@@ -26,6 +27,7 @@ class BuiltinHost(LoopHost):
 
 def serve_builtin(project: Path, parent: str | None) -> None:
     host = BuiltinHost(project)
+    host.files = Files(host.project, host.local_folder, system_notifier(host.project))
     on_exit_signal(host.quit, parent)
     host.serve(lambda _: print_note(f"The built-in host serves {host.project}. Ctrl+C ends it."))
 

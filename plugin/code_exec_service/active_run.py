@@ -46,6 +46,7 @@ class ActiveRun:
     latest_progress: Progress | None = None
     safety_checks: bool = True
     before_write: BeforeWrite = field(default=lambda *paths, **how: None)
+    goes_on_by_itself: bool = False  # it awaits, and its stretches no longer tell when it works
     blocked: str | None = None  # why a write was refused; the run then ends as `Blocked`
 
     def progress(self, done: float, total: float, message: str = "") -> None:

@@ -14,6 +14,7 @@ from .safety import Rules
 from .source import FUNCTIONS
 from .stand_ins import StandIns
 from .waits import Waits
+from .writes import Writes
 
 _STATIC_STATE = (
     *("FieldDeclaration", "EventFieldDeclaration", "PropertyDeclaration"),
@@ -54,7 +55,9 @@ class Rewriter:
         }
         guards = Guards(model, edits)
         waits = Waits(model, edits, self.stand_ins)
-        tables = (waits.visitors, guards.visitors) if self._guarded else ()
+        tables = [Writes(model, edits, self.stand_ins).visitors]
+        if self._guarded:
+            tables += waits.visitors, guards.visitors
         for node in edits.tree.GetRoot(roslyn.NEVER).DescendantNodes(None, False):
             name = kind(node)
             if visit := always.get(name):

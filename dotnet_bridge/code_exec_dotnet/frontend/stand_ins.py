@@ -1,13 +1,14 @@
-"""Methods that take the place of a framework's blocking ones, and that a stop can end.
+"""Methods that take the place of a framework's: of those that block, and those that write files.
 
 Each has the signature of its original and is an extension method if that has a receiver. So only
 a call's name is rewritten, and its arguments, `out` variables and `?.` stay as they were.
 """
 
 from . import roslyn
-from .roslyn import GUARD, Symbol, code_name
+from .edits import Edits
+from .roslyn import GUARD, Node, Symbol, code_name
 
-CLASS = "__Waits"
+CLASS = "__StandIns"
 TASK = "System.Threading.Tasks.Task"
 _REF_WORDS = {"Ref": "ref ", "Out": "out "}
 
@@ -20,24 +21,33 @@ class StandIns:
         methods = "".join(text.replace("NAME", name, 1) for text, name in self._names.items())
         return methods and f"static class {CLASS} {{ {methods} }}"
 
+    def put(self, edits: Edits, stand_in: str, method: Symbol, access: Node, name: Node) -> None:
+        """Only the name is replaced, so the method may be called or become a delegate."""
+        if method.IsStatic:
+            edits.replace(access, f"global::{CLASS}.{stand_in}", optional=True)
+        else:
+            edits.replace(name, "this." * (access is name) + stand_in, optional=True)
+
+    def preceded(self, method: Symbol, statement: str, around_result: str) -> str:
+        """The name of a stand-in that does `statement` first."""
+        declared, call = _signature_and_call(method)
+        call = call if method.ReturnsVoid else f"return {around_result}({call})"
+        returns = code_name(method.ReturnType)
+        return self._add(returns, method.ContainingType, declared, f"{statement} {call};")
+
     def blocking(self, method: Symbol, takes_lock: bool) -> str:
-        """The name of the stand-in for a method."""
+        """The name of a stand-in that a stop can end."""
         method = roslyn.concrete(method.OriginalDefinition)
-        owner, parameters = method.ContainingType, list(method.Parameters)
-        declared = [_declaration(parameter) for parameter in parameters]
-        if not method.IsStatic:
-            declared.insert(0, f"this {code_name(owner)} self")
-        passed = ", ".join(_ref_word(parameter) + parameter.Name for parameter in parameters)
-        call = f"{code_name(owner) if method.IsStatic else 'self'}.{method.Name}({passed});"
+        owner, (declared, call) = method.ContainingType, _signature_and_call(method)
         returns, after = code_name(method.ReturnType), "" if takes_lock else f"{GUARD}.Check();"
         body = f"using ({GUARD}.Blocking()) "
         if method.ReturnsVoid:
-            body += f"{call} {after}"
+            body += f"{call}; {after}"
         else:
-            body = f"{returns} __result; {body} __result = {call} {after} return __result;"
+            body = f"{returns} __result; {body} __result = {call}; {after} return __result;"
         if roslyn.dotted_name(owner) == TASK:
             body = _pump(method) + body
-        return self._add(returns, owner, ", ".join(declared), body)
+        return self._add(returns, owner, declared, body)
 
     def finished(self, task: Symbol) -> str:
         """The name of a method that waits for a task or value task, and returns it."""
@@ -50,7 +60,16 @@ class StandIns:
     def _add(self, returns: str, owner: Symbol, parameters: str, body: str) -> str:
         types = ", ".join(given.Name for given in owner.TypeParameters)
         text = f"public static {returns} NAME{types and f'<{types}>'}({parameters}) {{ {body} }}"
-        return self._names.setdefault(text, f"__Wait{len(self._names)}")
+        return self._names.setdefault(text, f"__StandIn{len(self._names)}")
+
+
+def _signature_and_call(method: Symbol) -> tuple[str, str]:
+    owner, parameters = code_name(method.ContainingType), list(method.Parameters)
+    declared = [_declaration(parameter) for parameter in parameters]
+    if not method.IsStatic:
+        declared.insert(0, f"this {owner} self")
+    passed = ", ".join(_ref_word(parameter) + parameter.Name for parameter in parameters)
+    return ", ".join(declared), f"{owner if method.IsStatic else 'self'}.{method.Name}({passed})"
 
 
 def _ref_word(parameter: Symbol) -> str:
@@ -60,6 +79,8 @@ def _ref_word(parameter: Symbol) -> str:
 def _declaration(parameter: Symbol) -> str:
     word = "params " if parameter.IsParams else _ref_word(parameter)
     default = " = default" if parameter.IsOptional else ""
+    if parameter.HasExplicitDefaultValue and str(parameter.Type.TypeKind) == "Enum":
+        default = f" = ({code_name(parameter.Type)}){parameter.ExplicitDefaultValue}"
     return f"{word}{code_name(parameter.Type)} {parameter.Name}{default}"
 
 

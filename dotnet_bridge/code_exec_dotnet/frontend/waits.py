@@ -5,7 +5,7 @@ from collections.abc import Callable
 from . import roslyn
 from .edits import Edits
 from .roslyn import GUARD, Model, Node, Symbol, kind
-from .stand_ins import CLASS, TASK, StandIns
+from .stand_ins import TASK, StandIns
 
 _TASKS = (TASK, "System.Threading.Tasks.ValueTask")
 _THREAD = "System.Threading.Thread"
@@ -74,28 +74,23 @@ class Waits:
         word = name.Identifier.ValueText
         if word != "Result" and word not in _WAIT_NAMES:
             return
-        is_member = kind(name.Parent) in _ACCESSES and name.Parent.Name.SpanStart == name.SpanStart
-        access = name.Parent if is_member else name
+        access = access_of(name)
         if word != "Result":
             self._wait(access, name)
-        elif is_member and not _is_in_nameof(access):
+        elif access is not name and not is_in_nameof(access):
             self._finish(access)
 
     def _wait(self, access: Node, name: Node) -> None:
-        """Only the name is replaced, so the method may be called or become a delegate."""
         method = roslyn.symbol_of(self._model, access)
         called, edits = roslyn.dotted_name(method), self._edits
         reads_console = called.startswith("System.Console.Read")
-        if not (called in _WAITS or reads_console) or _is_in_nameof(access):
+        if not (called in _WAITS or reads_console) or is_in_nameof(access):
             return
         if reads_console:
             edits.replace(access, f"{GUARD}.NoInput<{roslyn.code_name(method.ReturnType)}>")
             return
         stand_in = self._stand_ins.blocking(method, takes_lock=called in _LOCKS)
-        if method.IsStatic:
-            edits.replace(access, f"global::{CLASS}.{stand_in}", optional=True)
-        else:
-            edits.replace(name, "this." * (access is name) + stand_in, optional=True)
+        self._stand_ins.put(edits, stand_in, method, access, name)
 
     def _call(self, node: Node) -> None:
         callee = node.Expression
@@ -196,7 +191,13 @@ def _whole(node: Node) -> Node:
     return node
 
 
-def _is_in_nameof(node: Node) -> bool:
+def access_of(name: Node) -> Node:
+    """`a.B` for the name `B`, or the name itself where it stands alone."""
+    is_member = kind(name.Parent) in _ACCESSES and name.Parent.Name.SpanStart == name.SpanStart
+    return name.Parent if is_member else name
+
+
+def is_in_nameof(node: Node) -> bool:
     return any(
         kind(outer) == "InvocationExpression" and outer.Expression.ToString() == "nameof"
         for outer in node.Ancestors(True)

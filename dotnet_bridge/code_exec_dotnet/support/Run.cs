@@ -107,6 +107,7 @@ internal sealed partial class Run : SynchronizationContext
         if (!concluded || !(IsAbandoned || (IsSettled && continuations.IsEmpty)))
             return null;
         Interlocked.Decrement(ref Guard.Alarm);
+        FlushStreams();
         restoreSurroundings();
         var report = new
         {

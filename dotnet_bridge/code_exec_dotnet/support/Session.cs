@@ -106,6 +106,10 @@ internal sealed class Session
                     run.Trip(Reason.Cancelled);
                 Post(() => Answer(call, run.Start));
                 break;
+            case "answerWrite":
+                if (latest?.Id == call["run"])
+                    latest.AnswerWrite(Encoding.UTF8.GetString(Convert.FromBase64String(call["refusal"])));
+                break;
             case "stop":
                 stoppedRunId = call["run"];
                 if (latest?.Id == stoppedRunId)

@@ -8,7 +8,21 @@ afterwards, in a listing of the project (`tree`) that the system's notifications
 from .copies import Copies
 from .files import Files
 from .notifier import Notifier, system_notifier
+from .paths import Paths
 from .placement import Placement
 from .recorder import FileRecorder
+from .tree import Differences, Tree
+from .versions import Seen
 
-__all__ = ["Copies", "FileRecorder", "Files", "Notifier", "Placement", "system_notifier"]
+__all__ = [
+    "Copies",
+    "Differences",
+    "FileRecorder",
+    "Files",
+    "Notifier",
+    "Paths",
+    "Placement",
+    "Seen",
+    "Tree",
+    "system_notifier",
+]

@@ -17,7 +17,7 @@ from typing import BinaryIO
 from ..folders import make_private, replace_text
 from ..processes import is_running, own_name
 from ..project import prepare_local_folder
-from .versions import SMALL_BYTES
+from .versions import ART_BYTES
 
 _CHUNK_BYTES = 1 << 20
 _ASIDE = ".swept"
@@ -48,7 +48,7 @@ class Copies:
                 size = file.tell()
             if not self.claim(digest := hashed.hexdigest(), size):
                 os.replace(draft, self._path(digest))
-            if size > SMALL_BYTES:
+            if size > ART_BYTES:
                 self._create(f"{self._folder}/sizes/{size}", "wb").close()
             return digest
         finally:
@@ -96,7 +96,7 @@ class Copies:
 
     def may_have_size(self, size: int) -> bool:
         """If not, a file of this size need not be read to know that it equals no copy."""
-        return size <= SMALL_BYTES or os.path.exists(f"{self._folder}/sizes/{size}")
+        return size <= ART_BYTES or os.path.exists(f"{self._folder}/sizes/{size}")
 
     def size_of(self, digests: Iterable[str]) -> int:
         total = 0
@@ -130,6 +130,14 @@ class Copies:
                     else:
                         os.unlink(self._path(digest) + _ASIDE)
             list(self._of_the_living("drafts"))
+            if aside - needed:
+                self._forget_sizes()
+
+    def _forget_sizes(self) -> None:
+        if noted := set(self._names("sizes")):
+            for size in noted - {str(self.size_of([name])) for name in self.stored()}:
+                with contextlib.suppress(OSError):
+                    os.unlink(self._folder / "sizes" / size)
 
     def _claims(self) -> set[str]:
         claims: set[str] = set()

@@ -22,7 +22,7 @@ from .paths import SIDECARS, Paths
 from .placement import Goals, Placement, is_folder
 from .recorder import FileRecorder
 from .tree import Tree
-from .versions import LARGE_BYTES, SMALL_BYTES, digest_of, same, see_exactly
+from .versions import ART_BYTES, LARGE_BYTES, digest_of, same, see_exactly
 
 # A report may ask about the same large file again and again.
 _digest_of_large = lru_cache(maxsize=256)(digest_of)
@@ -105,7 +105,7 @@ class Files:
                     self._kept.add(copied.digest)
                     seen = copied
         elif self.copies.may_have_size(seen.size):
-            read = digest_of if seen.size <= SMALL_BYTES else _digest_of_large
+            read = digest_of if seen.size <= ART_BYTES else _digest_of_large
             seen = seen._replace(digest=read(absolute, seen))
         return seen.version()
 
@@ -131,6 +131,12 @@ class Files:
         if goal["size"] > LARGE_BYTES:
             return "has no copy: it was too large"
         return "has no copy: none could be made before it changed"
+
+    def is_lost(self, present: Version | None, was_kept: bool) -> bool:
+        """Whether there would be no way back to what `present` gave, with `keep` or without."""
+        if present is None or is_folder(present):
+            return False
+        return present["size"] > LARGE_BYTES or (was_kept and present["digest"] is None)
 
     def sidecars(self, path: str) -> list[str]:
         names = (path + suffix for suffix in SIDECARS)

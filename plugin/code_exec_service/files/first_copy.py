@@ -11,10 +11,9 @@ from pathlib import Path
 from ..folders import replace_text
 from .copies import Copies
 from .tree import Differences, Tree
-from .versions import SMALL_BYTES, Seen, open_content, see
+from .versions import ART_BYTES, SMALL_BYTES, Seen, open_content, see
 
 TOTAL_BYTES = 256 << 20
-ART_BYTES = 256 << 10
 PATIENCE_SECONDS = 5.0
 """How long a run waits for copies that are still to be made."""
 

@@ -18,7 +18,7 @@ from .first_copy import FirstCopy, copy_of
 from .moves import find_moves
 from .paths import SIDECARS, Paths, without_links
 from .tree import Differences
-from .versions import LARGE_BYTES, SMALL_BYTES, Seen, same, see, see_exactly
+from .versions import ART_BYTES, LARGE_BYTES, Seen, same, see, see_exactly
 
 RUN_BYTES = 512 << 20
 """What one run may copy of what it overwrites, and again of what it leaves."""
@@ -50,6 +50,7 @@ class FileRecorder:
         self._left: set[str | None] = set()  # the digests of what it leaves
         self._room = RUN_BYTES
         self._finder: Author = "found"
+        self._is_unattended = False
         self._state: Literal["new", "open", "closed"] = "new"
         run.before_write = self.before_write
 
@@ -60,7 +61,8 @@ class FileRecorder:
             elif self._tree:
                 self._finder = "unknown"
                 self._tree.catch_up()
-            self._finder = "found"
+            self._is_unattended = self._run.goes_on_by_itself
+            self._finder = "unknown" if self._is_unattended else "found"
 
     def end_stretch(self) -> None:
         with self._lock:
@@ -95,7 +97,8 @@ class FileRecorder:
             if not was_open:
                 return [], []
             if self._tree:
-                self._finder = "found"  # what the editor writes as it ends the run
+                # What the editor writes as it ends the run belongs to the last stretch.
+                self._finder = "unknown" if self._is_unattended else "found"
                 try:
                     self._tree.catch_up(also=self._old)
                 finally:
@@ -230,7 +233,8 @@ class FileRecorder:
             # One that only moved is not read. A write, though, may have put size and time back.
             if not was_written_in_place:
                 return self._with_digest(seen)
-        limit = LARGE_BYTES if self._authors[name] == "heard" else SMALL_BYTES
+        # A large one is copied only for a redo, and there is none where there can be no undo.
+        limit = LARGE_BYTES if old is None or old.digest or old.is_folder else ART_BYTES
         if seen.size <= min(limit, self._room):
             with contextlib.suppress(OSError):
                 if copied := copy_of(self._copies, path, seen):

@@ -21,7 +21,7 @@ class Tree:
     """Usable from any thread that holds `lock`, which the methods take themselves."""
 
     def __init__(self, paths: Paths, notifier: Notifier, scratch: Path) -> None:
-        self.paths, self.notifier, self._scratch = paths, notifier, scratch
+        self.paths, self.notifier, self.scratch = paths, notifier, scratch
         self.lock = threading.RLock()
         self.entries: dict[str, Seen] = {}
         self.listeners: list[Callable[[Differences], None]] = []
@@ -40,7 +40,7 @@ class Tree:
             differences: Differences = {}
             if not self._has_started:
                 self._has_started = True
-                self.notifier.start(self.paths.root, self._scratch)
+                self.notifier.start(self.paths.root, self.scratch)
                 self._list("", differences)
             elif (names := self.notifier.changes()) is None:
                 self._list("", differences)

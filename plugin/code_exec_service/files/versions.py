@@ -9,8 +9,10 @@ from typing import BinaryIO, NamedTuple, cast
 
 from ..journal.entry import Version
 
+ART_BYTES = 256 << 10
+"""Any file up to this size is read whenever that is of use."""
 SMALL_BYTES = 8 << 20
-"""A file up to this size is read whenever that is of use."""
+"""A file up to this size is copied in advance, unless it is art."""
 LARGE_BYTES = 128 << 20
 """No larger file is ever read."""
 

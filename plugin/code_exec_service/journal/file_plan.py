@@ -32,8 +32,15 @@ class FilePlan:
         if files is None:
             return
         stuck_saves: dict[str, Stuck] = {}
+        moves = [passage.part for passage in passages if "movedFrom" in passage.part]
+        moving = {name for edit in moves for name in (edit["path"], edit["movedFrom"])}
         for path, row in self.rows.items():
-            present = self.presents[path] = files.present(path, keeps_copies)
+            present = files.present(path, keep=False)
+            is_as_left = files.same(present, row[0].source)
+            # What only moves needs no copy, and may be gigabytes of art.
+            if keeps_copies and not (is_as_left and path in moving):
+                present = files.present(path, keep=True)
+            self.presents[path] = present
             goal, stuck = follow(present, [(p.source, p.target) for p in row], files.same)
             if stuck and stuck.value and all(map(_is_plain_save, row[stuck.position :])):
                 stuck_saves[path] = stuck
@@ -41,6 +48,9 @@ class FilePlan:
                 self._note_changed(path, stuck)
             if not files.same(present, goal):
                 self.goals[path] = goal
+                is_own = is_as_left and (path in moving or row[0].part["author"] == "heard")
+                if not is_own and path not in stuck_saves and files.is_lost(present, keeps_copies):
+                    self.refuse(path, f"{path} would be lost: no copy can be kept", None, False)
         # What such a save held of the run is taken back in the editor, and saved with the rest.
         if has_objects or len(stuck_saves) < len(self.rows):
             self.saved_again = [*stuck_saves]
