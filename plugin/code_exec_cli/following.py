@@ -35,7 +35,7 @@ class Follower:
         try:
             return self._wait(client, answer, request_id)
         except KeyboardInterrupt:
-            if method not in ("execute", "replay", "undo"):
+            if method not in ("execute", "replay", "undo", "redo"):
                 raise
             self._say("Stopping. Ctrl+C again leaves without waiting.")
             client.request("stop", target=request_id)

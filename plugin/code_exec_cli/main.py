@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from .commands import hosts, projects, runs, timeline
+from .commands import hosts, journal, projects, runs, timeline
 from .commands.common import print_refusal
 
 
@@ -49,7 +49,7 @@ def cli() -> None:
     """
 
 
-for module in (runs, timeline, hosts, projects):
+for module in (runs, journal, timeline, hosts, projects):
     for command in module.COMMANDS:
         cli.add_command(command)
 

@@ -7,14 +7,17 @@ import re
 import shutil
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TextIO
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TextIO
+
+import click
 
 if TYPE_CHECKING:
     from code_exec.contract import LogEntry
-    from code_exec_service.records import Changes, Page, Record, Status
+    from code_exec_service.records import Changes, Page, Record, RunFacts, Status
 
 MAX_SHOWN_CHANGES = 20
+MAX_TASK_CHARS = 36
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -43,8 +46,7 @@ def print_outcome(record: Record, stream: TextIO | None = None) -> None:
     if record["value"] is not None:
         _print(record["value"], sys.stdout)
     lines = [record["error"]] if record["error"] else []
-    if record["changes"]:
-        lines += _change_lines(record["changes"], record["rollback"])
+    lines += _run_report(record)
     if record["images"]:
         lines.append("The screenshot shows in the panel, and is in the --json record.")
     for line in (*lines, *record["notes"]):
@@ -58,7 +60,7 @@ def print_run(record: Record) -> None:
     facts += [_local_time(record["timestamp"]), f"{record['elapsedMs']:,.1f} ms"]
     facts += [name for name, is_set in flags.items() if is_set]
     _print(f"Run {record['index']}: {', '.join(facts)}", sys.stdout)
-    details = {"Purpose": record["purpose"], "Replay of": record["replayOf"]}
+    details = {"Purpose": record["purpose"], "Task": _task(record), "Replay of": record["replayOf"]}
     details |= {
         name.capitalize(): record["request"].get(name) for name in ("include", "parameters")
     }
@@ -74,7 +76,27 @@ def print_run(record: Record) -> None:
     print_outcome(record, sys.stdout)
 
 
+def print_changes(changes: Changes) -> None:
+    from .report import diff_lines
+
+    for line in _report(changes, "Changes", None, with_obstacle=True) or ["No changes."]:
+        _print(line, sys.stdout)
+    for line, color in diff_lines(changes):
+        shown = click.style(printable(line), fg=color) if sys.stdout.isatty() else line
+        click.echo(shown, color=True)
+
+
+def print_reversal(method: str, reply: Mapping[str, Any], only: Sequence[str]) -> None:
+    from code_exec_service.wording import describe_reversal
+
+    _print(describe_reversal(method, reply, only), sys.stdout)
+    for note in reply["notes"]:
+        print_note(note)
+
+
 def print_history(page: Page) -> None:
+    from code_exec_service.records import preview
+
     if not page["entries"]:
         print_note("No runs.")
         return
@@ -83,14 +105,17 @@ def print_history(page: Page) -> None:
             str(entry["index"]),
             _local_time(entry["timestamp"]),
             entry["author"],
-            entry["outcome"] + (", undone" if entry["undone"] else ""),
+            preview(_task(entry), MAX_TASK_CHARS),
+            entry["outcome"]
+            + (", undone" if entry["undone"] else ", partly undone" if entry["redoable"] else ""),
             f"{entry['elapsedMs']:,.1f} ms",
             entry["changeSummary"],
             (entry["purpose"] or entry["codePreview"]).strip().partition("\n")[0],
         )
         for entry in page["entries"]
     ]
-    _print_table(("#", "TIME", "AUTHOR", "OUTCOME", "TOOK", "CHANGES", "PURPOSE OR CODE"), rows)
+    header = ("#", "TIME", "AUTHOR", "TASK", "OUTCOME", "TOOK", "CHANGES", "PURPOSE OR CODE")
+    _print_table(header, rows)
     if page["total"] > len(rows):
         at_least = "" if page["totalIsExact"] else "more than "
         print_note(f"The newest {len(rows)} of {at_least}{page['total']:,}.")
@@ -109,23 +134,37 @@ def print_statuses(statuses: Sequence[Status]) -> None:
         _print("\n  ".join((*lines, *status.get("problems", ()))), sys.stdout)
 
 
-def _change_lines(changes: Changes, rolled_back: bool) -> list[str]:
+def _run_report(record: Record) -> list[str]:
+    if not (changes := record["changes"]):
+        return []
+    heading = "Changes"
+    if record["rollback"]:
+        heading = "Rolled back in part" if changes.get("unreverted") else "Rolled back"
+    is_taken_back = record["rollback"] or record["undone"]
+    return _report(changes, heading, MAX_SHOWN_CHANGES, with_obstacle=not is_taken_back)
+
+
+def _report(changes: Changes, heading: str, limit: int | None, with_obstacle: bool) -> list[str]:
+    lists = ("added", "removed", "changed", "files", "settings", "untracked", "unreverted")
+    if not any(map(changes.get, (*lists, "undoable"))):  # most runs, which need not load the rest
+        return changes["notes"]
     from code_exec_service.records import describe_changes
 
-    def named(item: dict[str, object]) -> object:
-        return item.get("label") or item["path"]
+    from .report import report_lines
 
-    lines = [f"  + {named({**item})} ({item['type']})" for item in changes["added"]]
-    lines += [f"  - {named({**item})} ({item['type']})" for item in changes["removed"]]
-    lines += [
-        f"  ~ {named({**change})} {change['property']}: {change['old']} -> {change['new']}"
-        for change in changes["changed"]
-    ]
-    if len(lines) > MAX_SHOWN_CHANGES:
-        lines[MAX_SHOWN_CHANGES:] = ["  ... (--json lists more)"]
-    if summary := describe_changes(changes):
-        lines.insert(0, f"{'Rolled back' if rolled_back else 'Changes'}: {summary}")
+    summary = describe_changes(changes)
+    lines = [f"{heading}: {summary}".rstrip(), *report_lines(changes, limit)]
+    if unreverted := changes.get("unreverted"):
+        lines.append(f"Not rolled back: {', '.join(unreverted)}")
+    if with_obstacle and not changes["undoable"] and (obstacle := changes.get("obstacle")):
+        lines.append(f"Not undoable now: {obstacle}")
     return lines + changes["notes"]
+
+
+def _task(run: RunFacts) -> str:
+    """Its id, which `--task` takes, and its title."""
+    task = run["task"]
+    return f"{task['id']} {task['title']}".strip() if task else ""
 
 
 def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

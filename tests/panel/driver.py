@@ -202,6 +202,28 @@ class Designer:
         press(self.result, "More")
         pick_from_menu(text)
 
+    def reverse(self, verb, index=None):
+        """Press Undo or Redo for that run, or the one on show. It must go through unasked."""
+        if index is not None and self.record["index"] != index:
+            self.history.list.scrollTo(self.context.history.index(self.row_of(index)))
+            self.select(index)
+        warning, undoability = self.window.header.warning, self.context.undoability
+        if warning.text():
+            press(self.window.header, "Dismiss")
+        assert verb == "Redo" or undoability.can_undo, undoability.obstacle
+
+        def is_done():
+            return self.record["undone"] == (verb == "Undo")
+
+        def hindrance():
+            sheets = [sheet for sheet in self.window.findChildren(Sheet) if sheet.isVisible()]
+            is_news = not warning.text().startswith(("Undid", "Redid"))
+            return sheets[0].accessibleName() if sheets else warning.text() * is_news
+
+        press(self.result, verb)
+        until(lambda: is_done() or hindrance())
+        assert is_done(), hindrance()
+
     def write(self, code):
         """In a new draft, by pasting."""
         self.window.docks.reveal("Editor")

@@ -18,7 +18,7 @@ from .views.log_view import LogView
 from .views.parts import action
 from .views.result_view import ResultView
 from .views.run_actions import RunActions
-from .views.sheet import Sheet
+from .views.sheet import Sheet, ask
 from .views.theme import icon, style_sheet
 
 FIRST_SIZE = QSize(1280, 800)
@@ -34,7 +34,7 @@ class PanelWindow(QMainWindow):
         self.setWindowTitle("Code Exec")
         self.setWindowIcon(icon("terminal", "pending"))
         self.setStyleSheet(style_sheet())
-        self.setMinimumSize(320, 320)
+        self.setMinimumSize(300, 320)
         self._first_size = FIRST_SIZE
         self.resize(self._first_size)
         self.context = context = Context(choice, self)
@@ -62,7 +62,7 @@ class PanelWindow(QMainWindow):
         on(self.history.picked, self.editor.show_run)
         on(self.editor.wanted, partial(self.docks.reveal, "Editor"))
         on(self.result.text.place_clicked, self.editor.go_to)
-        on(context.messages.asked, lambda title, text, choices: Sheet(self, title, text, choices))
+        on(context.messages.asked, partial(ask, self))
         on(context.workspace.layout_loaded, self._load_layout)
 
     @guarded

@@ -1,4 +1,4 @@
-"""Commands that start, stop or take back a run."""
+"""Commands that start or stop a run."""
 
 import json
 import re
@@ -42,6 +42,7 @@ param_option = click.option(
 @click.option("--no-safety-checks", is_flag=True, help="Allow what undo cannot take back.")
 @click.option("--rollback", is_flag=True, help="Run for real, report the edits, then revert them.")
 @click.option("--purpose", metavar="TEXT", help="What the run is for, shown in the timeline.")
+@click.option("--task", metavar="TITLE", help="Runs with one title can be undone together.")
 @click.option("--game", is_flag=True, help="Run in the game that the editor is playing.")
 @click.option("--local", is_flag=True, help="Run Python in this process, with no editor.")
 @editor_command
@@ -56,6 +57,7 @@ def execute(
     no_safety_checks: bool,
     rollback: bool,
     purpose: str | None,
+    task: str | None,
     game: bool,
     local: bool,
 ) -> int:
@@ -75,10 +77,13 @@ def execute(
         "safetyChecks": False if no_safety_checks else None,
         "rollback": rollback or None,
         "purpose": purpose,
+        "task": task,
         "game": game or None,
     }
     if not local:
         return _follow(target, "execute", fields)
+    if rollback:
+        raise bad_request("--local records no changes, so it cannot roll back. Nothing was run.")
     from ..local import run_locally
 
     record = run_locally(fields, AUTHOR)
@@ -102,22 +107,16 @@ def replay(target: Target, index: int, params: tuple[str, ...]) -> int:
 @click.command()
 @click.argument("index", type=int, required=False)
 @editor_command
-def undo(target: Target, index: int | None) -> None:
-    """Revert a whole run; by default the newest that changed something."""
-    follower = Follower(target.as_json)
-    with target.connect() as client:
-        reply = follower.follow(client, "undo", {"index": index})
-    _confirm(target, reply, "Undid")
-
-
-@click.command()
-@click.argument("index", type=int, required=False)
-@editor_command
 def stop(target: Target, index: int | None) -> None:
     """Stop a run; by default the one that is going."""
     with target.connect() as client:
         reply = Follower(target.as_json).follow(client, "stop", {"index": index})
-    _confirm(target, reply, "Stopping")
+    if target.as_json:
+        print_json({"success": True, **reply})
+    else:
+        click.echo(
+            "Stopping the run." if reply["index"] is None else f"Stopping run {reply['index']}."
+        )
 
 
 @click.command()
@@ -139,15 +138,6 @@ def _follow(target: Target, method: str, fields: dict[str, Any]) -> int:
         record = follower.follow(client, method, {**fields, "watch": True})
     follower.print_ending(record)
     return exit_status(record["errorKind"]) or (0 if record["success"] else FAILED)
-
-
-def _confirm(target: Target, reply: dict[str, Any], verb: str) -> None:
-    if target.as_json:
-        print_json({"success": True, **reply})
-        return
-    click.echo(f"{verb} the run." if reply["index"] is None else f"{verb} run {reply['index']}.")
-    for note in reply.get("notes", ()):
-        print_note(note)
 
 
 def _read_code(file: Path | None) -> str:
@@ -184,4 +174,4 @@ def _parameters(params: tuple[str, ...], code: str) -> dict[str, Any]:
     return parameters
 
 
-COMMANDS = (execute, replay, undo, stop, raw)
+COMMANDS = (execute, replay, stop, raw)

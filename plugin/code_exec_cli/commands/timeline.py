@@ -22,7 +22,7 @@ def history(target: Target, limit: int, search: str | None) -> None:
     """List the newest runs, oldest first."""
     with target.connect() as client:
         page = Follower(target.as_json).follow(
-            client, "history", {"limit": limit, "search": search}
+            client, "history", {"limit": limit, "search": search, "check": target.as_json}
         )
     (print_json if target.as_json else print_history)(page)
 

@@ -2,7 +2,10 @@
 
 from typing import Any, NamedTuple
 
-ACTIONS = ["execute", "get_history", "get_run", "replay", "stop", "undo", "clear_history"]
+ACTIONS = [
+    *("execute", "get_history", "get_run", "get_changes"),
+    *("replay", "stop", "undo", "redo", "clear_history"),
+]
 
 
 class Definition(NamedTuple):
@@ -27,8 +30,10 @@ EXECUTE_CODE = Definition(
         "Run code in the user's live editor, on its main thread: Python in Unreal (`unreal` is "
         "imported), GDScript in Godot (`scene` is the open scene's root), C# in a .NET host.\n"
         "Write plain statements; the last expression is the result and prints are returned. "
-        "Nothing carries over between runs. A run's edits are one undo step, reported in "
-        "`changes`, and kept even if it fails.\n"
+        "Nothing carries over between runs. A run's edits, files too, are reported in `changes`, "
+        "and kept even if it fails.\n"
+        "undo, redo and get_changes (net, with diffs) take `index`, `since` or `task`; by default "
+        "your own newest change.\n"
         "A designer watches and reuses your runs: always give a `purpose`, and put tunable values "
         "in typed top-level constants (`count: int = 20`, `var count: int = 20`).\n"
         "For long work `await next_frame()` (never sleep) and call `progress(done, total)`. "
@@ -40,6 +45,9 @@ EXECUTE_CODE = Definition(
         "action": _argument("string", "Default: execute.", enum=ACTIONS),
         "code": _argument("string", "The statements to execute."),
         "purpose": _argument("string", "What this run is for, in a few words."),
+        "task": _argument(
+            "string", "A title shared by the runs of one request. To select a task: its id."
+        ),
         "language": _LANGUAGE,
         "include": _argument(
             "array", "Helper files or folders, as editor_info lists them.", items={"type": "string"}
@@ -53,7 +61,11 @@ EXECUTE_CODE = Definition(
         "safety_checks": _argument(
             "boolean", "Default true: refuses deleting files, starting processes and quitting."
         ),
-        "index": _argument("integer", "The run for get_run, replay, stop or undo."),
+        "index": _argument("integer", "The run to act on."),
+        "since": _argument("integer", "That run and all later ones."),
+        "only": _argument(
+            "array", "Undo or redo just these objects or files.", items={"type": "string"}
+        ),
         "limit": _argument("integer", "Entries for get_history, 1-50 (default 10)."),
         "compiler": _argument("string", "Leave out.", enum=["auto", "roslyn", "codedom"]),
         "editor": _EDITOR,

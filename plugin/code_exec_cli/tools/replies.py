@@ -1,12 +1,21 @@
 """Records and refusals in the tools' reply shape, `{success, message, data}`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from code_exec.contract import Diagnostic
-from code_exec_service.records import FINAL_STATES, Changes, Image, Page, Record
+from code_exec_service.records import (
+    FINAL_STATES,
+    Changes,
+    Image,
+    Page,
+    Record,
+    RunFacts,
+    describe_changes,
+)
 from code_exec_service.rpc import CallError
+from code_exec_service.wording import describe_reversal
 
 _EXCEPTION = re.compile(
     r"(?P<type>[^\s:]+)(?:: (?P<message>.*?))?(?:\n(?P<trace>(?:  File \"|Caused by ).*))?",
@@ -48,7 +57,8 @@ def record_reply(record: Record, **more: object) -> Reply:
     data |= {
         "result": record["result"],
         "compiler": record["compiler"],
-        "changes": _what_changed(record["changes"]),
+        "changes": (changes := _what_changed(record["changes"])),
+        "task": _task(record) if "undoable" in changes else None,
         "autoImported": record["autoImported"],
         "truncated": record["truncated"],
         "notes": record["notes"],
@@ -75,12 +85,14 @@ def history_reply(page: Page) -> Reply:
             "compiler": entry["compiler"],
             "state": entry["state"],
             "author": entry["author"],
+            "task": _task(entry),
         }
         | {
             key: value
             for key, value in entry.items()
             if value and key in ("purpose", "changeSummary", "undone")
         }
+        | ({"partlyUndone": True} if entry["redoable"] and not entry["undone"] else {})
         for entry in page["entries"]
     ]
     message = f"Returning {len(entries)} of {page['total']} history entries."
@@ -88,10 +100,30 @@ def history_reply(page: Page) -> Reply:
     return Reply(True, message if entries else "No execution history.", data)
 
 
+def changes_reply(changes: Changes) -> Reply:
+    summary = describe_changes(changes)
+    message = f"Net changes: {summary}." if summary else "No net changes."
+    return Reply(True, message, {"changes": _what_changed(changes)})
+
+
+def reversal_reply(method: str, reply: Mapping[str, Any], only: Sequence[str]) -> Reply:
+    message = describe_reversal(method, reply, only) + (" See notes." if reply["notes"] else "")
+    indexes = reply["indexes"] if len(reply["indexes"]) > 1 else None
+    return Reply(True, message, {**reply, "indexes": indexes})
+
+
 def _what_changed(changes: Changes | None) -> dict[str, object]:
-    if changes is None or not any(changes.values()):
+    """Whether it is `undoable`, and if not why, is said of every change and of nothing else."""
+    if changes is None:
         return {}
-    return {key: value for key, value in changes.items() if value not in ([], {})}
+    said = {key: value for key, value in changes.items() if value not in ([], {}, None)}
+    if not said.keys() - {"undoable", "obstacle", "notes"} and not changes["undoable"]:
+        return {"notes": changes["notes"]} if changes["notes"] else {}
+    return said
+
+
+def _task(run: RunFacts) -> dict[str, object]:
+    return {key: value for key, value in (run["task"] or {}).items() if value != ""}
 
 
 def _failure(record: Record) -> tuple[str, dict[str, Any]]:

@@ -12,17 +12,25 @@ from code_exec_service.discovery import running_editors
 from code_exec_service.records import Progress, Record
 from code_exec_service.rpc import CallError, Params
 
+from ..selection import journal_path, one_selection
 from ..statuses import read_statuses
 from .attachment import Attachment
 from .coercion import read_arguments
 from .definitions import EDITOR_INFO, EXECUTE_CODE, LOOKUP_API
-from .replies import Reply, history_reply, record_reply, unfinished_reply
+from .replies import (
+    Reply,
+    changes_reply,
+    history_reply,
+    record_reply,
+    reversal_reply,
+    unfinished_reply,
+)
 
 # Under the minute after which many MCP clients give a call up.
 PATIENCE_SECONDS = 50.0
 POLL_SECONDS = 0.1
 _REQUEST_NAMES = {
-    **{name: name for name in ("code", "language", "include", "parameters", "purpose")},
+    **{name: name for name in ("code", "language", "include", "parameters", "purpose", "task")},
     "rollback": "rollback",
     "game": "game",
     "timeout_ms": "timeoutMs",
@@ -85,14 +93,16 @@ class Toolbox:
                 return await self._get_run(client, index, arguments.get("timeout_ms", 0) / 1000)
             case "get_history":
                 limit = min(max(arguments.get("limit", 10), 1), 50)
-                return history_reply(await _ask(client, "history", limit=limit))
+                return history_reply(await _ask(client, "history", limit=limit, check=False))
+            case "get_changes":
+                return changes_reply(await _ask(client, "changes", **_selection(arguments)))
             case "clear_history":
                 cleared = (await _ask(client, "clear"))["cleared"]
                 return Reply(True, f"Cleared {cleared} history entries.", {})
             case "stop":
                 stopped = (await _ask(client, "stop", index=index))["index"]
                 return Reply(True, "Stopping. get_run shows how it ended.", {"index": stopped})
-        return await self._undo(client, index, context)
+        return await self._reverse(client, action, arguments, context)
 
     async def editor_info(self, sent: Mapping[str, Any], context: Context) -> Reply:
         named = read_arguments(EDITOR_INFO, sent).get("editor")
@@ -145,17 +155,18 @@ class Toolbox:
         facts = {name: record.get(name) for name in ("code", "state", "author", "purpose")}
         return record_reply(record, **facts, undone=record["undone"] or None)
 
-    async def _undo(self, client: Client, index: int | None, context: Context) -> Reply:
-        sent = self._send(client, "undo", {"index": index}, context)
-        if not await _finishes(sent, PATIENCE_SECONDS):
-            message = (
-                "The undo still waits, for the designer or the editor. Do not send it again; "
-                "get_history shows when the run is undone."
-            )
-            return Reply(False, message, {"state": "waiting"})
-        undone = sent.answer.result()
-        run = "the run" if undone["index"] is None else f"run {undone['index']}"
-        return Reply(True, f"Undid {run}.", undone)
+    async def _reverse(
+        self, client: Client, method: str, arguments: Mapping[str, Any], context: Context
+    ) -> Reply:
+        only = [journal_path(path, client.editor.project) for path in arguments.get("only", ())]
+        sent = self._send(client, method, _selection(arguments) | {"only": only or None}, context)
+        if await _finishes(sent, PATIENCE_SECONDS):
+            return reversal_reply(method, sent.answer.result(), only)
+        message = (
+            f"The {method} still waits, for the designer or the editor. Do not send it again; "
+            "get_history shows which runs are undone."
+        )
+        return Reply(False, message, {"state": "waiting"})
 
     def _send(self, client: Client, method: str, fields: Params, context: Context) -> Sent:
         sent = Sent(client)
@@ -176,6 +187,12 @@ class Toolbox:
 
 def _request_fields(arguments: Mapping[str, Any]) -> Params:
     return {ours: arguments.get(theirs) for theirs, ours in _REQUEST_NAMES.items()}
+
+
+def _selection(arguments: Mapping[str, Any]) -> Params:
+    choices = {name: arguments.get(name) for name in ("index", "since")}
+    task = arguments.get("task", "").strip() or None  # clients fill in "" unasked
+    return one_selection(choices | {"task": task}, "index, since and task")
 
 
 def _replay_fields(arguments: Mapping[str, Any]) -> Params:

@@ -12,6 +12,8 @@ from .marks import Marks
 from .messages import Messages
 from .run_commands import RunCommands
 from .shown_run import ShownRun
+from .undoability import Undoability
+from .undoing import Undoing
 from .workspace import Workspace
 
 
@@ -25,6 +27,8 @@ class Context:
         self.shown = ShownRun(self.link)
         self.log = LogModel(self.shown)
         self.runs = RunCommands(self.link, self.shown)
+        self.undoing = Undoing(self.link)
+        self.undoability = Undoability(self.link, self.shown)
         self.workspace = Workspace(self.link)
         self.includes = IncludeRoot(self.link, self.workspace)
         on(self.marks.changed, self._list_every_run)

@@ -146,7 +146,9 @@ class HistoryModel(QAbstractListModel):
                 elif not self.is_loaded and self._link.status:
                     self._take_page(None, {"total": 0, "totalIsExact": True, "entries": []})
 
-        self._link.call("history", settle, settle, limit=PAGE, before=before, **self.filters)
+        self._link.call(
+            "history", settle, settle, limit=PAGE, before=before, check=False, **self.filters
+        )
 
     def _take_page(self, before: int | None, page: Page) -> None:
         runs = {run["index"]: run for run in page["entries"] if run["index"] is not None}

@@ -26,7 +26,7 @@ class Choice(NamedTuple):
 class Messages(QObject):
     told = Signal(str)
     warned = Signal(str)
-    asked = Signal(str, str, object)
+    asked = Signal(str, str, object, str)
 
     def tell(self, text: str) -> None:
         self.told.emit(text)
@@ -34,6 +34,6 @@ class Messages(QObject):
     def warn(self, problem: object) -> None:
         self.warned.emit(reason_of(problem))
 
-    def ask(self, title: str, text: str, *choices: Choice) -> None:
-        """Cancel is always offered too."""
-        self.asked.emit(title, text, choices)
+    def ask(self, title: str, text: str, *choices: Choice, details: str = "") -> None:
+        """Cancel is always offered too. `details` may be long: they scroll."""
+        self.asked.emit(title, text, choices, details)

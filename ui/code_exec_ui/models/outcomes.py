@@ -48,6 +48,7 @@ def marks_of(run: Summary) -> list[str]:
     """What is unusual about a run."""
     marks = {
         "undone": run["undone"],
+        "partly undone": run["redoable"] and not run["undone"] and not run["rollback"],
         "safety off": not run["safetyChecks"],
         "rolled back": run["rollback"],
         "not recorded": run["index"] is None,
@@ -72,7 +73,3 @@ def duration(ms: float) -> str:
         return f"{ms:.1f} ms" if ms < 10 else f"{ms:.0f} ms"
     minutes, seconds = divmod(round(ms / 1000), 60)
     return f"{minutes} min {seconds} s" if minutes else f"{ms / 1000:.1f} s"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

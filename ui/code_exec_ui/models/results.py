@@ -1,4 +1,4 @@
-"""A run's result and changes in the shapes that views show: a tree, records, a plot."""
+"""A run's result in the shapes that views show: a tree, records, a plot."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -7,9 +7,8 @@ from itertools import repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from code_exec_service.records import Change, Changes, Item, preview
-
-from .outcomes import counted
+from code_exec_service.records import preview
+from code_exec_service.wording import counted
 
 BRANCH = 100
 MAX_CELL_CHARS = 300
@@ -25,6 +24,7 @@ class Node(NamedTuple):
     value: object = None  # what Copy takes
     path: str = ""  # what the editor can select
     tone: str = ""
+    file: str = ""  # for a row that stands for a file
 
 
 class Series(NamedTuple):
@@ -52,38 +52,7 @@ def value_nodes(value: dict[str, Any] | list[Any]) -> list[Node]:
         return Node((one_line(str(key)), text), partial(value_nodes, item), item)
 
     keys: Sequence[Any] = list(value) if isinstance(value, dict) else range(len(value))
-    return _branches(keys, node)
-
-
-def change_nodes(changes: Changes) -> list[Node]:
-    def item_node(tone: str, column: int, item: Item) -> Node:
-        cells = [one_line(item.get("label") or item["path"]), "", ""]
-        cells[column] = item["type"]
-        return Node(tuple(cells), value=item["path"], path=item["path"], tone=tone)
-
-    def property_node(change: Change) -> Node:
-        cells = change["property"], one_line(change["old"]), one_line(change["new"])
-        return Node(cells, value=change, path=change["path"])
-
-    def object_node(group: list[Change]) -> Node:
-        path, children = group[0]["path"], partial(_branches, group, property_node)
-        return Node((one_line(group[0].get("label") or path),), children, path, path, "refused")
-
-    by_path: dict[str, list[Change]] = {}
-    for change in changes["changed"]:
-        by_path.setdefault(change["path"], []).extend(_parts_that_differ(change))
-    groups: list[tuple[str, Sequence[Any], Sequence[Any], Callable[[Any], Node]]] = [
-        ("added", changes["added"], changes["added"], partial(item_node, "good", 2)),
-        ("removed", changes["removed"], changes["removed"], partial(item_node, "bad", 1)),
-        ("changed", changes["changed"], list(by_path.values()), object_node),
-    ]
-    nodes = []
-    for name, listed, items, make in groups:
-        if total := changes.get("counts", {}).get(name, len(listed)):
-            cut = f", first {len(listed):,} listed" if total > len(listed) else ""
-            title = f"{name.capitalize()} ({total:,}{cut})"
-            nodes.append(Node((title,), partial(_branches, items, make), listed))
-    return nodes
+    return branches(keys, node)
 
 
 def records_of(value: object) -> list[dict[str, Any]]:
@@ -114,20 +83,7 @@ def series_of(value: object) -> list[Series]:
     return [Series(f"{up} against {across}", x, y, True)]
 
 
-def _parts_that_differ(change: Change) -> list[Change]:
-    """A move along one axis reads `position.y`, where two whole vectors would not fit."""
-    old, new = change["old"], change["new"]
-    if not (isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys()):
-        return [change]
-    parts: list[Change] = [
-        {**change, "property": f"{change['property']}.{key}", "old": old[key], "new": new[key]}
-        for key in old
-        if old[key] != new[key]
-    ]
-    return [inner for part in parts for inner in _parts_that_differ(part)] or [change]
-
-
-def _branches(items: Sequence[Any], make: Callable[[Any], Node], first: int = 0) -> list[Node]:
+def branches(items: Sequence[Any], make: Callable[[Any], Node], first: int = 0) -> list[Node]:
     """A long list is cut into ranges, so that no branch takes long to open."""
     if len(items) <= BRANCH:
         return [make(item) for item in items]
@@ -136,7 +92,7 @@ def _branches(items: Sequence[Any], make: Callable[[Any], Node], first: int = 0)
         step *= BRANCH
     parts = ((first + at, items[at : at + step]) for at in range(0, len(items), step))
     return [
-        Node((f"{at:,} to {at + len(part) - 1:,}",), partial(_branches, part, make, at))
+        Node((f"{at:,} to {at + len(part) - 1:,}",), partial(branches, part, make, at))
         for at, part in parts
     ]
 

@@ -7,15 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from code_exec_service.client import new_id
-from code_exec_service.records import Page, Record, Summary
+from code_exec_service.records import Record
+from code_exec_service.wording import counted
 
 from .files import write_bytes
 from .link import Link
 from .messages import Choice
-from .outcomes import counted
 from .shown_run import ShownRun
-
-_SCAN_PAGE = 200
 
 
 class RunCommands:
@@ -45,32 +43,6 @@ class RunCommands:
     def select(self, paths: list[str]) -> None:
         self._link.call("select", paths=paths)
 
-    def undo(self, index: int) -> None:
-        self._undo_each([index], [], [])
-
-    def undo_back_to(self, index: int) -> None:
-        """That run and every later one, newest first."""
-        indexes: list[int] = []
-
-        def scan(page: Page) -> None:
-            runs: list[Summary] = page["entries"][::-1]
-            numbered = [(run["index"] or 0, run) for run in runs]
-            indexes.extend(n for n, run in numbered if n >= index and run["undoable"])
-            if numbered and numbered[-1][0] > index:
-                self._link.call("history", scan, limit=_SCAN_PAGE, before=numbered[-1][0])
-            elif not indexes:
-                self._messages.tell("Nothing is left to undo.")
-            else:
-                count = counted(len(indexes), "run")
-                listed = ", ".join(map(str, indexes[:20])) + (", ..." if indexes[20:] else "")
-                self._messages.ask(
-                    f"Undo back to run {index}?",
-                    f"This takes back {count}, newest first: {listed}.",
-                    Choice(f"Undo {count}", partial(self._undo_each, indexes, [], [])),
-                )
-
-        self._link.call("history", scan, limit=_SCAN_PAGE)
-
     def erase(self, index: int | None) -> None:
         """That run, or every one that is not pinned."""
 
@@ -80,8 +52,8 @@ class RunCommands:
         send = partial(self._link.call, "erase", tell, index=index, all=index is None)
         self._messages.ask(
             "Erase every run that is not pinned?" if index is None else f"Erase run {index}?",
-            "Code, results and logs are removed from the disk for good. Edits to the level stay, "
-            "and can no longer be undone from here.",
+            "Code, results and logs are removed from the disk for good. Their edits stay, "
+            "and can no longer be undone.",
             Choice("Erase", send, destructive=True),
         )
 
@@ -114,18 +86,3 @@ class RunCommands:
         if self._link.status:
             self._shown.expect(run_id)
         self._link.call(method, ended, refused, id=run_id, **params)
-
-    def _undo_each(self, left: list[int], done: list[int], notes: list[str]) -> None:
-        def went(answer: dict[str, Any]) -> None:
-            self._undo_each(left[1:], [*done, left[0]], notes + answer["notes"])
-
-        def refused(error: BaseException) -> None:
-            so_far = f"Undid {counted(len(done), 'run')}, then stopped at run {left[0]}. "
-            self._messages.warn(f"{so_far if done else ''}{error}")
-
-        if left:
-            self._link.call("undo", went, refused, index=left[0])
-        else:
-            what = f"run {done[0]}" if len(done) == 1 else counted(len(done), "run")
-            say = self._messages.warn if notes else self._messages.tell
-            say(" ".join([f"Undid {what}.", *notes]))

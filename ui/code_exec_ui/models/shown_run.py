@@ -124,7 +124,9 @@ class ShownRun(QObject):
 
     def _follow_newest(self) -> None:
         self._newest = None
-        self._link.query("history", lambda page: [*map(self._follow, page["entries"])], limit=1)
+        self._link.query(
+            "history", lambda page: [*map(self._follow, page["entries"])], limit=1, check=False
+        )
 
     def _follow(self, run: Summary) -> None:
         newest, may_move = self._newest, self.is_following and not (self._is_held and self.record)
@@ -178,8 +180,7 @@ class ShownRun(QObject):
         if (record := self.record) and record["id"] == flags["id"]:
             record["pinned"] = flags.get("pinned", record["pinned"])
             record["undone"] = flags.get("undone", record["undone"])
-            if changes := record["changes"]:
-                changes["undoable"] = flags.get("undoable", changes["undoable"])
+            record["redoable"] = flags.get("redoable", record["redoable"])
             self.changed.emit()
 
     def _hear_erased(self, indexes: set[int]) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QFrame
 
-from ..models.outcomes import counted
+from code_exec_service.wording import counted
+
 from ..slots import on
 from .code_view import CodeView
 from .parts import Line, Tool, action, column, field, row

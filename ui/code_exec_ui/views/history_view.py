@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from code_exec_service.wording import counted
+
 from ..models.context import Context
-from ..models.outcomes import TONES, clock, counted, outcomes_of
+from ..models.outcomes import TONES, clock, outcomes_of
 from ..slots import on, timer
 from .history_list import HistoryList
 from .later import Later

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QEvent, QSignalBlocker
 from PySide6.QtWidgets import QApplication, QLabel, QStackedWidget, QTabBar, QWidget
 
 from code_exec_service.records import FINAL_STATES, Record, preview, summarize, title
 
 from ..models.context import Context
 from ..models.outcomes import OUTCOMES, duration, marks_of, outcome_name, run_name
-from ..models.results import Series, as_text, change_nodes, records_of, series_of, value_nodes
-from ..slots import on
+from ..models.results import Series, as_text, records_of, series_of, value_nodes
+from ..slots import guarded, on
+from .changes_view import ChangesView
 from .later import Later
 from .parts import Line, Tool, action, column, copy_text, label, menu_tool, plain_tip, row
 from .run_actions import RunActions
@@ -26,15 +27,15 @@ if TYPE_CHECKING:
 class ResultView(QWidget):
     def __init__(self, context: Context, actions: RunActions) -> None:
         super().__init__()
-        self._shown = context.shown
+        self._shown, self._undoability = context.shown, context.undoability
         self._seen: tuple[str, str] | None = None
         self._series: list[Series] = []
         self._sign, self.title, self.facts = QLabel(), Line("title"), Line("muted")
-        self.notes, self.limits = label(role="warning"), Line("muted")
+        self.notes, self.obstacle = label(role="warning"), label(role="warning")
         self.notes.setContentsMargins(8, 0, 8, 4)
         self.text, self.table, self.image = TextView(), TableView(context), ImageView(context)
         self.tree = NodeTree(["Key", "Value"])
-        self.changes = NodeTree(["Change", "Old", "New"], context.runs.select)
+        self.changes = ChangesView(context)
         self.plot: Later[Plot] = Later(context.background, lambda graphs: graphs.Plot(), self._draw)
         self._pages: dict[str, QWidget] = {
             "Image": self.image,
@@ -49,12 +50,15 @@ class ResultView(QWidget):
             self._stack.addWidget(page)
         copy = Tool(action(self, "Copy", self._copy, "copy"))
         more = menu_tool(self, "More", actions.offer)
-        commands = row(Tool(actions.replay), Tool(actions.undo, with_text=True), more, margin=0)
-        actions.hold_under(commands)
+        undo, redo = Tool(actions.undo, with_text=True), Tool(actions.redo)
+        commands = row(Tool(actions.replay), undo, redo, more, margin=0)
+        self._review = Tool(actions.review, with_text=True)
+        self._obstacle = row(self.obstacle, self._review, grow=self.obstacle, margin=0)
+        self._obstacle.setContentsMargins(8, 0, 6, 4)
+        actions.hold_under(commands, self._review)
         self._heading = row(self._sign, self.title, commands, grow=self.title)
         self._switch = row(self.tabs, Tool(self.table.export), copy, grow=self.tabs, margin=0)
         self._export = self._switch.findChildren(Tool)[0]
-        self._limits = row(self.limits)
         self._facts = row(self.facts, margin=0)
         self._facts.setContentsMargins(26, 0, 8, 2)
         column(
@@ -62,19 +66,28 @@ class ResultView(QWidget):
             self._heading,
             self._facts,
             self.notes,
+            self._obstacle,
             self._switch,
             self._stack,
-            self._limits,
             grow=self._stack,
         )
         self.setFocusProxy(self.tabs)
         on(self.tabs.currentChanged, self._show_page)
         on(self._shown.changed, self._show_run)
+        on(self._undoability.changed, self._show_obstacle)
         self._show_run()
+        self._show_obstacle()
 
     @property
     def page(self) -> str:
         return self.tabs.tabText(self.tabs.currentIndex())
+
+    @guarded
+    def event(self, event: QEvent) -> bool:
+        """No event tells of a hand edit. But whoever made one has been away, and now comes back."""
+        if event.type() in (QEvent.Type.Enter, QEvent.Type.WindowActivate):
+            self._undoability.recheck()
+        return super().event(event)
 
     def _show_run(self) -> None:
         record = self._shown.record
@@ -82,7 +95,6 @@ class ResultView(QWidget):
             part.setVisible(record is not None)
         if record is None:
             self._seen = None
-            self._limits.hide()
             self._stack.setCurrentWidget(self.text)
             self.text.show_text("", is_error=False)
             self.text.empty.put("Run a snippet, or pick a run in the History, to see its result.")
@@ -93,7 +105,7 @@ class ResultView(QWidget):
             self._offer_pages(record)
 
     def _describe(self, record: Record) -> None:
-        run, changes = summarize(record), record["changes"]
+        run = summarize(record)
         _, tone, glyph = OUTCOMES[run["outcome"]]
         self._sign.setPixmap(icon(glyph, tone).pixmap(16, 16))
         self.title.put(title(run["purpose"], record["code"]))
@@ -105,7 +117,13 @@ class ResultView(QWidget):
         self.notes.setText(preview(" ".join(notes), 240))
         self.notes.setToolTip(plain_tip("\n".join(notes)))
         self.notes.setVisible(bool(notes))
-        self.limits.put("\n".join(changes["notes"] if changes else ()))
+
+    def _show_obstacle(self) -> None:
+        obstacle = self._undoability.obstacle
+        self.obstacle.setText(obstacle and preview(f"Cannot undo: {obstacle}", 160))
+        self.obstacle.setToolTip(plain_tip(obstacle))
+        self._review.setVisible(self._undoability.has_conflicts)
+        self._obstacle.setVisible(bool(obstacle))
 
     def _offer_pages(self, record: Record) -> None:
         result, has_changes = record["result"], bool(summarize(record)["changeSummary"])
@@ -138,14 +156,13 @@ class ResultView(QWidget):
         assert record is not None
         self._stack.setCurrentWidget(self._pages[page])
         self._export.setVisible(page == "Table")
-        self._limits.setVisible(page == "Changes" and bool(self.limits.text()))
         fill: dict[str, Callable[[], None]] = {
             "Image": partial(self.image.show_images, record["images"]),
             "Table": lambda: self.table.show_rows(records_of(record["result"])),
             "Plot": self._draw,
             "Tree": lambda: self.tree.show_nodes(value_nodes(record["result"]), open_rows=8),
             "Text": partial(self._show_text, record),
-            "Changes": partial(self._show_changes, record),
+            "Changes": partial(self.changes.show_run, record),
         }
         fill[page]()
 
@@ -161,18 +178,6 @@ class ResultView(QWidget):
         self.text.empty.put(
             "" if text else nothing if record["state"] in FINAL_STATES else unfinished
         )
-
-    def _show_changes(self, record: Record) -> None:
-        changes = record["changes"]
-        nodes = change_nodes(changes) if changes else []
-        self.changes.show_nodes(nodes, open_rows=60)
-        self.changes.setHeaderHidden(not nodes)
-        if changes is None:
-            self.changes.empty.put("Edits were not tracked for this run.")
-        elif summarize(record)["changeSummary"] and not nodes:
-            self.changes.empty.put("This run made edits that are not tracked one by one.")
-        else:
-            self.changes.empty.put("" if nodes else "No tracked changes.")
 
     def _copy(self) -> None:
         record = self._shown.record

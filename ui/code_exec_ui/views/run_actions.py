@@ -14,7 +14,7 @@ from ..models.context import Context
 from ..models.drafts import Draft
 from ..models.outcomes import run_name
 from ..slots import guarded, on
-from .parts import action
+from .parts import action, plain_tip
 from .sheet import ask_where_to_save
 from .tool_sheet import ask_for_tool
 
@@ -32,19 +32,24 @@ class RunActions(QObject):
         self.values = make("Replay with other values", self.code_wanted.emit, "symbol-parameter")
         self.copy = make("Edit a copy", self._edit_copy, "edit")
         self.tool = make("Save as tool...", self._save_as_tool, "tools")
-        self.undo = make("Undo", lambda: runs.undo(self._index), "discard")
-        self.rewind = make(
-            "Undo back to here...", lambda: runs.undo_back_to(self._index), "history"
-        )
+        undo, redo = partial(context.undoing.ask, "undo"), partial(context.undoing.ask, "redo")
+        self.undo = make("Undo", lambda: undo(index=self._index), "discard")
+        self.review = make("Resolve...", lambda: undo(index=self._index), "warning")
+        self.redo = make("Redo", lambda: redo(index=self._index), "redo")
+        self.undo_task = make("Undo this task...", lambda: undo(task=self._task), "checklist")
+        self.redo_task = make("Redo this task...", lambda: redo(task=self._task))
+        self.rewind = make("Undo back to here...", lambda: undo(since=self._index), "history")
         self.pin = make("Pin", lambda: runs.pin(self._index, not self._record["pinned"]), "pin")
         self.export = make("Export to JSON...", self._export, "export")
         self.erase = make("Erase...", lambda: runs.erase(self._index), "trash")
         self.menu: list[QAction | None] = [
             *(self.replay, self.values, self.copy, self.tool, None),
-            *(self.undo, self.rewind, None, self.pin, self.export, self.erase),
+            *(self.undo, self.redo, self.undo_task, self.redo_task, self.rewind, None),
+            *(self.pin, self.export, self.erase),
         ]
         for signal in (context.shown.changed, context.shown.aimed, context.link.changed):
             on(signal, self._enable)
+        on(context.undoability.changed, self._enable)
         self._enable()
 
     def hold_under(self, *buttons: QWidget) -> None:
@@ -55,6 +60,7 @@ class RunActions(QObject):
     def offer(self) -> list[QAction | None]:
         """For a menu that is about to open."""
         self._context.shown.stay()
+        self._context.undoability.recheck()
         return self.menu
 
     @guarded
@@ -73,17 +79,27 @@ class RunActions(QObject):
         assert self._record["index"] is not None
         return self._record["index"]
 
+    @property
+    def _task(self) -> object:
+        assert self._record["task"] is not None
+        return self._record["task"]["id"]
+
     def _enable(self) -> None:
         shown = self._context.shown
         # While the picked run is on its way, a command would go to the one before.
         record = shown.record if shown.is_current else None
         is_stored = bool(record and record["index"] is not None and self._context.link.status)
-        changes = record["changes"] if record else None
         for item in (self.copy, self.tool, self.export):
             item.setEnabled(record is not None)
         for item in (self.replay, self.values, self.pin, self.rewind):
             item.setEnabled(is_stored)
-        self.undo.setEnabled(is_stored and bool(changes and changes["undoable"]))
+        undoability = self._context.undoability
+        self.undo.setEnabled(is_stored and undoability.can_undo)
+        self.undo.setToolTip(plain_tip(undoability.obstacle) or "Undo")
+        self.review.setEnabled(is_stored and undoability.has_conflicts)
+        self.redo.setEnabled(is_stored and self._record["redoable"])
+        for item in (self.undo_task, self.redo_task):
+            item.setEnabled(is_stored and bool(self._record["task"]))
         self.erase.setEnabled(is_stored and self._record["state"] in FINAL_STATES)
         self.pin.setText("Unpin" if record and record["pinned"] else "Pin")
 

@@ -12,7 +12,7 @@ from .theme import icon
 # the request's field -> its name, its icon, its default, and what it does
 _SWITCHES = {
     "safetyChecks": ("Safety checks", "shield", True, "refuse what undo cannot take back"),
-    "rollback": ("Rollback", "beaker", False, "run for real, then revert the tracked edits"),
+    "rollback": ("Rollback", "beaker", False, "run for real, then take its changes back"),
     "game": ("In the game", "game", False, "run in the game that is playing"),
 }
 

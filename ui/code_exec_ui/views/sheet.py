@@ -5,13 +5,23 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QFrame, QHBoxLayout, QWidget
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QBoxLayout,
+    QFileDialog,
+    QFrame,
+    QHBoxLayout,
+    QPlainTextEdit,
+    QWidget,
+)
 from shiboken6 import isValid
 
 from ..models.messages import Choice, Messages, Problem
 from ..slots import guarded, on
 from .parts import STRETCH, Button, column, field, label, main_window, row
+
+_MARGINS = 52  # around the card and inside it
 
 
 class Sheet(QFrame):
@@ -44,7 +54,7 @@ class Sheet(QFrame):
         card = QFrame()
         card.setObjectName("card")
         card.setMaximumWidth(640 if len(body) > 1 or not choices else 440)
-        buttons = row(STRETCH, *self.buttons, margin=0)
+        buttons = self._button_row = row(STRETCH, *self.buttons, margin=0)
         column(card, label(title, "title"), self.text, *body, self.problem, buttons, gap=14)
         layout = QHBoxLayout(self)
         layout.addStretch(1)
@@ -90,6 +100,14 @@ class Sheet(QFrame):
             self._default.click()
 
     @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Buttons that do not fit side by side are stacked, so that none is cut short."""
+        needed = sum(button.sizeHint().width() + 4 for button in self.buttons) + _MARGINS
+        ways, layout = QBoxLayout.Direction, self._button_row.layout()
+        assert isinstance(layout, QBoxLayout)
+        layout.setDirection(ways.LeftToRight if needed <= self.width() else ways.BottomToTop)
+
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         event.accept()
 
@@ -106,6 +124,16 @@ class Sheet(QFrame):
         here = next((number for number, stop in enumerate(stops) if stop.hasFocus()), -1)
         stops[(here + (1 if forward else -1)) % len(stops)].setFocus(Qt.FocusReason.TabFocusReason)
         return True
+
+
+def ask(asker: QWidget, title: str, text: str, choices: Sequence[Choice], details: str) -> None:
+    body = []
+    if details:
+        body.append(view := QPlainTextEdit(details, readOnly=True, tabChangesFocus=True))
+        view.setAccessibleName("Details")
+        view.setMinimumHeight(40)
+        view.setMaximumHeight(min(2 * details.count("\n") + 4, 12) * view.fontMetrics().height())
+    Sheet(asker, title, text, choices, body)
 
 
 def ask_name(

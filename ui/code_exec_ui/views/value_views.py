@@ -1,12 +1,13 @@
 """The ways to look at a result: text, a tree, a table, an image."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QItemSelectionModel, QRect, Qt, Signal
 from PySide6.QtGui import (
+    QAction,
     QImage,
     QImageReader,
     QMouseEvent,
@@ -99,9 +100,9 @@ class _Row(QTreeWidgetItem):
 
 
 class NodeTree(QTreeWidget):
-    def __init__(
-        self, titles: list[str], select: Callable[[list[str]], object] | None = None
-    ) -> None:
+    """A node with one cell takes the whole width."""
+
+    def __init__(self, titles: list[str]) -> None:
         super().__init__()
         self.setUniformRowHeights(True)
         self.setIndentation(14)
@@ -109,28 +110,21 @@ class NodeTree(QTreeWidget):
         self.setHeaderLabels(titles)
         self.header().setSectionResizeMode(self.header().ResizeMode.Stretch)
         self.empty = Placeholder(self)
-        menu = [
-            action(
-                self,
-                "Copy",
-                lambda: self._with_node(lambda n: copy_text(as_text(n.value))),
-                "copy",
-                "Ctrl+C",
-            )
-        ]
-        if select:
-            point_out = partial(self._with_node, lambda node: node.path and select([node.path]))
-            menu.append(action(self, "Select in the editor", point_out, "target"))
-            on(self.itemActivated, point_out)
-            on(self.itemClicked, point_out)
-        context_menu(self, menu)
+        self.menu: list[QAction | None] = [action(self, "Copy", self._copy, "copy", "Ctrl+C")]
+        context_menu(self, self.menu)
         on(self.itemExpanded, self._fill)
+
+    @property
+    def node(self) -> Node | None:
+        item = self.currentItem()
+        return item.node if isinstance(item, _Row) else None
 
     def show_nodes(self, nodes: list[Node], open_rows: int = 0) -> None:
         """Branches are opened from the top until about `open_rows` rows are there."""
         self.clear()
         rows: list[QTreeWidgetItem] = [*map(_Row, nodes)]
         self.addTopLevelItems(rows)
+        _span(rows)
         for item in rows:
             if len(rows) < open_rows and isinstance(item, _Row) and item.node.children:
                 item.setExpanded(True)
@@ -138,11 +132,18 @@ class NodeTree(QTreeWidget):
 
     def _fill(self, item: _Row) -> None:
         if item.node.children and not item.childCount():
-            item.addChildren([*map(_Row, item.node.children())])
+            item.addChildren(rows := [*map(_Row, item.node.children())])
+            _span(rows)
 
-    def _with_node(self, use: Callable[[Node], object]) -> None:
-        if isinstance(item := self.currentItem(), _Row):
-            use(item.node)
+    def _copy(self) -> None:
+        if node := self.node:
+            copy_text(as_text(node.value))
+
+
+def _span(rows: Sequence[QTreeWidgetItem]) -> None:
+    for item in rows:
+        if item.columnCount() == 1:
+            item.setFirstColumnSpanned(True)
 
 
 class TableView(QTableView):

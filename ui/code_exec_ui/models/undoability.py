@@ -1,0 +1,79 @@
+"""Whether the run on show can be undone now, and if not, why."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from code_exec_service.records import FINAL_STATES, Record, Summary, describe_changes
+
+from ..slots import Throttle, on
+from .link import Link
+from .shown_run import ShownRun
+
+
+class Undoability(QObject):
+    """A record says how it stood when it was read. Any later change may alter that."""
+
+    changed = Signal()
+
+    def __init__(self, link: Link, shown: ShownRun) -> None:
+        super().__init__(link)
+        self.can_undo, self.obstacle, self.has_conflicts = False, "", False
+        self._link, self._shown = link, shown
+        self._seen: tuple[object, ...] | None = None
+        self._request = 0
+        self._check_soon = Throttle(self, 150, self._check)
+        on(shown.changed, self._take_record)
+        on(link.run_changed, self._hear_run)
+        for signal in (link.flags_changed, link.erased, link.connected):
+            on(signal, self.recheck)
+
+    @property
+    def has_changes_left(self) -> bool:
+        return self._subject() is not None
+
+    def recheck(self) -> None:
+        if self.has_changes_left:
+            self._check_soon.poke()
+
+    def _subject(self) -> Record | None:
+        """The run on show, if it has left something to undo."""
+        record = self._shown.record
+        if not record or record["index"] is None or record["undone"]:
+            return None
+        changes = record["changes"]
+        is_gone = record["rollback"] and not (changes and changes.get("unreverted"))
+        return record if describe_changes(changes) and not is_gone else None
+
+    def _take_record(self) -> None:
+        record = self._subject()
+        if (seen := record and (record["id"], record["state"])) == self._seen:
+            return
+        self._seen = seen
+        self._request += 1
+        changes = record["changes"] if record else None
+        can_undo = bool(changes and changes["undoable"])
+        self._set(can_undo, (changes.get("obstacle") or "") if changes else "", False)
+        if not can_undo:  # only `conflicts` tells whether there is a way on
+            self._check()
+
+    def _hear_run(self, run: Summary) -> None:
+        if run["state"] in FINAL_STATES and run["changeSummary"] and run["id"] != self._shown.id:
+            self.recheck()
+
+    def _check(self) -> None:
+        if record := self._subject():
+            self._request += 1
+            take = partial(self._take_outlook, self._request)
+            self._link.query("conflicts", take, index=record["index"])
+
+    def _take_outlook(self, request: int, outlook: Mapping[str, Any]) -> None:
+        if request == self._request:
+            obstacle = outlook["obstacle"] or ""
+            self._set(not obstacle, obstacle, bool(outlook["conflicts"]))
+
+    def _set(self, can_undo: bool, obstacle: str, has_conflicts: bool) -> None:
+        self.can_undo, self.obstacle, self.has_conflicts = can_undo, obstacle, has_conflicts
+        self.changed.emit()
