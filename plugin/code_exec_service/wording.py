@@ -1,4 +1,4 @@
-"""Changes and their undoing in a designer's words, alike in the CLI, the MCP server and the panel."""
+"""Changes and their undoing in a designer's words, alike in the CLI, MCP and the panel."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -12,9 +12,8 @@ from tests.everywhere.users import USERS
 from tests.godot import journal_cases as cases
 from tests.godot.editor import GodotEditor, create_project
 
-_SAVE_SCENE = """EditorInterface.open_scene_from_path("res://%s")
-EditorInterface.save_scene_as("res://%s", false)"""
-_SAVE_RESOURCE = 'ResourceSaver.save(load("res://%s"), "res://%s")'
+_SAVE = """for path in %s: ResourceSaver.save(load(path), path)
+EditorInterface.save_scene_as(scene.scene_file_path, false)"""
 _numbers = itertools.count()
 
 
@@ -23,8 +22,7 @@ class Case:
 
     def __init__(self, editor, user, folder):
         self.editor, self.user, self.folder = editor, user, folder
-        self.open("level.tscn")
-        self.save("level.tscn")  # the first save gives out ids
+        self.saved()  # the first save gives out ids
         self.first = self.saved()
 
     def local(self, code):
@@ -39,19 +37,16 @@ class Case:
     def open(self, scene):
         self.editor.run(self.local(f'await open_scene("res://{scene}")'))
 
-    def save(self, *names):
-        ways = (_SAVE_SCENE if name.endswith(".tscn") else _SAVE_RESOURCE for name in names)
-        lines = (way % (name, name) for way, name in zip(ways, names, strict=True))
-        self.editor.by_hand(self.local("\n".join(lines)))
-
     def on_disk(self):
         files = (self.editor.project / self.folder).iterdir()
         # The editor's scan writes these whenever it comes by.
         return {f.name: f.read_bytes() for f in files if f.suffix not in (".uid", ".import")}
 
-    def saved(self, *more_scenes):
-        resources = [name for name in self.on_disk() if name.endswith(".tres")]
-        self.save(*resources, *more_scenes, "level.tscn")
+    def saved(self, scene="level.tscn"):
+        """Save that scene and every resource, and return all files."""
+        resources = [f"res://{name}" for name in self.on_disk() if name.endswith(".tres")]
+        self.open(scene)
+        self.editor.by_hand(self.local(_SAVE % resources))
         return self.on_disk()
 
     def check_undo_redo_and_rollback(self, code):
@@ -69,11 +64,11 @@ class Case:
 
 @pytest.fixture(scope="module")
 def godot(shared_home, tmp_path_factory):
-    project = create_project(tmp_path_factory.mktemp("cases") / "game")
-    for interface in USERS:  # before the start, at which they are imported
-        cases.write_files(project, f"imported_{interface}", cases.IMPORTED)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CODE_EXEC_HOME", str(shared_home))
+        project = create_project(tmp_path_factory.mktemp("cases") / "game")
+        for interface in USERS:  # before the start, at which they are imported
+            cases.write_files(project, f"imported_{interface}", cases.IMPORTED)
         with contextlib.closing(GodotEditor(project)) as editor:
             yield editor
 
@@ -215,13 +210,15 @@ def test_undo_after_an_instanced_scene_was_edited_and_saved(start):
 def test_one_run_in_two_scenes(start):
     case = start(cases.PLAIN)
     first = case.saved("other.tscn")
+    case.open("level.tscn")
     earlier = case.run("$Crate.position.x = 1")
     run = case.run('$Lamp.hide()\nawait open_scene("res://other.tscn")\nscene.position.y = 2')
     files = {change["file"] for change in run.listed("changed")}
     assert files == {case.named("level.tscn"), case.named("other.tscn")}
     case.user.undo(run.index)
     case.user.undo(earlier.index)
-    assert case.saved("other.tscn") == first
+    case.saved("other.tscn")
+    assert case.saved() == first
 
 
 _MUSHROOMS = """for i in 3:
