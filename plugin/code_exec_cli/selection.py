@@ -20,10 +20,10 @@ def one_selection(choices: Mapping[str, Any], spelling: str) -> dict[str, Any]:
 
 def journal_path(text: str, project: str) -> str:
     """A file as the journal names it, from `res://...` or an absolute path. Other text stays."""
-    if not text.strip():
-        raise CallError("InvalidRequest", "A blank path names no object or file.")
-    if text.startswith("res://") and "::" not in text:  # that is a resource inside the file
-        return text.removeprefix("res://") or text
+    if not text.removeprefix("res://").strip("/ "):
+        raise CallError("InvalidRequest", f"'{text}' names no object or file.")
+    if text.startswith("res://"):
+        return text.removeprefix("res://")
     return _file_name(Path(text), project) if os.path.isabs(text) else text
 
 

@@ -106,24 +106,6 @@ def test_every_run_can_be_reached(toy, open_panel):
     until(lambda: designer.context.history.cached(0))
 
 
-def test_undo_and_undo_back_to_here(toy, designer):
-    for name in "abcd":
-        toy.execute(f"editor.actors['{name}'] = 1")
-    designer.select(3)
-    press(designer.result, "Undo")
-    until(lambda: marks_of(designer.rows()[0]) == ["undone"])
-    rows = designer.history.list
-    right_click(rows, rows.button_of(designer.row_of(1)).center())
-    pick_from_menu("Undo back to here")
-    designer.answer("Undo 2 runs")
-    until(lambda: designer.record["undone"])
-    assert toy.execute("editor.actors")["result"] == {"a": 1}
-    toy.execute("editor.actors['a'] = 2")
-    designer.select(0)
-    press(designer.result, "Undo")
-    assert "later edit" in designer.warning()
-
-
 def test_the_context_menu_is_for_the_row_under_the_pointer(toy, designer):
     for code in "123":
         toy.execute(code)

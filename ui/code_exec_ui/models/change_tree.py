@@ -48,7 +48,7 @@ def _group(title: str, items: Sequence[Any], make: Callable[[Any], Node], file: 
 def _item_group(kind: str, file: str, items: list[Item]) -> Node:
     def node(item: Item) -> Node:
         cells = (one_line(f"{item.get('label') or item['path']} ({item['type']})"),)
-        return Node(cells, value=item["path"], path=item["path"], tone=_TONES[kind])
+        return Node(cells, value=item["path"], path=item["path"], tone=_TONES[kind], file=file)
 
     return _group(kind.capitalize(), items, node, file)
 
@@ -58,14 +58,14 @@ def _change_group(file: str, changes: list[Change]) -> Node:
         path, name = of_object[0]["path"], of_object[0].get("label")
         parts = [part for change in of_object for part in _parts_that_differ(change)]
         children = partial(branches, parts, _property_node)
-        return Node((one_line(name or path),), children, path, path, _TONES["changed"])
+        return Node((one_line(name or path),), children, path, path, _TONES["changed"], file)
 
     return _group("Changed", [*_by(changes, "path").values()], node, file)._replace(value=changes)
 
 
 def _property_node(change: Change) -> Node:
     cells = one_line(change["property"]), *old_and_new(change["old"], change["new"])
-    return Node(cells, value=change, path=change["path"])
+    return Node(cells, value=change, path=change["path"], file=change.get("file", ""))
 
 
 def _file_node(file: FileChange) -> Node:

@@ -24,7 +24,7 @@ class Node(NamedTuple):
     value: object = None  # what Copy takes
     path: str = ""  # what the editor can select
     tone: str = ""
-    file: str = ""  # for a row that stands for a file
+    file: str = ""  # the one that the row stands for, or that holds its object
 
 
 class Series(NamedTuple):

@@ -101,7 +101,9 @@ class ChangesView(QWidget):
     def _show_diff(self) -> None:
         """That of the chosen file. Until a row is chosen, the first that there is."""
         node = self.tree.node
-        diff = self._diffs.get(node.file) if node else next(iter(self._diffs.values()), None)
+        diff = next(iter(self._diffs.values()), None)
+        if node:
+            diff = None if node.path else self._diffs.get(node.file)
         self.diff.setVisible(diff is not None)
         self.diff.show_diff(diff or "")
 
@@ -124,5 +126,5 @@ class ChangesView(QWidget):
 
     def _reverse(self, method: Method) -> None:
         if self._record and (node := self.tree.node):
-            only = [node.path or node.file]
+            only = ["::".join(filter(None, (node.file, node.path)))]  # two scenes may have a Lamp
             self._context.undoing.ask(method, index=self._record["index"], only=only)
