@@ -132,7 +132,7 @@ def test_a_read_only_file_cannot_be_overwritten(host, open_panel, project):
 def test_a_change_of_unknown_author_needs_the_designers_word(host, open_panel, project, gate):
     designer = open_panel()
     (file := project / "a.txt").write_text("first")
-    run = host.agent.request("execute", code=gate.code(awaits=True))
+    run = host.agent.request("execute", code=gate.code("await next_frame()"))
     gate.wait_entered()
     file.write_text("by someone")
     gate.open()
