@@ -7,14 +7,14 @@ import re
 import shutil
 import sys
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TextIO
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
 if TYPE_CHECKING:
     from code_exec.contract import LogEntry
-    from code_exec_service.records import Changes, Page, Record, RunFacts, Status
+    from code_exec_service.records import Changes, Page, Record, Reversed, RunFacts, Status
 
 MAX_SHOWN_CHANGES = 20
 MAX_TASK_CHARS = 36
@@ -77,16 +77,20 @@ def print_run(record: Record) -> None:
 
 
 def print_changes(changes: Changes) -> None:
+    from code_exec_service.wording import name_runs
+
     from .report import diff_lines
 
-    for line in _report(changes, "Changes", None, with_obstacle=True) or ["No changes."]:
+    runs = f" in {name_runs(changes['indexes'])}" if changes["indexes"] else ""
+    lines = _report(changes, f"Changes{runs}", None, with_obstacle=True)
+    for line in lines or [f"No net changes{runs}."]:
         _print(line, sys.stdout)
     for line, color in diff_lines(changes):
         shown = click.style(printable(line), fg=color) if sys.stdout.isatty() else line
         click.echo(shown, color=True)
 
 
-def print_reversal(method: str, reply: Mapping[str, Any], only: Sequence[str]) -> None:
+def print_reversal(method: str, reply: Reversed, only: Sequence[str]) -> None:
     from code_exec_service.wording import describe_reversal
 
     _print(describe_reversal(method, reply, only), sys.stdout)
@@ -145,11 +149,12 @@ def _run_report(record: Record) -> list[str]:
 
 
 def _report(changes: Changes, heading: str, limit: int | None, with_obstacle: bool) -> list[str]:
-    lists = ("added", "removed", "changed", "files", "settings", "untracked", "unreverted")
-    if not any(map(changes.get, (*lists, "undoable"))):  # most runs, which need not load the rest
-        return changes["notes"]
-    from code_exec_service.records import describe_changes
+    from code_exec_service.records import CHANGE_LISTS, describe_changes
 
+    if not any(map(changes.get, CHANGE_LISTS)) and not changes.get("unreverted"):
+        # A host that undoes by itself may not know what it would undo. A range may net to nothing.
+        is_unlisted = changes["undoable"] and len(changes.get("indexes", ())) < 2
+        return [f"{heading}: {describe_changes(changes)}"] * is_unlisted + changes["notes"]
     from .report import report_lines
 
     summary = describe_changes(changes)
@@ -163,8 +168,7 @@ def _report(changes: Changes, heading: str, limit: int | None, with_obstacle: bo
 
 def _task(run: RunFacts) -> str:
     """Its id, which `--task` takes, and its title."""
-    task = run["task"]
-    return f"{task['id']} {task['title']}".strip() if task else ""
+    return f"{run['task']['id']} {run['task']['title']}".strip()
 
 
 def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

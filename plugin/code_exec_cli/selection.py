@@ -1,7 +1,7 @@
 """Which runs, and which of their objects and files, a caller of the journal means."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ def journal_path(text: str, project: str) -> str:
     return _file_name(Path(text), project) if os.path.isabs(text) else text
 
 
-def typed_path(text: str, project: str, changed_files: Callable[[], Collection[str]]) -> str:
+def typed_path(text: str, project: str, is_changed: Callable[[str], bool]) -> str:
     """The same for a path from a shell, which may be relative to the current folder.
 
     It is, if it starts with a dot and a slash or names a file there. `Lamp` is otherwise an object,
@@ -41,7 +41,7 @@ def typed_path(text: str, project: str, changed_files: Callable[[], Collection[s
         here == text
         or text.startswith(_RELATIVE_STARTS)
         or os.path.isfile(text)
-        or here in changed_files()  # a removed file is no longer on the disk
+        or is_changed(here)  # a removed file is no longer on the disk
     )
     return here if is_file else text
 

@@ -1,10 +1,9 @@
 """Changes and their undoing in a designer's words, alike in the CLI, MCP and the panel."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from .records import FileChange, preview
+from .records import FileChange, Reversed, preview
 
 MAX_VALUE_CHARS = 200
 MAX_NAMED_RUNS = 10
@@ -50,13 +49,11 @@ def name_runs(indexes: Sequence[int | None]) -> str:
     return counted(len(indexes), "run") + (f" ({named})" if named else "")
 
 
-def describe_reversal(method: str, reply: Mapping[str, Any], only: Sequence[str] = ()) -> str:
+def describe_reversal(method: str, reply: Reversed, only: Sequence[str] = ()) -> str:
     """What the reply to `undo` or `redo` says was done. Its `notes` must be shown with this."""
     verb = {"undo": "Undid", "redo": "Redid"}[method]
     skipped = reply["skipped"]
-    done = f"{verb} nothing"
-    if reply["indexes"]:
-        done = f"{verb} {'part of ' if only or skipped else ''}{name_runs(reply['indexes'])}"
+    done = f"{verb} {'part of ' if only or skipped else ''}{name_runs(reply['indexes'])}"
     return f"{done}, and skipped {counted(len(skipped), 'conflict')}." if skipped else f"{done}."
 
 

@@ -6,8 +6,6 @@ from typing import Any
 
 import click
 
-from code_exec_service.rpc import CallError
-
 from ..following import Follower
 from ..output import print_changes, print_json, print_reversal
 from ..selection import one_selection, typed_path
@@ -63,23 +61,23 @@ def undo(target: Target, runs: dict[str, Any], only: tuple[str, ...]) -> None:
 @only_option
 @selects_runs
 def redo(target: Target, runs: dict[str, Any], only: tuple[str, ...]) -> None:
-    """Bring back what was undone, without running its code."""
+    """Bring back what was undone, without running its code.
+
+    By default what this command last took back.
+    """
     _reverse(target, "redo", runs, only)
 
 
 def _reverse(target: Target, method: str, runs: dict[str, Any], only: tuple[str, ...]) -> None:
     follower = Follower(target.as_json)
 
-    @functools.cache
-    def changed_files() -> set[str]:
-        try:
-            report = follower.follow(client, "changes", runs)
-        except CallError:  # the undo or redo is about to say why, in its own words
-            return set()
-        return {file.get(end) for file in report.get("files", ()) for end in ("path", "from")}
+    def is_changed(path: str) -> bool:
+        asked = {**runs, "only": [path], "redo": method == "redo"}
+        forecast = follower.follow(client, "conflicts", asked)
+        return bool(forecast["conflicts"]) or forecast["obstacle"] is None
 
     with target.connect() as client:
-        paths = [typed_path(path, client.editor.project, changed_files) for path in only]
+        paths = [typed_path(path, client.editor.project, is_changed) for path in only]
         reply = follower.follow(client, method, {**runs, "only": paths or None})
     if target.as_json:
         print_json({"success": True, **reply})
