@@ -172,3 +172,28 @@ def test_a_file_has_a_coloured_diff_and_its_own_undo(host, open_panel, project):
     press(designer.result, "Undo this file")
     until(lambda: file.read_text() == "<i>old</i>\n")
     assert (project / "a.txt").exists()
+
+
+def test_a_waiting_redo_names_all_that_it_covers(toy, designer):
+    for name in "ab":
+        toy.execute(f"editor.actors['{name}'] = 1")
+    toy.agent.call("undo", since=0)
+    toy.designer().call("setMode", mode="ask")
+    redo, card = (
+        toy.agent.request("redo", since=0, only=["a", "b"]),
+        designer.window.header.approval,
+    )
+    until(lambda: card.title.text() == "tester asks to redo a, b of 2 runs (0, 1)")
+    press(card, "Approve")
+    assert until(lambda: redo.done() and redo.result())["indexes"] == [0, 1]
+
+
+def test_an_undo_waits_for_a_run_that_is_going(toy, designer, gate):
+    toy.execute("editor.actors['a'] = 1")
+    designer.select(0)
+    toy.agent.request("execute", code=gate.code("await next_frame()"))
+    until(designer.window.activity.stop.isVisible)
+    press(designer.result, "Undo")
+    until(lambda: toy.agent.status()["queued"] == 1)
+    gate.open()
+    until(lambda: designer.record["undone"])

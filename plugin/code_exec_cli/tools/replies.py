@@ -1,7 +1,7 @@
 """Records and refusals in the tools' reply shape, `{success, message, data}`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from code_exec.contract import Diagnostic
@@ -11,6 +11,7 @@ from code_exec_service.records import (
     Image,
     Page,
     Record,
+    Reversed,
     RunFacts,
     describe_changes,
 )
@@ -101,12 +102,12 @@ def history_reply(page: Page) -> Reply:
 
 
 def changes_reply(changes: Changes) -> Reply:
-    summary = describe_changes(changes)
+    summary = describe_changes({**changes, "undoable": False})  # a range may net to nothing
     message = f"Net changes: {summary}." if summary else "No net changes."
     return Reply(True, message, {"changes": _what_changed(changes)})
 
 
-def reversal_reply(method: str, reply: Mapping[str, Any], only: Sequence[str]) -> Reply:
+def reversal_reply(method: str, reply: Reversed, only: Sequence[str]) -> Reply:
     message = describe_reversal(method, reply, only) + (" See notes." if reply["notes"] else "")
     indexes = reply["indexes"] if len(reply["indexes"]) > 1 else None
     return Reply(True, message, {**reply, "indexes": indexes})
@@ -117,13 +118,13 @@ def _what_changed(changes: Changes | None) -> dict[str, object]:
     if changes is None:
         return {}
     said = {key: value for key, value in changes.items() if value not in ([], {}, None)}
-    if not said.keys() - {"undoable", "obstacle", "notes"} and not changes["undoable"]:
+    if not said.keys() - {"undoable", "obstacle", "notes", "indexes"} and not changes["undoable"]:
         return {"notes": changes["notes"]} if changes["notes"] else {}
     return said
 
 
 def _task(run: RunFacts) -> dict[str, object]:
-    return {key: value for key, value in (run["task"] or {}).items() if value != ""}
+    return {key: value for key, value in run["task"].items() if value != ""}
 
 
 def _failure(record: Record) -> tuple[str, dict[str, Any]]:

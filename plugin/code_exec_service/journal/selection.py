@@ -132,7 +132,9 @@ def _matching_edits(edits: list[Edit], paths: list[str]) -> list[Edit]:
     found = {
         id(edit): edit
         for edit in edits
-        if _is_within(edit["path"], paths) or _is_within(edit["file"], paths)
+        if _is_within(edit["path"], paths)
+        or _is_within(edit["file"], paths)
+        or _is_within(f"{edit['file']}::{edit['path']}", paths)
     }
     parts = {
         (e["file"], e["key"]): e for e in edits if "route" in e and None in (e["old"], e["new"])

@@ -1,12 +1,10 @@
 """Whether the run on show can be undone now, and if not, why."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from code_exec_service.records import FINAL_STATES, Record, Summary, describe_changes
+from code_exec_service.records import FINAL_STATES, Forecast, Record, Summary, describe_changes
 
 from ..slots import Throttle, on
 from .link import Link
@@ -24,10 +22,12 @@ class Undoability(QObject):
         self._link, self._shown = link, shown
         self._seen: tuple[object, ...] | None = None
         self._request = 0
+        self._going, self._is_due = "", False
         self._check_soon = Throttle(self, 150, self._check)
         on(shown.changed, self._take_record)
         on(link.run_changed, self._hear_run)
-        for signal in (link.flags_changed, link.erased, link.connected):
+        on(link.connected, self._catch_up)
+        for signal in (link.flags_changed, link.erased):
             on(signal, self.recheck)
 
     @property
@@ -60,19 +60,30 @@ class Undoability(QObject):
             self._check()
 
     def _hear_run(self, run: Summary) -> None:
-        if run["state"] in FINAL_STATES and run["changeSummary"] and run["id"] != self._shown.id:
-            self.recheck()
+        if run["state"] == "running":
+            self._going = run["id"]
+        elif run["state"] in FINAL_STATES:
+            self._going = "" if run["id"] == self._going else self._going
+            has_edits = run["changeSummary"] and run["id"] != self._shown.id
+            if has_edits or self._is_due or self.obstacle:  # the obstacle may have been that run
+                self.recheck()
+
+    def _catch_up(self) -> None:
+        self._going = ""
+        self.recheck()
 
     def _check(self) -> None:
-        if record := self._subject():
+        """Nothing can be told while a run is going, and an undo would just wait its turn."""
+        self._is_due = bool(self._going)
+        if not self._going and (record := self._subject()):
             self._request += 1
-            take = partial(self._take_outlook, self._request)
+            take = partial(self._take_forecast, self._request)
             self._link.query("conflicts", take, index=record["index"])
 
-    def _take_outlook(self, request: int, outlook: Mapping[str, Any]) -> None:
+    def _take_forecast(self, request: int, forecast: Forecast) -> None:
         if request == self._request:
-            obstacle = outlook["obstacle"] or ""
-            self._set(not obstacle, obstacle, bool(outlook["conflicts"]))
+            obstacle = forecast["obstacle"] or ""
+            self._set(not obstacle, obstacle, bool(forecast["conflicts"]))
 
     def _set(self, can_undo: bool, obstacle: str, has_conflicts: bool) -> None:
         self.can_undo, self.obstacle, self.has_conflicts = can_undo, obstacle, has_conflicts

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame
 
 from code_exec.sources import clean_source
 from code_exec_service.records import Approval, preview
+from code_exec_service.wording import name_runs
 
 from ..models.context import Context
 from ..models.places import Place
@@ -53,9 +54,7 @@ class ApprovalCard(QFrame):
         if approval["id"] != self._wanted or approval == self.approval:
             return
         self.approval = approval
-        verb = f"undo run {approval['index']}" if approval["action"] == "undo" else "run this"
-        purpose = f": {approval['purpose']}" if approval["purpose"] else ""
-        self.title.put(f"{approval['author']} asks to {verb}{purpose}")
+        self.title.put(f"{approval['author']} asks to {_request_in_words(approval)}")
         lines = [
             f"{f['call']} ({f['file']}, line {f['line']}) {f['reason']}."
             for f in approval["findings"]
@@ -98,3 +97,12 @@ class ApprovalCard(QFrame):
     def _answer(self, method: str) -> None:
         if self.approval:
             self._link.call(method, id=self.approval["id"], reason=self.reason.text())
+
+
+def _request_in_words(approval: Approval) -> str:
+    purpose = f": {approval['purpose']}" if approval["purpose"] else ""
+    if approval["action"] == "run":
+        return f"run this{purpose}"
+    indexes, only = approval["indexes"], approval["only"]
+    part = f"{', '.join(only)} of " if only else ""
+    return f"{approval['action']} {part}{name_runs(indexes)}{purpose if len(indexes) == 1 else ''}"

@@ -80,8 +80,7 @@ class RunActions(QObject):
         return self._record["index"]
 
     @property
-    def _task(self) -> object:
-        assert self._record["task"] is not None
+    def _task(self) -> str:
         return self._record["task"]["id"]
 
     def _enable(self) -> None:
@@ -91,15 +90,20 @@ class RunActions(QObject):
         is_stored = bool(record and record["index"] is not None and self._context.link.status)
         for item in (self.copy, self.tool, self.export):
             item.setEnabled(record is not None)
-        for item in (self.replay, self.values, self.pin, self.rewind):
+        for item in (
+            self.replay,
+            self.values,
+            self.pin,
+            self.rewind,
+            self.undo_task,
+            self.redo_task,
+        ):
             item.setEnabled(is_stored)
         undoability = self._context.undoability
         self.undo.setEnabled(is_stored and undoability.can_undo)
         self.undo.setToolTip(plain_tip(undoability.obstacle) or "Undo")
         self.review.setEnabled(is_stored and undoability.has_conflicts)
         self.redo.setEnabled(is_stored and self._record["redoable"])
-        for item in (self.undo_task, self.redo_task):
-            item.setEnabled(is_stored and bool(self._record["task"]))
         self.erase.setEnabled(is_stored and self._record["state"] in FINAL_STATES)
         self.pin.setText("Unpin" if record and record["pinned"] else "Pin")
 
