@@ -146,7 +146,7 @@ def _shared_ending(a: str, b: str) -> int:
 
 
 def _write_draft(draft: str, goal: Version, copies: Copies, path: str) -> None:
-    if goal["digest"] is None:
+    if goal["digest"] is None or not copies.has(goal["digest"]):
         raise FileNotFoundError(2, "there is no copy of it", path)
     if stat.S_ISLNK(goal["mode"]):
         target = os.fsdecode(copies.read(goal["digest"]))

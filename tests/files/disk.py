@@ -1,0 +1,67 @@
+"""What the tests of files share: a folder's whole state, and a run without a service."""
+
+import contextlib
+import os
+import stat
+from pathlib import Path
+
+from code_exec.logs import LogBuffer
+from code_exec.request import parse_request
+from code_exec_service.active_run import ActiveRun
+
+TOO_LARGE = (128 << 20) + 1
+
+
+def fill(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+
+
+def sparse(path, size):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "wb") as file:
+        file.write(path.name.encode())
+        file.truncate(size)
+
+
+def state(folder):
+    """Every name with its mode and content, but for our own folder. A huge file has its size."""
+    found = {}
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if name != ".code-exec"]
+        for path in (Path(parent, name) for name in folders + files):
+            status, content = path.lstat(), None
+            if path.is_symlink():
+                content = os.readlink(path)
+            elif stat.S_ISREG(status.st_mode):
+                content = status.st_size if status.st_size >= TOO_LARGE else path.read_bytes()
+            found[path.relative_to(folder).as_posix()] = stat.filemode(status.st_mode), content
+    return found
+
+
+def listed(record):
+    """A run's files as `{path: change}`, with `?` after a change that was only found."""
+    assert record["success"], record["error"]
+    return {
+        file["path"]: file["change"] + "?" * (not file.get("heard", True))
+        for file in (record["changes"] or {}).get("files", [])
+    }
+
+
+def a_run():
+    request = parse_request({"code": "1"})
+    logs = LogBuffer(request.limits)
+    return ActiveRun(
+        "id", 0, "", "tester", False, "test", request, False, False, logs, lambda: None
+    )
+
+
+@contextlib.contextmanager
+def recorded(files):
+    """Yield a dict that is given, by path, the edits that the block has made."""
+    recorder, edits = files.record(a_run()), {}
+    recorder.begin_stretch()
+    yield edits
+    recorder.end_stretch()
+    edits.update((edit["path"], edit) for edit in recorder.close()[0])

@@ -1,0 +1,192 @@
+"""What Python snippets do to files, from the request to its undo, on the built-in host."""
+
+import pytest
+
+from code_exec_service.project import local_folder
+from tests.files.disk import TOO_LARGE, fill, listed, sparse, state
+from tests.service.helpers import answer, refusal
+from tests.support import wait_for
+
+FILES = {"a.txt": "a\n", "b.txt": "b\n", "dir/c.txt": "c\n"}
+WRITES = {
+    "open('a.txt', 'w')": {"a.txt": "changed"},
+    "sys.kept = open('a.txt', 'a'); sys.kept.write('buffered')": {"a.txt": "changed"},
+    "pathlib.Path('new.txt').write_text('x')": {"new.txt": "added"},
+    "os.makedirs('x/y')": {"x/y": "added"},
+    "shutil.move('a.txt', 'b.txt')": {"b.txt": "moved"},
+    "shutil.move('dir', 'moved')": {"moved/c.txt": "moved"},
+    "shutil.copytree('dir', 'copy')": {"copy/c.txt": "added"},
+    "shutil.rmtree('dir')": {"dir/c.txt": "removed"},
+    "os.unlink('c.txt', dir_fd=os.open('dir', os.O_RDONLY))": {"dir/c.txt": "removed"},
+    "open('t', 'w').write('x'); os.replace('t', 'a.txt')": {"a.txt": "changed"},
+    "os.truncate('a.txt', 1)": {"a.txt": "changed"},
+    "os.chmod('a.txt', 0o755)": {"a.txt": "changed"},
+    "os.link('a.txt', 'hard')": {"hard": "added"},
+    "os.symlink('a.txt', 'l'); open('l', 'w')": {"l": "added", "a.txt": "changed"},
+    "sqlite3.connect('db').execute('create table t (a)')": {"db": "added"},
+    "t = threading.Thread(target=open, args=('a.txt', 'w')); t.start(); t.join()": {
+        "a.txt": "changed"
+    },
+    "f = open('a.txt', 'w'); await next_frame(); f.write('x'); f.close()": {"a.txt": "changed"},
+    "ctypes.CDLL(None).truncate(b'a.txt', 0)": {"a.txt": "changed?"},
+    "subprocess.run('echo x > a.txt; mv dir/c.txt c', shell=True)": {
+        "a.txt": "changed?",
+        "c": "moved?",
+    },
+    "os.system('echo x > a.txt'); open('a.txt', 'a').write('y')": {"a.txt": "changed"},
+}
+
+
+@pytest.fixture
+def host(start_host, project):
+    fill(project, FILES)
+    return start_host(cwd=project)
+
+
+def test_each_write_is_reported_undone_redone_and_rolled_back(host, project):
+    before = state(project)
+    for code, expected in WRITES.items():
+        assert listed(host.execute(code, safetyChecks=False)) == expected, code
+        after = state(project)
+        for method, outcome in (("undo", before), ("redo", after), ("undo", before)):
+            host.agent.call(method)
+            assert state(project) == outcome, (code, method)
+        assert listed(host.execute(code, safetyChecks=False, rollback=True)) == expected, code
+        assert state(project) == before, code
+
+
+def test_what_leaves_no_trace_is_no_change(host):
+    for code in (
+        "open('a.txt').read()",
+        "open('a.txt', 'w').write('a\\n')",
+        "open('t', 'w').close(); os.remove('t')",
+        "os.rename('dir', 'x'); os.rename('x', 'dir')",
+        "os.makedirs('dir', exist_ok=True)",
+        "open(os.devnull, 'w').write('x'); tempfile.TemporaryFile().write(b'x')",
+        "with tempfile.TemporaryDirectory() as t: open(t + '/a', 'w').close()",
+        "with contextlib.suppress(OSError): os.rename('missing', 'a.txt')",
+        "import py_compile; py_compile.compile('a.txt')",
+    ):
+        assert listed(host.execute(code, safetyChecks=False)) == {}, code
+
+
+def test_a_write_outside_the_project_is_undone_and_has_no_diff_for_agents(host, tmp_path):
+    fill(tmp_path, {"outside.txt": "secret\n"})
+    outside = tmp_path / "outside.txt"
+    record = host.execute(f"open({str(outside)!r}, 'w').write('x'); open('a.txt', 'w').write('x')")
+    assert listed(record) == {str(outside): "changed", "a.txt": "changed"}
+    for client, count in ((host.agent, 1), (host.designer(), 2)):
+        changes = client.call("changes", index=record["index"])
+        assert sum("diff" in file for file in changes["files"]) == count
+    host.agent.call("undo")
+    assert outside.read_text() == "secret\n"
+
+
+def test_large_art_is_copied_when_a_write_is_heard_even_after_a_move(host, project):
+    sparse(project / "rock.png", 20 << 20)
+    before = state(project)
+    code = "os.rename('rock.png', 'stone.png'); open('stone.png', 'w')"
+    assert listed(host.execute(code)) == {"stone.png": "moved"}
+    host.agent.call("undo")
+    assert state(project) == before
+
+
+@pytest.mark.parametrize("code", ["open('huge', 'w')", "shutil.move('a.txt', 'huge')"])
+def test_destroying_a_file_that_is_too_large_is_blocked(host, project, code):
+    sparse(project / "huge", TOO_LARGE)
+    before = state(project)
+    for attempt in (code, f"try: {code}\nexcept Exception: pass"):
+        record = host.execute(attempt)
+        assert (record["success"], record["errorKind"]) == (False, "Blocked")
+        assert "huge was left as it is" in record["error"]
+        assert state(project) == before
+    [file] = host.execute("open('huge', 'w')", safetyChecks=False)["changes"]["files"]
+    assert not file["restorable"]
+    assert "huge has no copy: it was too large" in refusal(host.agent, "undo").message
+
+
+def test_a_file_that_is_too_large_can_be_moved_and_moved_back(host, project):
+    sparse(project / "dir/huge", TOO_LARGE)
+    sparse(project / "dir/rock.png", 1 << 20)
+    before = state(project)
+    assert listed(host.execute("shutil.move('dir', 'art')"))["art/huge"] == "moved"
+    for method in ("undo", "redo", "undo"):
+        host.agent.call(method)
+    assert state(project) == before
+    assert all(path.stat().st_size < 1 << 20 for path in local_folder(project).rglob("content/*"))
+
+
+def test_undo_does_not_remove_an_unheard_file_that_it_cannot_keep(host, project):
+    host.execute(f"os.system('truncate -s {TOO_LARGE} huge')", safetyChecks=False)
+    assert "huge would be lost" in refusal(host.agent, "undo").message
+    assert (project / "huge").exists()
+
+
+def test_on_a_full_disk_a_write_is_blocked_and_an_undo_changes_nothing(host, project):
+    for name in ("one.png", "two.png"):
+        sparse(project / name, 5 << 20)
+    index = host.execute("open('a.txt', 'w'); open('one.png', 'w')")["index"]
+    host.execute("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4 << 20, -1))")
+    before = state(project)
+    record = host.execute("open('two.png', 'w')")
+    assert record["errorKind"] == "Blocked"
+    assert "copying it failed" in record["error"]
+    assert "one.png could not be put in place" in refusal(host.agent, "undo", index=index).message
+    assert state(project) == before
+
+
+def test_a_read_only_file_is_a_conflict(host, project):
+    host.execute("open('a.txt', 'w'); open('b.txt', 'w')")
+    (project / "b.txt").chmod(0o444)
+    before = state(project)
+    assert "b.txt is read-only" in refusal(host.agent, "undo").message
+    assert state(project) == before
+
+
+def test_an_editor_that_dies_halfway_through_an_undo_leaves_it_not_done(host, start_host, project):
+    before = state(project)
+    index = host.execute("for name in ('a.txt', 'b.txt'): open(name, 'w')")["index"]
+    after = state(project)
+    hook = (
+        "import sys, ctypes\n"
+        "def die(event, arguments, seen=[], exit=ctypes.CDLL(None)._exit):\n"
+        "    if event == 'os.rename' and str(arguments[1]).endswith('.txt'):\n"
+        "        seen.append(seen and exit(9))\n"
+        "sys.addaudithook(die)"
+    )
+    assert host.execute("exec(hook, {})", parameters={"hook": hook})["success"]
+    assert "exited" in refusal(host.agent, "undo", index=index).message
+    host.process.wait()
+    assert state(project) not in (before, after)
+    restarted = start_host()
+    assert state(project) == after
+    restarted.agent.call("undo", index=index)
+    assert state(project) == before
+
+
+def test_another_programs_change_during_an_await_is_left_to_the_designer(host, project, gate):
+    code = f"open('a.txt', 'w').close()\n{gate.code('await next_frame()')}"
+    running = host.agent.request("execute", code=code)
+    gate.wait_entered()
+    wait_for(lambda: host.agent.status()["activity"]["state"] == "awaiting")
+    for number in range(5):  # most of a frame is spent between two stretches
+        fill(project, {"b.txt": f"theirs {number}"})
+        host.agent.call("view")
+    gate.open()
+    assert listed(answer(running))["b.txt"] == "changed?"
+    host.agent.call("undo")
+    assert [(project / name).read_text() for name in ("a.txt", "b.txt")] == ["a\n", "theirs 4"]
+
+
+def test_copies_are_private_ignored_and_go_with_their_run(host, project):
+    def stored():
+        return {path.read_bytes() for path in local_folder(project).rglob("content/*")}
+
+    host.execute("open('a.txt', 'w').write('a secret')")
+    host.execute("open('a.txt', 'w').write('last')")
+    assert stored() >= {b"a\n", b"a secret"}
+    assert (local_folder(project) / "copies").stat().st_mode & 0o077 == 0
+    assert (local_folder(project) / ".p4ignore").read_text() == "*\n"
+    fill(project, {"a.txt": "by hand"})
+    host.designer().call("clear")
+    wait_for(lambda: stored() <= {b"b\n", b"c\n", b"by hand"})
