@@ -41,7 +41,8 @@ class Inspection:
         host, scheduler = self._host, self._scheduler
         current = scheduler.runner.current
         running = self._timeline.live.get(current.id) if current else None
-        problems = (*self._problems, scheduler.mode.problem, self._timeline.history.check())
+        problems = [*self._problems, scheduler.mode.problem, self._timeline.history.check()]
+        problems.append(self._host.files.problem if self._host.files else None)
         return {
             "name": host.project.name,
             "host": host.name,

@@ -154,7 +154,7 @@ def test_a_huge_folder_is_covered_from_the_top_and_copied_within_bounds(
         assert files.copies.bytes_in_use() == 1000
         fill(project, {"near/1": "", "far/away/1": "x"})
     assert edits.keys() == {"near/1"}
-    assert files.tree.is_partial
+    assert "deepest folders" in files.problem
 
 
 def test_without_a_notifier_only_heard_writes_count(open_files, project):

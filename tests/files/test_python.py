@@ -10,7 +10,7 @@ from tests.support import wait_for
 FILES = {"a.txt": "a\n", "b.txt": "b\n", "dir/c.txt": "c\n"}
 WRITES = {
     "open('a.txt', 'w')": {"a.txt": "changed"},
-    "sys.kept = open('a.txt', 'a'); sys.kept.write('buffered')": {"a.txt": "changed"},
+    "import sys; sys.kept = open('a.txt', 'a'); sys.kept.write('buffered')": {"a.txt": "changed"},
     "pathlib.Path('new.txt').write_text('x')": {"new.txt": "added"},
     "os.makedirs('x/y')": {"x/y": "added"},
     "shutil.move('a.txt', 'b.txt')": {"b.txt": "moved"},
@@ -171,7 +171,7 @@ def test_another_programs_change_during_an_await_is_left_to_the_designer(host, p
     wait_for(lambda: host.agent.status()["activity"]["state"] == "awaiting")
     for number in range(5):  # most of a frame is spent between two stretches
         fill(project, {"b.txt": f"theirs {number}"})
-        host.agent.call("view")
+        host.agent.call("info")
     gate.open()
     assert listed(answer(running))["b.txt"] == "changed?"
     host.agent.call("undo")
@@ -188,5 +188,5 @@ def test_copies_are_private_ignored_and_go_with_their_run(host, project):
     assert (local_folder(project) / "copies").stat().st_mode & 0o077 == 0
     assert (local_folder(project) / ".p4ignore").read_text() == "*\n"
     fill(project, {"a.txt": "by hand"})
-    host.designer().call("clear")
+    host.designer().call("erase", all=True)
     wait_for(lambda: stored() <= {b"b\n", b"c\n", b"by hand"})

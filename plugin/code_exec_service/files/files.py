@@ -21,7 +21,7 @@ from .notifier import Notifier
 from .paths import SIDECARS, Paths
 from .placement import Goals, Placement, is_folder
 from .recorder import FileRecorder
-from .tree import Tree
+from .tree import MAX_ENTRIES, Tree
 from .versions import ART_BYTES, LARGE_BYTES, digest_of, same, see_exactly
 
 # A report may ask about the same large file again and again.
@@ -57,6 +57,15 @@ class Files:
         self._recorder: FileRecorder | None = None
         self._kept: set[str] = set()
         self._needed_by_runs: Callable[[], set[str]] | None = None
+
+    @property
+    def problem(self) -> str | None:
+        if not (self.tree and self.tree.is_partial):
+            return None
+        return (
+            f"The project has more than {MAX_ENTRIES:,} files. In its deepest folders, changes "
+            "are recorded only if they are heard, and a library's or another process's are not."
+        )
 
     def start(self) -> None:
         """Begin the first copy, in the background."""

@@ -73,6 +73,7 @@ class FirstCopy:
     def digests(self) -> set[str]:
         with self.tree.lock:
             self._load()
+            self.tree.catch_up()
             return {seen.digest for seen in self.tree.entries.values() if seen.digest}
 
     def adopt(self, name: str, copied: Seen) -> None:

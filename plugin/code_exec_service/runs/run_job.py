@@ -73,6 +73,7 @@ class RunJob(Job):
             logs=LogBuffer(order.request.limits),
             stop=lambda: self.stop(Caller("the designer", designer=True)),
             notes=list(order.notes),
+            safety_checks=order.safety_checks,
         )
         self.record = self._blank_record(project)
 
@@ -131,6 +132,7 @@ class RunJob(Job):
             refusal = as_call_error(error)
             end_early(self.record, "running", cast(ErrorKind, refusal.kind), refusal.message)
             self.record["diagnostics"] = list(getattr(error, "diagnostics", ()))
+        self._note_blocked_write()
         self._close_tracking()
         self.record["elapsedMs"] = self._elapsed_ms()
         return True
@@ -210,6 +212,14 @@ class RunJob(Job):
         self.record["level"] = host.level()
         self._check_safety(host.has_unsaved_work)
         return Tracking(host, self._run)
+
+    def _note_blocked_write(self) -> None:
+        """The refusal was an exception in the snippet, which may have caught it and gone on."""
+        record, reason = self.record, self._run.blocked
+        if reason and record["errorKind"] in ("None", "Runtime"):
+            error = record["error"] or ""
+            error = error if reason in error else f"{reason}\n{error}".strip()
+            end_early(record, record["state"], "Blocked", error)
 
     def _close_tracking(self) -> None:
         # Only plain data outlives a run: these may refer to engine objects.
