@@ -88,7 +88,7 @@ class Service:
         except (OSError, Refusal, HistoryUnavailable) as error:
             problems.append(f"An undo that an editor left half done is not settled yet: {error}")
             host.warn(problems[0])
-        files.start()
+        files.start(self._sweep_copies)
         return problems
 
     def _sweep_copies(self) -> None:

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from tests.files.disk import fill, listed, state
 from tests.provision import CHECKOUT, windows
 from tests.support import PATIENCE_SECONDS
 
@@ -13,9 +14,8 @@ from tests.support import PATIENCE_SECONDS
 class WindowsCommand:
     def __init__(self, project, home):
         self._words = [*windows.python(), "-m", "code_exec_cli"]
-        env = windows.environment(
-            CHECKOUT, CHECKOUT / "plugin", windows.wheels("click", "colorama")
-        )
+        wheels = windows.wheels("click", "colorama", "watchdog>=7.1.1")
+        env = windows.environment(CHECKOUT, CHECKOUT / "plugin", wheels)
         env["CODE_EXEC_HOME"] = windows.path(home)
         self._options = {"cwd": project, "env": env, "stdin": subprocess.PIPE}
 
@@ -73,3 +73,25 @@ def test_runs_stops_a_crash_and_a_restart(command):
     with command.serving():
         assert command.json("show", "3")["state"] == "interrupted"
         assert command.json("show", "0")["logs"][0]["message"] == "바위🌲"
+
+
+def test_files_are_recorded_and_put_back(command, project):
+    fill(project, {"heard.txt": "a", "found.txt": "b", "case.txt": "c", "dir/inner.txt": "d"})
+    before = state(project)
+    code = (
+        "open('HEARD.txt', 'w').close(); open('NUL', 'w').close()\n"
+        "os.rename('case.txt', 'Case.txt'); shutil.move('dir', 'moved')\n"
+        "ctypes.windll.kernel32.DeleteFileW('found.txt')"
+    )
+    with command.serving():
+        assert listed(command.json("execute", code)) == {
+            "heard.txt": "changed",
+            "Case.txt": "moved",
+            "moved/inner.txt": "moved",
+            "found.txt": "removed?",
+        }
+        after = state(project)
+        for verb, outcome in (("undo", before), ("redo", after)):
+            assert command(verb)[0] == 0
+            assert state(project) == outcome
+        command.json("execute", "ctypes.windll.kernel32.TerminateProcess(ctypes.c_void_p(-1), 1)")

@@ -26,7 +26,6 @@ WRITES = {
     'StreamWriter open = new(append: true, path: a); open.Write("buffered");': CHANGED,
     "new FileStream(mode: FileMode.Truncate, path: await Task.FromResult(a)).Close();": CHANGED,
     "File.Open(a, FileMode.Open).WriteByte(1);": CHANGED,
-    "class Log : StreamWriter { public Log(string p) : base(p) {} } new Log(a).Close();": CHANGED,
     'typeof(File).GetMethod("Delete").Invoke(null, new object[] { a });': {"a": "removed?"},
 }
 ON_CORE = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from code_exec_service.files import Notifier, first_copy, system_notifier, tree
+from code_exec_service.files import Copies, Notifier, first_copy, system_notifier, tree
 from code_exec_service.files.watchdog_notifier import WatchdogNotifier
 from tests.files.disk import TOO_LARGE, a_run, fill, recorded, sparse, state
 
@@ -100,6 +100,15 @@ def test_art_that_changes_unheard_is_reported_with_no_copy(files, project):
     assert files.obstacle("rock.png", edit["new"], edit["old"]).startswith("has no copy")
 
 
+def test_a_sidecar_belongs_to_whoever_wrote_its_file(files, project):
+    fill(project, {"earlier.gd": ""})
+    recorder = files.record(run := a_run())
+    run.before_write(str(project / "new.gd"))
+    fill(project, {"new.gd": "", "new.gd.uid": "1", "earlier.gd.uid": "2"})
+    authors = {edit["path"]: edit["author"] for edit in recorder.close()[0]}
+    assert authors == {"new.gd": "heard", "new.gd.uid": "heard"}
+
+
 def test_a_write_that_keeps_size_and_time_is_found(files, project):
     fill(project, {"a": "one"})
     times = (project / "a").stat()
@@ -130,13 +139,13 @@ def test_a_later_start_reads_only_what_has_changed(open_files, project, monkeypa
         pass
     first.close()
     fill(project, {"changed": "second"})
-    read, copy_of = [], first_copy.copy_of
-    monkeypatch.setattr(first_copy, "copy_of", lambda *call: read.append(call[1]) or copy_of(*call))
+    read, keep = [], Copies.keep
+    monkeypatch.setattr(Copies, "keep", lambda *call: read.append(call[1]) or keep(*call))
     files = open_files()
     files.sweep(set)
     with recorded(files) as edits:
+        assert read == [str(project / "changed")]
         fill(project, {"same": "x", "changed": "x"})
-    assert read[0] == str(project / "changed")
     assert [files.copies.read(edit["old"]["digest"]) for edit in edits.values()] == [
         b"second",
         b"same",

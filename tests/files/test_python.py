@@ -14,6 +14,11 @@ WRITES = {
     "pathlib.Path('new.txt').write_text('x')": {"new.txt": "added"},
     "os.makedirs('x/y')": {"x/y": "added"},
     "shutil.move('a.txt', 'b.txt')": {"b.txt": "moved"},
+    "os.rename('b.txt', 'z'); os.rename('a.txt', 'b.txt')": {"b.txt": "moved", "z": "moved"},
+    "for move in ('a.txt t', 'b.txt a.txt', 't b.txt'): os.rename(*move.split())": {
+        "a.txt": "changed",
+        "b.txt": "changed",
+    },
     "shutil.move('dir', 'moved')": {"moved/c.txt": "moved"},
     "shutil.copytree('dir', 'copy')": {"copy/c.txt": "added"},
     "shutil.rmtree('dir')": {"dir/c.txt": "removed"},

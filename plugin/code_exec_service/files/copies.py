@@ -17,7 +17,7 @@ from typing import BinaryIO
 from ..folders import make_private, replace_text
 from ..processes import is_running, own_name
 from ..project import prepare_local_folder
-from .versions import ART_BYTES
+from .versions import ART_BYTES, Seen, open_content, see
 
 _CHUNK_BYTES = 1 << 20
 _ASIDE = ".swept"
@@ -29,8 +29,28 @@ class Copies:
         self._folder = folder
         self._owner = f"{own_name()}.{os.urandom(4).hex()}"
         self._held: set[str] = set()
+        self._large: dict[str, Seen] = {}  # such as a database that every run opens, and only reads
+        self.bytes_since_sweep = 0
         self._lock = threading.RLock()
         self._sweeping = threading.Lock()
+
+    def keep(self, path: str, seen: Seen) -> Seen | None:
+        """`seen` with the digest of a copy, or None if the file is no longer that.
+
+        Raises OSError.
+        """
+        if not seen.matches(see(path)):
+            return None
+        last = self._large.get(path)
+        if last and last.digest and last.matches(seen) and self.claim(last.digest, last.size):
+            return last
+        with open_content(path, seen) as content:
+            copied = seen._replace(digest=self.store(content))
+        if not seen.matches(see(path)):
+            return None
+        if seen.size > ART_BYTES and seen.is_settled():
+            self._large[path] = copied
+        return copied
 
     def store(self, content: BinaryIO) -> str:
         """Return the digest of the copy, which is held until `hold_only`. Raises OSError."""
@@ -48,6 +68,7 @@ class Copies:
                 size = file.tell()
             if not self.claim(digest := hashed.hexdigest(), size):
                 os.replace(draft, self._path(digest))
+                self.bytes_since_sweep += size
             if size > ART_BYTES:
                 self._create(f"{self._folder}/sizes/{size}", "wb").close()
             return digest
@@ -114,7 +135,7 @@ class Copies:
     def sweep(self, keep: Callable[[], set[str]]) -> None:
         """Remove each copy that `keep` does not name and no living editor holds."""
         with self._sweeping:
-            names = self.stored()
+            names, self.bytes_since_sweep = self.stored(), 0
             aside = {name.removesuffix(_ASIDE) for name in names if name.endswith(_ASIDE)}
             whole = {name for name in names if not name.endswith(_ASIDE)}
             # Claims are read first: an editor lets go of a copy only after recording its run.

@@ -1,6 +1,7 @@
 """All that the service and the journal ask about files."""
 
 import contextlib
+import errno
 import os
 import stat
 import threading
@@ -15,7 +16,7 @@ from ..journal.entry import FileEdit, Version
 from . import placement
 from .copies import Copies
 from .diffs import unified_diff
-from .first_copy import FirstCopy, copy_of
+from .first_copy import FirstCopy
 from .ignoring import is_ignored
 from .notifier import Notifier
 from .paths import SIDECARS, Paths
@@ -52,11 +53,10 @@ class Files:
         if notifier:
             self.tree = Tree(self._paths, notifier, local_folder)
             index = local_folder / "copies" / "index.json"
-            self._first_copy = FirstCopy(self.tree, self.copies, index, self._sweep_again)
+            self._first_copy = FirstCopy(self.tree, self.copies, index)
         self._lock = self.tree.lock if self.tree else threading.RLock()
         self._recorder: FileRecorder | None = None
         self._kept: set[str] = set()
-        self._needed_by_runs: Callable[[], set[str]] | None = None
 
     @property
     def problem(self) -> str | None:
@@ -67,10 +67,10 @@ class Files:
             "are recorded only if they are heard, and a library's or another process's are not."
         )
 
-    def start(self) -> None:
-        """Begin the first copy, in the background."""
+    def start(self, sweep: Callable[[], None] = lambda: None) -> None:
+        """Begin the first copy, in the background. That calls `sweep` when copies have piled up."""
         if self._first_copy:
-            self._first_copy.start()
+            self._first_copy.start(sweep)
 
     def close(self) -> None:
         if self._recorder:
@@ -85,6 +85,8 @@ class Files:
         if self._recorder:
             self._recorder.close()
         self.release()
+        if self._first_copy:  # here, where the run's budget has not begun
+            self._first_copy.finish()
         self._recorder = FileRecorder(run, self._paths, self.copies, self._first_copy, self._lock)
         return self._recorder
 
@@ -94,7 +96,6 @@ class Files:
 
     def sweep(self, needed_by_runs: Callable[[], set[str]]) -> None:
         """Any thread: remove the copies that neither a run nor the first copy needs."""
-        self._needed_by_runs = needed_by_runs
         with self._lock:
             held = self._first_copy.digests() if self._first_copy else set()
             recorder = self._recorder
@@ -110,7 +111,7 @@ class Files:
             return seen.version()
         if keep:
             with self._lock, contextlib.suppress(OSError):
-                if (copied := copy_of(self.copies, absolute, seen)) and copied.digest:
+                if (copied := self.copies.keep(absolute, seen)) and copied.digest:
                     self._kept.add(copied.digest)
                     seen = copied
         elif self.copies.may_have_size(seen.size):
@@ -207,7 +208,9 @@ class Files:
         if now and goal and not is_folder(goal):  # some disks have no permissions to set
             now["mode"] = stat.S_IFMT(now["mode"]) | stat.S_IMODE(goal["mode"])
         if not same(now, goal) and not (now and is_folder(now) and goal is None):
-            raise OSError(5, "something else wrote it meanwhile", self._paths.absolute(name))
+            raise OSError(
+                errno.EIO, "something else wrote it meanwhile", self._paths.absolute(name)
+            )
 
     def _describe(self, error: OSError) -> str:
         paths = (path for path in (error.filename, error.filename2) if isinstance(path, str))
@@ -217,7 +220,3 @@ class Files:
     def _catch_up(self, names: list[str]) -> None:
         if self.tree:
             self.tree.catch_up(also=names)
-
-    def _sweep_again(self) -> None:
-        if self._needed_by_runs:
-            self.sweep(self._needed_by_runs)

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..folders import replace_text
 from .copies import Copies
 from .tree import Differences, Tree
-from .versions import ART_BYTES, SMALL_BYTES, Seen, open_content, see
+from .versions import ART_BYTES, SMALL_BYTES, Seen
 
 TOTAL_BYTES = 256 << 20
 PATIENCE_SECONDS = 5.0
@@ -27,43 +27,35 @@ _ART = (
 )
 
 
-def copy_of(copies: Copies, path: str, seen: Seen) -> Seen | None:
-    """`seen` with the digest of a copy, or None if the file is no longer that. Raises OSError."""
-    if not seen.matches(see(path)):
-        return None
-    with open_content(path, seen) as content:
-        digest = copies.store(content)
-    return seen._replace(digest=digest) if seen.matches(see(path)) else None
-
-
 class FirstCopy:
-    def __init__(self, tree: Tree, copies: Copies, index: Path, sweep: Callable[[], None]) -> None:
-        """`index` remembers the digests from one start to the next. `sweep` drops stale copies."""
-        self.tree, self._copies, self._index, self._sweep = tree, copies, index, sweep
+    def __init__(self, tree: Tree, copies: Copies, index: Path) -> None:
+        """`index` remembers the digests from one start to the next."""
+        self.tree, self._copies, self._index = tree, copies, index
         self._wanted: set[str] = set()
         self._in_order: list[str] = []
         self._room = TOTAL_BYTES
-        self._stale_bytes = self._unsaved = 0
+        self._unsaved = 0
         self._is_loaded = self._is_behind = self._has_news = False
         self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._keep_up, name="code-exec-files", daemon=True)
+        self._thread: threading.Thread | None = None
         tree.listeners.append(self._on_differences)
 
-    def start(self) -> None:
-        if self._thread.ident is None:
-            self._thread.start()
+    def start(self, sweep: Callable[[], None]) -> None:
+        self._thread = threading.Thread(
+            target=self._keep_up, args=[sweep], name="code-exec-files", daemon=True
+        )
+        self._thread.start()
 
     def close(self) -> None:
         self._closing.set()
-        if self._thread.is_alive():
+        if self._thread:
             self._thread.join()
         self._save()
 
-    def catch_up(self) -> None:
-        """Before a run: have a copy of every small file as it is now, if time allows."""
+    def finish(self) -> None:
+        """Before a run: have a copy of every small file that is listed, if time allows."""
         with self.tree.lock:
             self._load()
-            self.tree.catch_up()
             # Once a run has given up waiting, later ones leave the rest to the background.
             deadline = time.monotonic() + (0.02 if self._is_behind else PATIENCE_SECONDS)
             while self._wanted and time.monotonic() < deadline:
@@ -83,8 +75,9 @@ class FirstCopy:
             if known and not known.digest and self._fits(name, known):
                 self._set_digest(name, copied)
 
-    def _keep_up(self) -> None:
+    def _keep_up(self, sweep: Callable[[], None]) -> None:
         tree, is_quiet = self.tree, True
+        has_leftovers = self._index.parent.exists()  # of files that changed while no editor ran
         with tree.lock:
             self._load()
         while not self._closing.is_set():
@@ -95,9 +88,9 @@ class FirstCopy:
                 time.sleep(0)  # or a thread that waits for the lock may never get it
             if self._unsaved > _SAVE_AFTER_COPIES:
                 self._save()
-            if self._stale_bytes > _SWEEP_AFTER_BYTES:
-                self._stale_bytes = 0
-                self._sweep()
+            if has_leftovers or self._copies.bytes_since_sweep > _SWEEP_AFTER_BYTES:
+                has_leftovers = False
+                sweep()
             self._has_news = False
             if not self._closing.wait(_REST_SECONDS) and tree.notifier.is_working:
                 tree.catch_up()
@@ -108,7 +101,6 @@ class FirstCopy:
         for name, old in differences.items():
             if old and old.digest:
                 self._room += old.size
-                self._stale_bytes += old.size
             if (seen := self.tree.entries.get(name)) and not seen.is_folder:
                 self._wanted.add(name)
 
@@ -122,7 +114,7 @@ class FirstCopy:
         self._wanted.discard(name := self._in_order.pop())
         if (seen := entries.get(name)) and not seen.digest and self._fits(name, seen):
             with contextlib.suppress(OSError):
-                if copied := copy_of(self._copies, self.tree.paths.root + name, seen):
+                if copied := self._copies.keep(self.tree.paths.root + name, seen):
                     self._set_digest(name, copied)
 
     def _fits(self, name: str, seen: Seen) -> bool:

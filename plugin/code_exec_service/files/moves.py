@@ -10,7 +10,11 @@ Changed = dict[str, tuple[Seen | None, Seen | None]]
 
 
 def find_moves(changed: Changed, heard: dict[str, str]) -> dict[str, str]:
-    """The name that each arrival had before. `heard` has that for the moves that were tried."""
+    """The name that each arrival had before. `heard` has that for the moves that were tried.
+
+    They come in an order in which they could be made. Files that swap places have none, and are
+    left out.
+    """
     sources = {name: old for name, (old, _) in changed.items() if old}
     arrivals = {name: new for name, (_, new) in changed.items() if new}
     moves: dict[str, str] = {}
@@ -43,4 +47,9 @@ def find_moves(changed: Changed, heard: dict[str, str]) -> dict[str, str]:
             if not (is_gone(source) and name in arrivals):
                 break
             pair(name, source)
-    return moves
+    ordered = {}
+    for name in sorted(moves.keys() - set(moves.values())):
+        while name in moves:
+            ordered[name] = moves[name]
+            name = moves[name]
+    return ordered

@@ -1,6 +1,7 @@
 """How the journal names files, and which of them it leaves alone."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -18,6 +19,7 @@ _UNLISTED = frozenset(
         *("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", "node_modules"),
     }
 )
+_BYTECODE = re.compile(r"(^|/)__pycache__(/|$)|\.cpython-[^/]*\.pyc(\.\d+)?$")
 _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/")
 
 
@@ -51,7 +53,7 @@ class Paths:
 
     def is_heard(self, name: str) -> bool:
         """Whether a write is recorded when it is heard."""
-        if not name or f"{name}/".startswith(self._ours) or "/__pycache__/" in f"/{name}/":
+        if not name or f"{name}/".startswith(self._ours) or _BYTECODE.search(name):
             return False
         is_device = name.startswith(_SYSTEM_FOLDERS) and not name.startswith("/dev/shm/")
         return not (is_device or name.startswith("//./"))

@@ -1,6 +1,7 @@
 """Putting files in place: all of them, or none."""
 
 import contextlib
+import errno
 import hashlib
 import os
 import stat
@@ -61,7 +62,10 @@ class Placement:
             if path not in sources:
                 drafts[path] = draft = self._scratch(path, goals)
                 steps.will_draft(draft)
-                _write_draft(draft, goal, copies, path)
+                try:
+                    _write_draft(draft, goal, copies, path)
+                except OSError as error:
+                    raise OSError(error.errno, error.strerror, path) from None
                 if path in keep_times and (old := leaving.get(path)) and not os.path.islink(draft):
                     os.utime(draft, ns=(old["modified"], old["modified"]))
         for path, source in sources.items():
@@ -147,7 +151,7 @@ def _shared_ending(a: str, b: str) -> int:
 
 def _write_draft(draft: str, goal: Version, copies: Copies, path: str) -> None:
     if goal["digest"] is None or not copies.has(goal["digest"]):
-        raise FileNotFoundError(2, "there is no copy of it", path)
+        raise FileNotFoundError(errno.ENOENT, "there is no copy of it")
     if stat.S_ISLNK(goal["mode"]):
         target = os.fsdecode(copies.read(goal["digest"]))
         os.symlink(target, draft, os.path.isdir(os.path.join(os.path.dirname(path), target)))
@@ -158,7 +162,7 @@ def _write_draft(draft: str, goal: Version, copies: Copies, path: str) -> None:
             hashed.update(chunk)
             file.write(chunk)
     if hashed.hexdigest() != goal["digest"]:
-        raise OSError(5, "its copy is damaged", path)
+        raise OSError(errno.EIO, "its copy is damaged")
     os.chmod(draft, stat.S_IMODE(goal["mode"]))
 
 

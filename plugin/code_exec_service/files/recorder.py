@@ -14,8 +14,8 @@ from ..journal.entry import FileEdit
 from ..records import Untracked
 from . import audit
 from .copies import Copies
-from .first_copy import FirstCopy, copy_of
-from .moves import find_moves
+from .first_copy import FirstCopy
+from .moves import Changed, find_moves
 from .paths import SIDECARS, Paths, without_links
 from .tree import Differences
 from .versions import ART_BYTES, LARGE_BYTES, Seen, same, see, see_exactly
@@ -113,7 +113,8 @@ class FileRecorder:
     def _begin(self) -> None:
         self._state = "open"
         if self._tree and self._first_copy:
-            self._first_copy.catch_up()
+            self._tree.catch_up()
+            self._first_copy.finish()
             self._tree.listeners.append(self._on_differences)
         audit.start_hearing(self._run)
 
@@ -185,7 +186,7 @@ class FileRecorder:
         if seen.size > self._room:
             return f"one run keeps {RUN_BYTES >> 20} MB of copies at most"
         try:
-            copied = copy_of(self._copies, path, seen)
+            copied = self._copies.keep(path, seen)
         except OSError as error:
             return f"copying it failed ({error.strerror})"
         if copied is None:
@@ -198,7 +199,7 @@ class FileRecorder:
         olds = {name: self._with_digest(old) for name, old in self._old.items()}
         self._room = RUN_BYTES
         news = {name: self._read_new(name, old) for name, old in olds.items()}
-        changed: dict[str, tuple[Seen | None, Seen | None]] = {}
+        changed: Changed = {}
         untracked: list[Untracked] = []
         for name in sorted(olds):
             old, new = olds[name], news[name]
@@ -209,7 +210,10 @@ class FileRecorder:
                 untracked.append({"kind": "permissions", "what": f"{name}, {modes}"})
         moves = find_moves(changed, self._origins)
         edits: list[FileEdit] = []
-        for name, (old, new) in changed.items():
+        for name in [*(name for name in changed if name not in moves), *moves]:
+            old, new = changed[name]
+            if old is None and name not in moves and self._is_late_sidecar(name, changed):
+                continue
             edit: FileEdit = {
                 "path": name,
                 "old": old.version() if old else None,
@@ -237,7 +241,7 @@ class FileRecorder:
         limit = LARGE_BYTES if old is None or old.digest or old.is_folder else ART_BYTES
         if seen.size <= min(limit, self._room):
             with contextlib.suppress(OSError):
-                if copied := copy_of(self._copies, path, seen):
+                if copied := self._copies.keep(path, seen):
                     self._room -= seen.size
                     if self._first_copy:
                         self._first_copy.adopt(name, copied)
@@ -245,7 +249,14 @@ class FileRecorder:
                     return copied
         return seen
 
-    def _author(self, name: str, changed: dict[str, tuple[Seen | None, Seen | None]]) -> Author:
+    def _is_late_sidecar(self, name: str, changed: Changed) -> bool:
+        """The engine has just got round to a file that was there before the run."""
+        owner, suffix = os.path.splitext(name)
+        if suffix not in SIDECARS or owner in changed or self._authors[name] == "heard":
+            return False
+        return os.path.exists(self._paths.absolute(owner))
+
+    def _author(self, name: str, changed: Changed) -> Author:
         """The engine writes a sidecar, in its own time, for whoever wrote the file."""
         owner, suffix = os.path.splitext(name)
         is_sidecar = suffix in SIDECARS and owner in changed and self._authors[name] != "heard"

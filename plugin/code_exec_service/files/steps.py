@@ -6,6 +6,7 @@ deleted before `finish`: a file that goes is renamed, which needs no room on the
 """
 
 import contextlib
+import errno
 import json
 import os
 import stat
@@ -40,7 +41,7 @@ class Steps:
 
     def move(self, path: str, target: str) -> None:
         if os.path.lexists(target):
-            raise FileExistsError(17, "something else is there now", target)
+            raise FileExistsError(errno.EEXIST, "something else is there now", target)
         self._write("move", path, target, _stamp(path))
         os.rename(path, target)
 

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -65,7 +64,7 @@ class Tree:
             if not copied.matches(self.entries.get(name)):
                 return False
             self.entries[name] = copied
-            if not _is_settled(copied):
+            if not copied.is_settled():
                 self._unsettled.add(name)
             return True
 
@@ -148,16 +147,11 @@ class Tree:
         """Two writes within one tick of the disk's clock differ only in their content."""
         if name not in self._unsettled:
             return False
-        if _is_settled(old):
+        if old.is_settled():
             self._unsettled.discard(name)
         if old.digest is None or old.size > SMALL_BYTES:
             return False
         return digest_of(self.paths.root + name, old) not in (old.digest, None)
-
-
-def _is_settled(seen: Seen) -> bool:
-    tick = 50_000_000 if seen.modified % 10_000_000 else 2_000_000_000
-    return abs(time.time_ns() - max(seen.modified, seen.changed)) > tick
 
 
 def _is_foreign(folder: str, names: list[str]) -> bool:

@@ -5,6 +5,7 @@ import io
 import os
 import stat
 import sys
+import time
 from typing import BinaryIO, NamedTuple, cast
 
 from ..journal.entry import Version
@@ -44,6 +45,11 @@ class Seen(NamedTuple):
     def matches(self, other: "Seen | None") -> bool:
         """Whether nothing seems to have happened between the two."""
         return other is not None and self[:6] == other[:6]
+
+    def is_settled(self) -> bool:
+        """Whether the disk's clock has ticked since, so that another write would show."""
+        tick = 50_000_000 if self.modified % 10_000_000 else 2_000_000_000
+        return abs(time.time_ns() - max(self.modified, self.changed)) > tick
 
     def version(self) -> Version:
         return {
