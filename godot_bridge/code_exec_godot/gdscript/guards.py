@@ -12,7 +12,7 @@ from tree_sitter import Node
 
 from ..remote import STAND_INS
 from .checkpoints import OPENING, Checkpoints, closing
-from .hooks import Hooks, Wrap
+from .hooks import Hooks, Scope, Wrap
 from .text import Edit, descendants, indent_of
 
 HELPERS = ("next_frame", "progress", "screenshot", "open_scene", "play", "stop_play", "press")
@@ -249,8 +249,11 @@ class Guards:
         self._visit_all(others, context)
 
     def _hooks_in(self, context: Context) -> Hooks:
-        self._hooks.spell = lambda name: self._spelling(name, context)
-        self._hooks.class_name = context.class_name
+        self._hooks.scope = Scope(
+            context.class_name,
+            lambda name: self._spelling(name, context),
+            lambda name: name in context.names or name in self.members,
+        )
         return self._hooks
 
     def _class(self, node: Node, context: Context) -> None:

@@ -73,15 +73,21 @@ class Wrap(NamedTuple):
     closing: str
 
 
+class Scope(NamedTuple):
+    class_name: str
+    spell: Callable[[str], str | None]
+    """Gives an identifier as the script has it, or None if it stands for a call."""
+    has: Callable[[str], bool]
+    """Whether a name is that of a variable or a constant."""
+
+
 class Hooks:
     """For one file."""
 
     def __init__(self, text: Text, getters: Container[str], functions: Container[str]) -> None:
         self.held: dict[Node, Wrap] = {}
         """The arguments that must be kept for their call's hook."""
-        self.spell: Callable[[str], str | None] = lambda name: name
-        """Gives an identifier as the script has it here, or None if it stands for a call."""
-        self.class_name = ""
+        self.scope = Scope("", lambda name: name, lambda name: False)
         self._text, self._getters, self._functions = text, getters, functions
         self._first_site = (zlib.crc32(text.code.encode(errors="replace")) + 1) << 24
         self._fresh: set[str] = set()
@@ -111,6 +117,9 @@ class Hooks:
         facts = f'{site}, &"{method}"' + f", [{arguments}]" * bool(arguments)
         check = Wrap(OPENING, closing(flag)) if names_one else Wrap("", "")
         if (receiver := self._copy_chain(parts)) is None:
+            has_literal = any(node.type in _COLLECTIONS for node in given)
+            if has_literal and method in self._functions and not (uses or names_one):
+                return None  # or the literal would not take the type of the author's parameter
             ending = f", {facts}){check.closing}"
             return self._cast(parts, Wrap(f"{check.opening}__W.calling(", ending))
         if method in _CHANGE_A_COLLECTION and len(parts) > 1:
@@ -147,7 +156,7 @@ class Hooks:
         return target, Wrap(f"{shortcut}__W.write({facts}); ", "")
 
     def _unless_seen(self, value: str, site: int, is_owned: bool = False) -> str:
-        is_seen = f"is_same({value}, __seen_{self.class_name}.get({site})) or "
+        is_seen = f"is_same({value}, __seen_{self.scope.class_name}.get({site})) or "
         is_global = value[0].isupper() and value.isidentifier()
         return is_seen if is_owned or is_global else f"typeof({value}) < TYPE_OBJECT or {is_seen}"
 
@@ -175,18 +184,26 @@ class Hooks:
         return node.type in _LITERALS
 
     def _cast(self, parts: Sequence[Node], wrap: Wrap) -> Wrap:
-        first, last = parts[0], self._text.of(parts[-1])
-        kind = ""
-        if len(parts) == 1 and (first.type == "get_node" or last == "scene"):
-            kind = "Node" * (self.spell(last) is None or first.type == "get_node")
-        elif len(parts) == 1 and first.type == "parenthesized_expression":
-            inner = first.named_children[0]
-            is_cast = inner.type == "binary_operator" and inner.children[1].type == "as"
-            kind = self._text.of(inner.named_children[-1]) * is_cast
-        if kind:
+        if kind := self._evident_type(parts):
             return Wrap(f"({wrap.opening}", f"{wrap.closing} as {kind})")
         self._untyped.add(parts[-1])
         return wrap
+
+    def _evident_type(self, parts: Sequence[Node]) -> str:
+        base, last = parts[0], parts[-1]
+        text, inner = self._text.of(base), next(iter(base.named_children), base)
+        if last != base:
+            names = [*map(self._text.of, parts[:-1])]
+            is_class = all(name.isidentifier() and name[0].isupper() for name in names)
+            is_made = last.type == "attribute_call" and self._text.of(last.children[0]) == "new"
+            return ".".join(names) if is_class and is_made and not self.scope.has(text) else ""
+        if base.type == "get_node" or self.scope.spell(text) is None:
+            return "Node"
+        if base.type == "call" and not self.scope.class_name:
+            return self._return_types.get(self._text.of(inner), "")
+        is_cast = inner.type == "binary_operator" and inner.children[1].type == "as"
+        is_enclosed = base.type == "parenthesized_expression"
+        return self._text.of(inner.named_children[-1]) if is_cast and is_enclosed else ""
 
     def _argument(self, node: Node) -> str:
         if node.type == "lambda":
@@ -225,7 +242,7 @@ class Hooks:
         """The same expression again, if evaluating it does nothing."""
         kind, text = node.type, self._text.of(node)
         if kind == "identifier":
-            return None if text in self._getters else self.spell(text)
+            return None if text in self._getters else self.scope.spell(text)
         if kind in _LITERALS:
             return text
         if kind == "attribute":
@@ -253,6 +270,13 @@ class Hooks:
             return False
         is_passed_on = node.type in (*_OPERATIONS, "conditional_expression", "await_expression")
         return is_passed_on and any(map(self._is_untyped, children))
+
+    @cached_property
+    def _return_types(self) -> dict[str, str]:
+        fields = ("name", "return_type")
+        nodes = self._text.root.named_children
+        found = ([self._text.of(n.child_by_field_name(field)) for field in fields] for n in nodes)
+        return {name: kind for name, kind in found if kind not in ("void", "Variant")}
 
     @cached_property
     def _bindings(self) -> Counter[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import code_exec
+from code_exec.contract import Refusal
 from code_exec.errors import Fault, Frame
 from code_exec_service.active_run import ActiveRun
 
@@ -69,6 +70,8 @@ class Session:
     def _outcome(self, report: Report) -> Any:
         if "value" in report:
             return decode(report["value"], self._proxy)
+        if "isRefusal" in report.get("fault", {}):
+            raise Refusal("Blocked", report["fault"]["message"])
         if errors := report.get("compileErrors"):
             message = errors[0][1].removeprefix("Parse Error: ")
         else:
