@@ -54,14 +54,14 @@ def member_name(name: str) -> str:
 
 
 def static_flag(class_name: str) -> str:
-    seen = f"static var __seen_{class_name}: Dictionary = __W.seen()"
+    seen = f"static var __seen_{class_name}: Array = __W.seen()"
     return f"static var __stop_{class_name}: bool = __G.watch(); {seen}"
 
 
 class Guards:
     """Collects the edits for one file."""
 
-    def __init__(self, checkpoints: Checkpoints, has_accessors: bool, game: bool) -> None:
+    def __init__(self, checkpoints: Checkpoints, has_accessors: bool, game: bool, number: int) -> None:
         self.edits: list[Edit] = []
         self.free_names: set[str] = set()
         """Names that were used where nothing in the context declared them."""
@@ -71,7 +71,7 @@ class Guards:
         self._checked: set[Node] = set()
         self._text, self._functions = checkpoints.text, checkpoints.functions
         self._has_accessors, self._game = has_accessors, game
-        self._hooks = Hooks(self._text, checkpoints.getters, self._functions)
+        self._hooks = Hooks(self._text, checkpoints.getters, self._functions, number)
         self._packed_scenes: set[str] = set()
         self.top_level_names: Container[str] = ()
         self.members: Container[str] = ()

@@ -9,7 +9,6 @@ through a function, and is cast back where its type is plain to see.
 """
 
 import re
-import zlib
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from functools import cached_property
@@ -21,6 +20,8 @@ from tree_sitter import Node
 from .checkpoints import OPENING, PURE_FUNCTIONS, closing
 from .text import Text
 
+# Each hook has a site in hearing.gd's `seen`. Those beyond share site 0, which stays empty.
+SITES, SITES_PER_FILE = 4096, 256
 _VALUE_TYPES = re.compile(
     r"(?:Vector\d|Rect2)i?|Transform\dD|Plane|Quaternion|AABB|Basis|Projection|Color|String"
     r"|StringName|NodePath|RID|Packed\w+\dArray|Packed(?:Byte|String|Color)Array"
@@ -47,6 +48,7 @@ _CHANGE_A_COLLECTION = _words(
     """append append_array assign clear erase fill get_or_add insert merge pop_at pop_back pop_front
     push_back push_front remove_at resize reverse set shuffle sort sort_custom"""
 )
+_WRITE_ON_OTHER_TYPES = _CHANGE_A_COLLECTION | {"connect", "disconnect", "emit"}
 # On some receiver, these write a file, may be refused, or do something that stays.
 _NAME_A_SUBJECT = _words(
     """call callv call_thread_safe call_deferred_thread_group copy copy_absolute create_link
@@ -61,9 +63,10 @@ _NAME_A_SUBJECT = _words(
 )
 # And these write an object that they are given, or call a function.
 _USE_AN_ARGUMENT = _words(
-    """add_root_node all any append_from_scene bake_from_source_geometry_data class_set_property
-    commit connect filter find_custom map reduce reparent rfind_custom sort_custom tween_callback
-    tween_method tween_property"""
+    """add_root_node all any append_from_scene bake bake_from_source_geometry_data
+    bake_from_source_geometry_data_async class_set_property commit commit_to_surface
+    connect filter find_custom map reduce region_bake_navigation_mesh reparent rfind_custom
+    sort_custom tween_callback tween_method tween_property"""
 )
 _BINDING = re.compile(r"\b(?:var|for|const)\s+(\w+)|\bfunc\b([^)]*)|\b(\w+)\s*=(?!=)")
 
@@ -82,14 +85,15 @@ class Scope(NamedTuple):
 
 
 class Hooks:
-    """For one file."""
+    """For one file, which has this `number` among those of its script."""
 
-    def __init__(self, text: Text, getters: Container[str], functions: Container[str]) -> None:
+    def __init__(self, text: Text, getters: Container[str], functions: Container[str], number: int) -> None:
         self.held: dict[Node, Wrap] = {}
         """The arguments that must be kept for their call's hook."""
         self.scope = Scope("", lambda name: name, lambda name: False)
         self._text, self._getters, self._functions = text, getters, functions
-        self._first_site = (zlib.crc32(text.code.encode(errors="replace")) + 1) << 24
+        first = number * SITES_PER_FILE
+        self._sites = iter(range(first + 1, min(first + SITES_PER_FILE, SITES)))
         self._fresh: set[str] = set()
         self._untyped: set[Node | str] = set()
 
@@ -112,7 +116,7 @@ class Hooks:
         uses = method in _USE_AN_ARGUMENT and any(node.type != "lambda" for node in given)
         if method in _NEVER_WRITE or self._is_plain(parts, uses):
             return None
-        site, names_one = self._first_site + call.end_byte, method in _NAME_A_SUBJECT
+        site, names_one = next(self._sites, 0), method in _NAME_A_SUBJECT
         arguments = ", ".join(map(self._argument, given)) if uses or names_one else ""
         facts = f'{site}, &"{method}"' + f", [{arguments}]" * bool(arguments)
         check = Wrap(OPENING, closing(flag)) if names_one else Wrap("", "")
@@ -125,12 +129,17 @@ class Hooks:
         if method in _CHANGE_A_COLLECTION and len(parts) > 1:
             facts += ", []" * (not arguments) + f", {self._copy_chain(parts[:-1])}"
         hook = f"{check.opening}__W.may_call({receiver}, {facts}){check.closing}"
-        return Wrap("(", f" if {self._unless_seen(receiver, site)}{hook} else {receiver})")
+        if names_one or uses or method in _WRITE_ON_OTHER_TYPES or method.startswith("encode_"):
+            shortcut = self._unless_seen(receiver, site)
+        else:  # `==` is faster, but would compare collections by their contents
+            seen = f"__seen_{self.scope.class_name}[{site}]"
+            shortcut = f"typeof({receiver}) != TYPE_OBJECT or {seen} == {receiver} or "
+        return Wrap("(", f" if {shortcut}{hook} else {receiver})")
 
     def assignment(self, target: Node, awaits: bool) -> tuple[Node, Wrap]:
         """What goes before the target, and after one of its parts."""
         parts = _flattened(target)
-        site = self._first_site + target.end_byte
+        site = next(self._sites, 0)
         calls = [n for n, part in enumerate(parts) if part.type == "attribute_call"]
         if calls or self._copy(parts[0]) is None:
             # What a call gives is a copy or a reference, so nothing is written back through it.
@@ -156,9 +165,8 @@ class Hooks:
         return target, Wrap(f"{shortcut}__W.write({facts}); ", "")
 
     def _unless_seen(self, value: str, site: int, is_owned: bool = False) -> str:
-        is_seen = f"is_same({value}, __seen_{self.scope.class_name}.get({site})) or "
-        is_global = value[0].isupper() and value.isidentifier()
-        return is_seen if is_owned or is_global else f"typeof({value}) < TYPE_OBJECT or {is_seen}"
+        is_seen = f"is_same({value}, __seen_{self.scope.class_name}[{site}]) or "
+        return is_seen if is_owned else f"{is_seen}typeof({value}) < TYPE_OBJECT or "
 
     def _is_plain(self, parts: Sequence[Node], uses_argument: bool) -> bool:
         """Whether the receiver is surely no object, and no collection that something else has."""
@@ -210,9 +218,8 @@ class Hooks:
             return "null"  # the snippet's own, whose body has its hooks
         if (copy := self._copy(node)) is not None:
             return copy
-        site = self._first_site + node.start_byte
-        self.held[node] = Wrap(f"__W.hold({site}, ", ")")
-        return f"__W.held({site})"
+        self.held[node] = Wrap(f"__W.hold({node.start_byte}, ", ")")
+        return f"__W.held({node.start_byte})"
 
     def _keys(self, links: Sequence[Node]) -> list[str]:
         """Each name or index, with "null" for one that cannot be evaluated twice."""

@@ -65,6 +65,8 @@ class Surroundings(NamedTuple):
     """Each name's type and value, as JSON."""
     has_accessors: bool
     game: bool
+    number: int
+    """0 for the snippet, and from 1 for its includes."""
 
 
 class Part(NamedTuple):
@@ -110,7 +112,7 @@ class _Builder:
         self._file, self._around = file.draft(), around
         self._parameters = json.loads(around.parameters)
         checkpoints = Checkpoints(self._file, around.functions, around.getters)
-        self._guards = Guards(checkpoints, around.has_accessors, around.game)
+        self._guards = Guards(checkpoints, around.has_accessors, around.game, around.number)
         self._members: list[Line] = []
         self._returned: Origin | None = None
 

@@ -64,18 +64,18 @@ def build_script(
     )
     has_accessors = any(file.has_accessors for file in outlines)
 
-    def around(words: frozenset[str]) -> Surroundings:
+    def around(words: frozenset[str], number: int) -> Surroundings:
         """Only what a file mentions, so that an include's part serves many snippets."""
         mentioned: list[Any] = [words & group for group in names]
         parameters = json.dumps({name: given[name] for name in given if name in words})
-        return Surroundings._make([*mentioned, parameters, has_accessors, game])
+        return Surroundings._make([*mentioned, parameters, has_accessors, game, number])
 
-    parts = []
+    parts: list[Part] = []
     for file, own in zip(files[:-1], outlines, strict=False):
-        parts.append(_include_part(file, around(own.words)))
+        parts.append(_include_part(file, around(own.words, len(parts) + 1)))
         earlier |= own.variables
     members |= outlines[-1].variables & {name for part in parts for name in part.free_names}
-    parts.append(snippet_part(files[-1], around(outlines[-1].words), void_methods))
+    parts.append(snippet_part(files[-1], around(outlines[-1].words, 0), void_methods))
     return _join(parts, {name: given[name] for name in given if name not in declared})
 
 

@@ -32,6 +32,8 @@ const CHANGE_A_COLLECTION: Array[StringName] = [
 	&"sort",
 	&"sort_custom",
 ]
+## hooks.py has it too.
+const SITES = 4096
 const MAX_NESTING = 8
 
 # For each class that has been asked about, its const methods.
@@ -39,13 +41,15 @@ static var _const_methods: Dictionary[StringName, Dictionary] = {}
 
 ## For each site in the snippet, the last receiver that needs no more hearing there in this stretch.
 ## The snippet looks here by itself, which is several times faster than a call.
-var seen := {}
+var seen := []
 var side_effects: SideEffects
 
 var _place: Place
 # The snippet's script and its inner classes. Their code is heard line by line.
 var _own: Dictionary[Script, bool] = {}
 var _members: Dictionary[Script, Dictionary] = {}
+# For a class and a method that does nothing else, whether it writes its receiver.
+var _ordinary: Dictionary[String, bool] = {}
 # Paths and scene roots. A collection does not tell whose it is, and may be one of theirs.
 var _sources := {}
 var _unwatched_sources := []
@@ -53,12 +57,14 @@ var _unwatched_sources := []
 var _lasting := {}
 var _held := {}
 var _lock := Mutex.new()
+var _has_seen := false
 var _has_threads := false
 
 
 ## `refuse` takes the reason why a call is not made.
 func _init(place: Place, refuse: Callable) -> void:
 	_place = place
+	seen.resize(SITES)
 	side_effects = SideEffects.new(place, refuse)
 
 
@@ -79,7 +85,7 @@ func end_stretch() -> void:
 
 func close() -> void:
 	side_effects.close()
-	seen.clear()
+	seen.fill(null)
 
 
 ## Says whether the call may be made. `holder` is what the receiver was taken from.
@@ -148,9 +154,12 @@ func take_held(site: int) -> Variant:
 
 
 static func _only_reads(type: StringName, method: StringName) -> bool:
+	# A few of the singletons' setters are const.
+	if method.begins_with("set_") or method in [&"unset_environment", &"class_set_property"]:
+		return false
 	for word in GETTERS:
 		# A server's getters begin with their subject, as in `action_get_events`.
-		if method.begins_with(word) or ("_" + word) in method and not method.begins_with("set_"):
+		if method.begins_with(word) or ("_" + word) in method:
 			return true
 	while type:
 		if not _const_methods.has(type):
@@ -195,7 +204,10 @@ func _hear_object(object: Object, method: StringName, arguments: Array) -> bool:
 			return true
 		if _own.has(code) and not ClassDB.class_has_method(object.get_class(), method):
 			return _hear_own(object)
-	if method == &"new":
+	var signature := object.get_class() + "." + method
+	if method == &"new" or not script and arguments.is_empty() and _ordinary.has(signature):
+		if _ordinary.get(signature):
+			_place.watch(object)
 		return true
 	if _is_dispatch(object, method, arguments):
 		return false
@@ -205,6 +217,8 @@ func _hear_object(object: Object, method: StringName, arguments: Array) -> bool:
 		note_source(arguments[0])
 	elif method == &"get_open_scene_roots" and object.is_class("EditorInterface"):
 		object.call(method).map(note_source)
+	if (object is Node or object is Resource) and not side_effects.knows(object):
+		_ordinary[signature] = not is_read
 	if is_read or side_effects.has_refused:
 		return is_plain and arguments.is_empty()
 	if script and method in [&"set", &"set_indexed"] and _has_foreign_code(script):
@@ -421,10 +435,12 @@ func _watch(source: Variant) -> void:
 func _remember(site: int, receiver: Variant) -> void:
 	if site and not _has_threads and _place.is_in_stretch():
 		seen[site] = receiver
+		_has_seen = true
 
 
 func _forget() -> void:
-	if not _has_threads:
-		seen.clear()
+	if _has_seen:
+		_has_seen = false
+		seen.fill(null)
 	_members.clear()
 	_unwatched_sources = _sources.keys()

@@ -10,8 +10,8 @@ const META = &"code_exec_hooks"
 var hearing: Hearing
 
 
-func seen() -> Dictionary:
-	return hearing.seen if hearing else {}
+func seen() -> Array:
+	return hearing.seen if hearing else []
 
 
 func may_call(
@@ -24,7 +24,7 @@ func calling(receiver: Variant, site: int, method: StringName, arguments := []) 
 	if (
 		typeof(receiver) >= TYPE_OBJECT
 		and hearing
-		and not is_same(receiver, hearing.seen.get(site))
+		and not is_same(receiver, hearing.seen[site])
 	):
 		hearing.before_call(site, receiver, method, arguments, null)
 	return receiver
@@ -37,7 +37,7 @@ func write(target: Variant, site: int, keys: Array, holder: Variant, awaits := f
 
 
 func writing(target: Variant, site: int, keys: Array, awaits := false) -> Variant:
-	if hearing and not (target and is_same(target, hearing.seen.get(site))):
+	if hearing and not (target and is_same(target, hearing.seen[site])):
 		hearing.before_assignment(site, target, keys, null, awaits)
 	return target
 

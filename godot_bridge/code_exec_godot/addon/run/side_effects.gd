@@ -88,6 +88,11 @@ func is_plain(object: Object) -> bool:
 	return not (object is ZIPPacker or object is PCKPacker or object.is_class("EditorInterface"))
 
 
+## Whether some method of the object's class does a thing that stays.
+func knows(object: Object) -> bool:
+	return UNTRACKED.has(object.get_class())
+
+
 ## Any thread. Has the files that a call will write kept first, and says whether it may be made.
 func hear(object: Object, method: StringName, arguments: Array) -> bool:
 	if object is FileAccess:
