@@ -40,6 +40,7 @@ func spin() -> int:
 \tvar started := Time.get_ticks_usec()
 \tvar total := 0
 \tvar items := [0]
+\tvar curve := Curve.new()
 \tfor i in 1_000_000:
 \t\t%s
 \treturn Time.get_ticks_usec() - started
@@ -48,6 +49,11 @@ LOOP_BODIES = {
     "a sum": "total += i",
     "a call": "total += half(i)",
     "a call whose value is stored": "items[0] = half(i)",
+}
+HEARD_BODIES = {
+    "a getter's call": "total += curve.get_point_count()",
+    "a setter's call": "curve.set_bake_resolution(5)",
+    "an assignment to a property": "curve.bake_resolution = 5",
 }
 UNGUARDED = """var script = GDScript.new()
 script.source_code = "@tool\\n" + source
@@ -111,14 +117,15 @@ def _through_mcp(editor, focus, kind):
 
 
 def _guards(editor):
-    for name, body in LOOP_BODIES.items():
+    for name, body in (LOOP_BODIES | HEARD_BODIES).items():
         source = LOOP % body
         guarded = partial(editor.value, f"{source}spin()")
         bare = partial(editor.value, UNGUARDED, parameters={"source": source})
         pairs = [(guarded(), bare()) for _ in range(9)]
         ours, theirs = (statistics.median(times) / 1000 for times in zip(*pairs, strict=True))
         path = f"a guarded loop of a million passes, each {name}"
-        yield Row(path, ours, "ms", theirs, "unguarded", ratio_at_most=2)
+        limit = {"ratio_at_most": 2} if name in LOOP_BODIES else {"at_most": 300}
+        yield Row(path, ours, "ms", theirs, "unguarded", **limit)
 
 
 def _memory(editor):

@@ -27,7 +27,10 @@ THEME = """[gd_resource type="Theme" format=3]
 [resource]
 Panel/styles/panel = SubResource("box")
 """
-STATE = "var m = load(path)\nvar_to_str([m.roughness, m.albedo_color, m.get_meta('items'), m.get_meta('table')])"
+STATE = (
+    "var m = load(path)\n"
+    "var_to_str([m.roughness, m.albedo_color, m.get_meta('items'), m.get_meta('table')])"
+)
 _numbers = itertools.count()
 
 
@@ -92,10 +95,12 @@ def check_rolled_back(editor, language, code, path, state):
         "var items = preload(PATH).get_meta('items')\nitems[0] = 2",
         "var table = ResourceLoader.load(path).get_meta('table')\ntable.a[0] += 1",
         "load(path).get_meta('table').a.clear()",
-        "class A:\n\tvar m\n\tfunc go(): m.roughness = 0.25\nvar a = A.new()\na.m = load(path)\na.go()",
+        "class A:\n\tvar m\n\tfunc go(): m.roughness = 0.25\nvar a = A.new()\n"
+        "a.m = load(path)\na.go()",
         "static func go(m): m.roughness = 0.25\ngo(load(path))",
         "var m = load(path)\nfor i in 3:\n\tm.roughness = 1 - i * 0.25\n\tawait next_frame()",
-        "func late():\n\tawait next_frame()\n\treturn 0.25\nvar m = load(path)\nm.roughness = await late()",
+        "func late():\n\tawait next_frame()\n\treturn 0.25\nvar m = load(path)\n"
+        "m.roughness = await late()",
         "scene.create_tween().tween_property(load(path), 'roughness', 0.25, 60)",
         "ClassDB.class_set_property(load(path), 'roughness', 0.25)",
         "var history = EditorInterface.get_editor_undo_redo()\nhistory.create_action('A')\n"
@@ -153,6 +158,7 @@ def test_an_edit_in_another_tab(editor, language, code):
         "var card = $Card\ncard.front()",
         "scene.get_children().front().front()",
         "$Card.depth = 2",
+        "var cards = [Node3D.new(), $Card]\nfor c in cards: c.set('depth', 2)\ncards[0].free()",
         "scene.propagate_call('front')",
         "scene.renamed.connect($Card.front, CONNECT_ONE_SHOT)\nscene.renamed.emit()",
     )
@@ -211,7 +217,10 @@ class TestAFileOutsideTheProject:
 
 @pytest.mark.parametrize("path", ["user://heard.txt", "heard.txt", "res://a/../heard_too.txt"])
 def test_a_file_that_is_left_open_is_complete_when_the_run_ends(editor, path):
-    code = "var f = FileAccess.open(path, FileAccess.WRITE)\nf.store_string('a')\nEngine.set_meta('f', f)"
+    code = (
+        "var f = FileAccess.open(path, FileAccess.WRITE)\nf.store_string('a')\n"
+        "Engine.set_meta('f', f)"
+    )
     (change,) = editor.run(code, parameters={"path": path})["changes"]["files"]
     assert (editor.project / change["path"]).read_text() == "a"
     assert change.get("heard", True)
@@ -219,9 +228,21 @@ def test_a_file_that_is_left_open_is_complete_when_the_run_ends(editor, path):
     assert not (editor.project / change["path"]).exists()
 
 
+def test_each_pass_of_a_loop_has_its_file_kept(editor, tmp_path):
+    files = [tmp_path / name for name in "abc"]
+    for file in files:
+        file.write_text("old")
+    code = "var config := ConfigFile.new()\nfor path in paths: config.save(path)"
+    editor.run(code, parameters={"paths": [*map(str, files)]}, rollback=True)
+    assert [file.read_text() for file in files] == ["old"] * 3
+
+
 def test_an_edit_after_a_save_is_told_from_the_saved_one(editor, new_file):
     path = new_file(".tres", MATERIAL)
-    code = "var m = load(path)\nfor r in [0.5, 0.25]:\n\tm.roughness = r\n\tif r > 0.3: ResourceSaver.save(m)"
+    code = (
+        "var m = load(path)\nfor r in [0.5, 0.25]:\n\tm.roughness = r\n"
+        "\tif r > 0.3: ResourceSaver.save(m)"
+    )
     editor.run(code, parameters={"path": path}, rollback=True)
     assert editor.value(f"load('{path}').roughness") == 1
     assert (editor.project / path.removeprefix("res://")).read_text() == MATERIAL
@@ -263,20 +284,24 @@ def test_untracked_names_only_what_the_run_did(editor, language, code, kinds):
         ("class A:\n\tclass B:\n\t\tvar n := 1\nvar b := A.B.new()\nb.n", 1),
         ("class A:\n\tvar all: Array[int]\nvar a := A.new()\na.all = [1]\na.all", [1]),
         (
-            "class A:\n\tvar all: Array[int]\nfunc make() -> A: return A.new()\nmake().all = [1]\n1",
+            "class A:\n\tvar all: Array[int]\nfunc make() -> A: return A.new()\n"
+            "make().all = [1]\n1",
             1,
         ),
         ("class A:\n\tfunc f(all: Array[int]): return all\nA.new().f([1])", [1]),
         (
-            "class A:\n\tfunc f(all: Array[int]): return all\nfunc a() -> A: return A.new()\na().f([1])",
+            "class A:\n\tfunc f(all: Array[int]): return all\nfunc a() -> A: return A.new()\n"
+            "a().f([1])",
             [1],
         ),
         (
-            "var n = 0\nfunc next():\n\tn += 1\n\treturn n - 1\nvar a = [[0]]\na[next()][0] = 5\n[n, a]",
+            "var n = 0\nfunc next():\n\tn += 1\n\treturn n - 1\nvar a = [[0]]\na[next()][0] = 5\n"
+            "[n, a]",
             [1, [[5]]],
         ),
         (
-            "var script := GDScript.new()\nfunc f(): script.source_code = 'a'\nf()\nscript.source_code",
+            "var script := GDScript.new()\nfunc f(): script.source_code = 'a'\nf()\n"
+            "script.source_code",
             "a",
         ),
         ("var d := {}\nd.a = {}\nd.a.b = 1\nd", {"a": {"b": 1}}),

@@ -46,6 +46,7 @@ class Context:
     flag: str = MEMBER_FLAG
     class_name: str = ""
     returns: str = ""
+    repeats: bool = False
 
 
 def member_name(name: str) -> str:
@@ -53,15 +54,18 @@ def member_name(name: str) -> str:
     return "script_" if name == "script" else name
 
 
-def static_flag(class_name: str) -> str:
-    seen = f"static var __seen_{class_name}: Array = __W.seen()"
-    return f"static var __stop_{class_name}: bool = __G.watch(); {seen}"
+def statics(class_name: str, has_sites: bool = True) -> str:
+    """A class's own flag, and its way to the receivers that need no more hearing."""
+    seen = f"; static var __seen_{class_name}: Array = __W.seen()" * has_sites
+    return f"static var __stop_{class_name}: bool = __G.watch(){seen}"
 
 
 class Guards:
     """Collects the edits for one file."""
 
-    def __init__(self, checkpoints: Checkpoints, has_accessors: bool, game: bool, number: int) -> None:
+    def __init__(
+        self, checkpoints: Checkpoints, hooks: Hooks, has_accessors: bool, game: bool
+    ) -> None:
         self.edits: list[Edit] = []
         self.free_names: set[str] = set()
         """Names that were used where nothing in the context declared them."""
@@ -71,7 +75,7 @@ class Guards:
         self._checked: set[Node] = set()
         self._text, self._functions = checkpoints.text, checkpoints.functions
         self._has_accessors, self._game = has_accessors, game
-        self._hooks = Hooks(self._text, checkpoints.getters, self._functions, number)
+        self._hooks = hooks
         self._packed_scenes: set[str] = set()
         self.top_level_names: Container[str] = ()
         self.members: Container[str] = ()
@@ -186,6 +190,7 @@ class Guards:
     def _loop_or_pattern(self, node: Node, context: Context) -> None:
         *header, body = node.named_children
         names = set(context.names)
+        context = replace(context, repeats=context.repeats or node.type != "pattern_section")
         if node.type == "for_statement":
             names.add(self._text.of(header.pop(0)))
         elif node.type == "pattern_section":
@@ -206,7 +211,8 @@ class Guards:
         if (body := node.child_by_field_name("body")) is None:
             return
         returns = self._text.of(node.child_by_field_name("return_type")) or returns
-        context = replace(static if _is_static(node) else context, names=names, returns=returns)
+        context = static if _is_static(node) else context
+        context = replace(context, names=names, returns=returns, repeats=True)
         callees = set(re.findall(r"(\w+)\s*\(", self._text.of(body)))
         may_recurse = any(name in self._functions or name in ("call", "new") for name in callees)
         # In brackets, a lambda that now takes several lines ends where its one line did.
@@ -251,6 +257,7 @@ class Guards:
     def _hooks_in(self, context: Context) -> Hooks:
         self._hooks.scope = Scope(
             context.class_name,
+            context.repeats,
             lambda name: self._spelling(name, context),
             lambda name: name in context.names or name in self.members,
         )
@@ -266,10 +273,10 @@ class Guards:
         margin = "\n" + " " * context.indent
         if members[0].type == "extends_statement":
             self.lead_in(members[0], context, None)
-            self.insert(members[0].end_byte, margin + static_flag(name))
+            self.insert(members[0].end_byte, margin + statics(name))
         else:
             is_inline = bool(self._text.line_before(members[0].start_byte).strip())
-            self.insert(members[0].start_byte, margin * is_inline + static_flag(name) + margin)
+            self.insert(members[0].start_byte, margin * is_inline + statics(name) + margin)
         self._visit_all(members, context)
 
     def _identifier(self, node: Node, context: Context) -> None:

@@ -17,8 +17,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from .checkpoints import OPENING, PURE_FUNCTIONS, closing
-from .text import Text
+from .checkpoints import OPENING, PURE_FUNCTIONS, Checkpoints, closing
 
 # Each hook has a site in hearing.gd's `seen`. Those beyond share site 0, which stays empty.
 SITES, SITES_PER_FILE = 4096, 256
@@ -78,6 +77,8 @@ class Wrap(NamedTuple):
 
 class Scope(NamedTuple):
     class_name: str
+    repeats: bool
+    """In a loop or a function. Elsewhere a hook is not worth the time to compile its shortcut."""
     spell: Callable[[str], str | None]
     """Gives an identifier as the script has it, or None if it stands for a call."""
     has: Callable[[str], bool]
@@ -85,13 +86,14 @@ class Scope(NamedTuple):
 
 
 class Hooks:
-    """For one file, which has this `number` among those of its script."""
+    """For one file, which has this `number` among those of its script. `classes` are native."""
 
-    def __init__(self, text: Text, getters: Container[str], functions: Container[str], number: int) -> None:
+    def __init__(self, checkpoints: Checkpoints, classes: Container[str], number: int) -> None:
         self.held: dict[Node, Wrap] = {}
         """The arguments that must be kept for their call's hook."""
-        self.scope = Scope("", lambda name: name, lambda name: False)
-        self._text, self._getters, self._functions = text, getters, functions
+        self.scope = Scope("", False, lambda name: name, lambda name: False)
+        self._text, self._classes = checkpoints.text, classes
+        self._getters, self._functions = checkpoints.getters, checkpoints.functions
         first = number * SITES_PER_FILE
         self._sites = iter(range(first + 1, min(first + SITES_PER_FILE, SITES)))
         self._fresh: set[str] = set()
@@ -116,7 +118,9 @@ class Hooks:
         uses = method in _USE_AN_ARGUMENT and any(node.type != "lambda" for node in given)
         if method in _NEVER_WRITE or self._is_plain(parts, uses):
             return None
-        site, names_one = next(self._sites, 0), method in _NAME_A_SUBJECT
+        if method == "new" and self._text.of(parts[-1]) in self._classes:
+            return None
+        site, names_one = self._site(), method in _NAME_A_SUBJECT
         arguments = ", ".join(map(self._argument, given)) if uses or names_one else ""
         facts = f'{site}, &"{method}"' + f", [{arguments}]" * bool(arguments)
         check = Wrap(OPENING, closing(flag)) if names_one else Wrap("", "")
@@ -129,7 +133,7 @@ class Hooks:
         if method in _CHANGE_A_COLLECTION and len(parts) > 1:
             facts += ", []" * (not arguments) + f", {self._copy_chain(parts[:-1])}"
         hook = f"{check.opening}__W.may_call({receiver}, {facts}){check.closing}"
-        if names_one or uses or method in _WRITE_ON_OTHER_TYPES or method.startswith("encode_"):
+        if not site or names_one or uses or method in _WRITE_ON_OTHER_TYPES or "encode_" in method:
             shortcut = self._unless_seen(receiver, site)
         else:  # `==` is faster, but would compare collections by their contents
             seen = f"__seen_{self.scope.class_name}[{site}]"
@@ -139,7 +143,7 @@ class Hooks:
     def assignment(self, target: Node, awaits: bool) -> tuple[Node, Wrap]:
         """What goes before the target, and after one of its parts."""
         parts = _flattened(target)
-        site = next(self._sites, 0)
+        site = self._site()
         calls = [n for n, part in enumerate(parts) if part.type == "attribute_call"]
         if calls or self._copy(parts[0]) is None:
             # What a call gives is a copy or a reference, so nothing is written back through it.
@@ -164,7 +168,12 @@ class Hooks:
         shortcut = self._unless_seen(paths[0], site, is_owned=holder != "null")
         return target, Wrap(f"{shortcut}__W.write({facts}); ", "")
 
+    def _site(self) -> int:
+        return next(self._sites, 0) if self.scope.repeats else 0
+
     def _unless_seen(self, value: str, site: int, is_owned: bool = False) -> str:
+        if not site:
+            return ""
         is_seen = f"is_same({value}, __seen_{self.scope.class_name}[{site}]) or "
         return is_seen if is_owned else f"{is_seen}typeof({value}) < TYPE_OBJECT or "
 

@@ -23,10 +23,11 @@ class GDScriptLanguage(Language):
 
     def __init__(self, engine: Engine, api: GodotApi) -> None:
         self._engine, self._api = engine, api
+        self._classes = frozenset(engine.link.facts.get("classes", ()))
 
     def prepare(self, request: Request, includes: tuple[SourceFile, ...]) -> Program:
         try:
-            snippet = Snippet(request, includes, self._engine.void_methods)
+            snippet = Snippet(request, includes, self._classes, self._engine.void_methods)
         except RecursionError:
             too_deep: Diagnostic = {
                 "file": SNIPPET_NAME,

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from ..remote import linked
 from .checkpoints import Checkpoints
 from .guards import DECLARATIONS, MEMBER_FLAG, VARIABLES, Context, Guards, member_name
+from .hooks import Hooks
 from .parameters import literal, obvious_type
 from .text import Edit, Line, Origin, Strings, Text, descendants
 
@@ -61,6 +62,8 @@ class Surroundings(NamedTuple):
     """The variables that other files share."""
     earlier: frozenset[str]
     """The variables that have their values before the file's statements run."""
+    classes: frozenset[str]
+    """The engine's."""
     parameters: str
     """Each name's type and value, as JSON."""
     has_accessors: bool
@@ -112,7 +115,8 @@ class _Builder:
         self._file, self._around = file.draft(), around
         self._parameters = json.loads(around.parameters)
         checkpoints = Checkpoints(self._file, around.functions, around.getters)
-        self._guards = Guards(checkpoints, around.has_accessors, around.game, around.number)
+        hooks = Hooks(checkpoints, around.classes, around.number)
+        self._guards = Guards(checkpoints, hooks, around.has_accessors, around.game)
         self._members: list[Line] = []
         self._returned: Origin | None = None
 

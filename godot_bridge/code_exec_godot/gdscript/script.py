@@ -15,7 +15,7 @@ from code_exec.request import Request
 
 from ..reference import KEYWORDS
 from ..remote import SCRIPT_HEADER
-from .guards import MEMBER_FLAG, member_name, static_flag
+from .guards import MEMBER_FLAG, member_name, statics
 from .parameters import literal
 from .part import Part, Surroundings, finished, include_part, outline, snippet_part, unguarded_part
 from .text import KEPT_INCLUDES, Line, Origin, Strings, Text
@@ -43,7 +43,11 @@ class Script:
 
 
 def build_script(
-    files: Sequence[Text], request: Request, game: bool, void_methods: Container[str] | None
+    files: Sequence[Text],
+    request: Request,
+    game: bool,
+    classes: frozenset[str],
+    void_methods: Container[str] | None,
 ) -> Script:
     """The snippet is the last file. Without `void_methods` it returns no last expression."""
     outlines = [*map(_include_outline, files[:-1]), outline(files[-1])]
@@ -61,6 +65,7 @@ def build_script(
         set[str]().union(*(file.getters for file in outlines)),
         members,
         earlier,
+        classes,
     )
     has_accessors = any(file.has_accessors for file in outlines)
 
@@ -85,7 +90,8 @@ def build_unguarded(files: Sequence[Text]) -> Script:
 
 
 def _join(parts: list[Part], parameters: dict[str, tuple[str, object]]) -> Script:
-    header = [SCRIPT_HEADER, static_flag(""), f"var {MEMBER_FLAG}: bool = __G.watch(self)"]
+    has_sites = any("__seen_[" in line.text for p in parts for line in p.declarations + p.body)
+    header = [SCRIPT_HEADER, statics("", has_sites), f"var {MEMBER_FLAG}: bool = __G.watch(self)"]
     strings = Strings()
     for name, (kind, value) in parameters.items():
         if name in KEYWORDS:

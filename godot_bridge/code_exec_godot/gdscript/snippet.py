@@ -24,14 +24,18 @@ _include_text = functools.lru_cache(KEPT_INCLUDES)(Text)
 
 class Snippet:
     def __init__(
-        self, request: Request, includes: tuple[SourceFile, ...], void_methods: Container[str]
+        self,
+        request: Request,
+        includes: tuple[SourceFile, ...],
+        classes: frozenset[str],
+        void_methods: Container[str],
     ) -> None:
         sources = {file.name: file.text for file in includes}
         self.files = [_include_text(name, text) for name, text in sources.items()]
         self.files.append(Text(SNIPPET_NAME, request.code))
         self.unparsed = next(filter(None, map(_first_error, self.files)), None)
         """Where the parser gave up. Godot then gets the code only to say what is wrong."""
-        self._request, self._void_methods = request, void_methods
+        self._request, self._classes, self._void_methods = request, classes, void_methods
         try:
             self.script = build_unguarded(self.files) if self.unparsed else self.rebuilt()
         except Unreadable as unreadable:
@@ -40,7 +44,7 @@ class Snippet:
 
     def rebuilt(self, game: bool = False, returns_last: bool = True) -> Script:
         void_methods = self._void_methods if returns_last else None
-        return build_script(self.files, self._request, game, void_methods)
+        return build_script(self.files, self._request, game, self._classes, void_methods)
 
     def frames(self, script: Script, frames: Iterable[EngineFrame]) -> list[Frame]:
         """Outermost first, where the engine has the innermost first."""

@@ -51,6 +51,7 @@ func on_hello(_params: Dictionary) -> Dictionary:
 		"executable": OS.get_executable_path(),
 		"display": DisplayServer.get_name(),
 		"uptime": Time.get_ticks_msec() / 1000.0,
+		"classes": ClassDB.get_class_list(),
 		"voidMethods": ClassInfo.void_methods(),
 	}
 

@@ -230,7 +230,8 @@ func _hear_object(object: Object, method: StringName, arguments: Array) -> bool:
 	if object == ResourceSaver or object.is_class("EditorInterface"):
 		# After a save or a change of scene, the next write must be heard again.
 		_forget()
-	return _hear_arguments(arguments) and is_plain
+	_hear_arguments(arguments)
+	return is_plain and arguments.is_empty()
 
 
 # Hears the methods that run others, and says whether this is one.
@@ -286,9 +287,12 @@ func _hear_group(tree: SceneTree, method: StringName, arguments: Array) -> void:
 			_hear_object(node, arguments[1], arguments.slice(2))
 
 
-# In a class that extends a node or a resource, `position = ...` names no receiver.
+# In a class of the snippet's, `position = ...` or an inherited method names no receiver.
 func _hear_own(object: Object) -> bool:
-	if _own.has(object.get_script()) and (object is Node or object is Resource):
+	var script: Script = object.get_script()
+	if _own.has(script) and _foreign_base(script):
+		_place.watch_widely()
+	if _own.has(script) and (object is Node or object is Resource):
 		_lasting[object] = true
 		_place.watch(object)
 	return true
@@ -392,8 +396,7 @@ func _objects_in(value: Variant, depth := 0) -> Dictionary:
 
 # Whether a script that is not the snippet's has this method or property.
 func _is_foreign(script: Script, member: StringName) -> bool:
-	while _own.has(script):
-		script = script.get_base_script()
+	script = _foreign_base(script)
 	if script and not _members.has(script):
 		_members[script] = {}
 		for info in script.get_script_method_list() + script.get_script_property_list():
@@ -403,9 +406,15 @@ func _is_foreign(script: Script, member: StringName) -> bool:
 
 # The setters of a script that is no tool do not run in the editor.
 func _has_foreign_code(script: Script) -> bool:
+	script = _foreign_base(script)
+	return script != null and script.is_tool()
+
+
+# The script itself, or the first that it extends, which is not the snippet's.
+func _foreign_base(script: Script) -> Script:
 	while _own.has(script):
 		script = script.get_base_script()
-	return script != null and script.is_tool()
+	return script
 
 
 func _is_ours(connection: Dictionary) -> bool:

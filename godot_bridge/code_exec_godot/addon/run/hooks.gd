@@ -21,11 +21,7 @@ func may_call(
 
 
 func calling(receiver: Variant, site: int, method: StringName, arguments := []) -> Variant:
-	if (
-		typeof(receiver) >= TYPE_OBJECT
-		and hearing
-		and not is_same(receiver, hearing.seen[site])
-	):
+	if typeof(receiver) >= TYPE_OBJECT and hearing and not is_same(receiver, hearing.seen[site]):
 		hearing.before_call(site, receiver, method, arguments, null)
 	return receiver
 
