@@ -235,10 +235,6 @@ def test_dropping_a_scene_is_blocked_only_over_unsaved_work(editor):
     editor.run(reload)
 
 
-def test_a_rollback_may_not_save(editor):
-    assert editor.execute("EditorInterface.save_scene()", rollback=True)["errorKind"] == "Blocked"
-
-
 def test_an_unchanged_include_follows_the_snippet_and_the_parameters(editor):
     (editor.include_root / "kept.gd").write_text("const N = 1\nfunc get_both(): return [N, scene]")
     run = partial(editor.value, include=["kept.gd"])

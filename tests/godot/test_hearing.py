@@ -181,7 +181,7 @@ def test_a_tool_scripts_write_that_looks_like_a_read(editor, card, language, cod
         "DirAccess.open(path.get_base_dir()).remove(path.get_file())",
         "Image.create(1, 1, false, Image.FORMAT_L8).save_png(path)",
         "ConfigFile.new().call('save', path)",
-        "ConfigFile.new().save.bind(path).call()",
+        "var config := ConfigFile.new()\nconfig.save.bind(path).call()",
         "ResourceSaver.save(Resource.new(), path)",
         "var zip := ZIPPacker.new()\nzip.open(path)\nzip.close()",
     )
@@ -209,7 +209,7 @@ class TestAFileOutsideTheProject:
         if "rename" in code:  # it can be moved back
             editor.agent.call("undo")
         else:
-            assert record["errorKind"] == "Blocked"
+            assert record["errorKind"] == "Blocked", record["error"]
             assert "line 2" in record["error"] or "line 3" in record["error"]
             assert "after" not in [entry["message"] for entry in record["logs"]]
         assert file.stat().st_size == LARGE_BYTES + 1
