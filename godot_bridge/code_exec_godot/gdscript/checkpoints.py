@@ -54,7 +54,8 @@ class Checkpoints:
         for node, is_passed_on in parts if effects else ():
             whole = node.parent if node.parent and node.parent.type == "attribute" else node
             is_last = node.end_byte == whole.end_byte
-            if is_last and _must_stand_bare(whole):
+            # In `vector.x = 1`, the value must go back through the variable's setter.
+            if (is_last or node.type == "identifier") and _must_stand_bare(whole):
                 continue
             if self._may_fail(node, is_last and is_passed_on) and not all(
                 effect.type in _CALLS and whole.start_byte < effect.end_byte <= node.end_byte

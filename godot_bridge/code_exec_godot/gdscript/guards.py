@@ -197,6 +197,8 @@ class Guards:
             names.update(re.findall(r"\bvar\s+(\w+)", "\n".join(map(self._text.of, header))))
             context = replace(context, names=names)
         self._visit_all(header, context)
+        if node.type == "for_statement" and len(header) == 1:  # its variable has no type given
+            self._hooks.loses_type(self._text.of(node.named_children[0]), header[0])
         is_loop = node.type != "pattern_section"
         self._block(body, replace(context, names=names), context.flag if is_loop else None)
 

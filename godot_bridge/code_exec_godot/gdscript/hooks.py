@@ -67,6 +67,7 @@ _USE_AN_ARGUMENT = _words(
     connect filter find_custom map reduce region_bake_navigation_mesh reparent rfind_custom
     sort_custom tween_callback tween_method tween_property"""
 )
+_PRELOAD = re.compile(r'preload\("\d+"\)')
 _BINDING = re.compile(r"\b(?:var|for|const)\s+(\w+)|\bfunc\b([^)]*)|\b(\w+)\s*=(?!=)")
 
 
@@ -121,12 +122,14 @@ class Hooks:
         if method == "new" and self._text.of(parts[-1]) in self._classes:
             return None
         site, names_one = self._site(), method in _NAME_A_SUBJECT
-        arguments = ", ".join(map(self._argument, given)) if uses or names_one else ""
+        arguments = (
+            ", ".join(self._argument(node, method) for node in given) if uses or names_one else ""
+        )
         facts = f'{site}, &"{method}"' + f", [{arguments}]" * bool(arguments)
         check = Wrap(OPENING, closing(flag)) if names_one else Wrap("", "")
         if (receiver := self._copy_chain(parts)) is None:
             has_literal = any(node.type in _COLLECTIONS for node in given)
-            if has_literal and method in self._functions and not (uses or names_one):
+            if has_literal and method in self._functions and method != "callv":
                 return None  # or the literal would not take the type of the author's parameter
             ending = f", {facts}){check.closing}"
             return self._cast(parts, Wrap(f"{check.opening}__W.calling(", ending))
@@ -222,9 +225,11 @@ class Hooks:
         is_enclosed = base.type == "parenthesized_expression"
         return self._text.of(inner.named_children[-1]) if is_cast and is_enclosed else ""
 
-    def _argument(self, node: Node) -> str:
+    def _argument(self, node: Node, method: str) -> str:
         if node.type == "lambda":
             return "null"  # the snippet's own, whose body has its hooks
+        if node.type in _COLLECTIONS and method != "callv":
+            return "null"  # it must stand bare to take the type of its parameter
         if (copy := self._copy(node)) is not None:
             return copy
         self.held[node] = Wrap(f"__W.hold({node.start_byte}, ", ")")
@@ -259,7 +264,7 @@ class Hooks:
         kind, text = node.type, self._text.of(node)
         if kind == "identifier":
             return None if text in self._getters else self.scope.spell(text)
-        if kind in _LITERALS:
+        if kind in _LITERALS or _PRELOAD.fullmatch(text):
             return text
         if kind == "attribute":
             return self._copy_chain(node.named_children)
