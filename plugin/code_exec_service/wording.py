@@ -1,11 +1,14 @@
 """Changes and their undoing in a designer's words, alike in the CLI, MCP and the panel."""
 
 import json
+import operator
 from collections.abc import Sequence
+from itertools import takewhile
 
 from .records import FileChange, Reversed, preview
 
 MAX_VALUE_CHARS = 200
+MAX_ITEMS = 12
 MAX_NAMED_RUNS = 10
 _COMPONENTS = ("xy", "xyz", "xyzw", "rgb", "rgba", ("pitch", "yaw", "roll"))
 
@@ -17,8 +20,12 @@ def counted(count: int, noun: str) -> str:
 def old_and_new(old: object, new: object) -> tuple[str, str]:
     """Two values, rounded no further than still tells them apart.
 
-    `{"x": 1.0, "y": 0.30000001}` reads `(1, 0.3)`.
+    `{"x": 1.0, "y": 0.30000001}` reads `(1, 0.3)`. Long lists start where they differ.
     """
+    if isinstance(old, list) and isinstance(new, list):
+        alike = sum(takewhile(bool, map(operator.eq, old, new)))
+        if alike > MAX_ITEMS // 2:
+            old, new = ([f"{alike:,} unchanged", *items[alike:]] for items in (old, new))
     for digits in (6, 9, 17):
         before, after = _value_text(old, digits), _value_text(new, digits)
         if before != after:
@@ -71,7 +78,9 @@ def _value_text(value: object, digits: int) -> str:
             is_plain = value and value == value.strip() and value.isprintable()
             return value if is_plain else json.dumps(value, ensure_ascii=False)
         case list():
-            return f"[{', '.join(_value_text(item, digits) for item in value)}]"
+            items = [_value_text(item, digits) for item in value[:MAX_ITEMS]]
+            more = [f"{len(value) - MAX_ITEMS:,} more"] if len(value) > MAX_ITEMS else []
+            return f"[{', '.join(items + more)}]"
         case dict():
             for names in _COMPONENTS:
                 if value.keys() == set(names):

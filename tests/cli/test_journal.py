@@ -41,6 +41,9 @@ def test_a_report_has_numbers_that_a_designer_reads(toy):
     moved = cli("execute", "editor.actors.update(a={'x': 1.0, 'y': 2, 'z': -0.0}, b=1.0000001)")
     assert "~ a position: (0, 0.3, 10000000) -> (1, 2, 0)  in " in moved.stderr
     assert "~ b position: 1 -> 1.0000001  in " in moved.stderr
+    cli("execute", "editor.actors['a'] = [0] * 99")
+    longer = cli("execute", "editor.actors['a'] = [0] * 98 + [1, 2]")
+    assert "[98 unchanged, 0] -> [98 unchanged, 1, 2]" in longer.stderr
 
 
 def test_many_objects_hide_no_file(toy, project):

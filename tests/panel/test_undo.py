@@ -2,7 +2,6 @@
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
 from code_exec_ui.models.outcomes import marks_of
@@ -18,9 +17,14 @@ def writing(file, text):
     return f"pathlib.Path({str(file)!r}).write_text({text!r})\nNone"
 
 
+def row_named(designer, text):
+    anywhere = Qt.MatchFlag.MatchStartsWith | Qt.MatchFlag.MatchRecursive
+    [item] = until(lambda: designer.result.changes.tree.findItems(text, anywhere))
+    return item
+
+
 def place_of(designer, text):
-    tree = designer.result.changes.tree
-    [item] = tree.findItems(text, Qt.MatchFlag.MatchStartsWith | Qt.MatchFlag.MatchRecursive)
+    tree, item = designer.result.changes.tree, row_named(designer, text)
     tree.scrollToItem(item)
     return tree, tree.visualItemRect(item).center()
 
@@ -163,12 +167,9 @@ def test_a_file_has_a_coloured_diff_and_its_own_undo(host, open_panel, project):
     (file := project / "b.txt").write_text("<i>old</i>\n")
     host.execute(f"{writing(project / 'a.txt', 'a')}\n{writing(file, '<i>new</i>')}")
     designer.ended(0)
-    diff = designer.result.changes.diff
+    for line, shade in (("-<i>old</i>", "bad"), ("+<i>new</i>", "good")):
+        assert row_named(designer, line).foreground(0).color() == color(shade)
     click(*place_of(designer, "b.txt (changed)"))
-    until(lambda: "+<i>new</i>" in diff.toPlainText())
-    for line, shade in (("-<i>old", "bad"), ("+<i>new", "good")):
-        cursor = QTextCursor(diff.document().find(line))
-        assert cursor.charFormat().foreground().color() == color(shade)
     press(designer.result, "Undo this file")
     until(lambda: file.read_text() == "<i>old</i>\n")
     assert (project / "a.txt").exists()

@@ -10,9 +10,10 @@ from code_exec_service.wording import file_caveats, file_name, old_and_new
 from .results import Node, branches, one_line
 
 _TONES = {"added": "good", "removed": "bad", "changed": "refused", "moved": "refused"}
+_DIFF_TONES = {"+": "good", "-": "bad", "@": "muted"}
 
 
-def change_nodes(changes: Changes) -> list[Node]:
+def change_nodes(changes: Changes, diffs: Mapping[str, str]) -> list[Node]:
     groups: list[Callable[[], Node]] = []
     if untracked := changes.get("untracked"):
         groups.append(partial(_group, "Cannot be taken back", untracked, _untracked_node))
@@ -20,7 +21,7 @@ def change_nodes(changes: Changes) -> list[Node]:
         groups += [partial(_item_group, kind, *each) for each in _by(items, "file").items()]
     groups += [partial(_change_group, *each) for each in _by(changes["changed"], "file").items()]
     if files := changes.get("files"):
-        groups.append(partial(_group, "Files", files, _file_node))
+        groups.append(partial(_group, "Files", files, partial(_file_node, diffs)))
     if settings := changes.get("settings"):
         groups.append(partial(_group, "Settings", settings, _setting_node))
     lists: Mapping[str, Any] = changes
@@ -68,12 +69,21 @@ def _property_node(change: Change) -> Node:
     return Node(cells, value=change, path=change["path"], file=change.get("file", ""))
 
 
-def _file_node(file: FileChange) -> Node:
-    path = file["path"]
-    caveats = [Node((text,), value=text, tone="bad", file=path) for text in file_caveats(file)]
-    cells = (one_line(f"{file_name(file)} ({file['change']})"),)
-    children = caveats.copy if caveats else None
-    return Node(cells, children, path, tone=_TONES[file["change"]], file=path)
+def _file_node(diffs: Mapping[str, str], file: FileChange) -> Node:
+    path, caveats = file["path"], file_caveats(file)
+    diff = diffs.get(path, "")
+
+    def line_node(line: str) -> Node:
+        text = one_line(line.removesuffix("\r")).expandtabs(4)
+        return Node((text,), None, diff, "", _DIFF_TONES.get(line[:1], ""), path, is_code=True)
+
+    def children() -> list[Node]:
+        lines = diff.removesuffix("\n").split("\n")[2:]  # the first two repeat the file's name
+        warnings = [Node((text,), value=text, tone="bad", file=path) for text in caveats]
+        return warnings + branches(lines, line_node)
+
+    cells, tone = (one_line(f"{file_name(file)} ({file['change']})"),), _TONES[file["change"]]
+    return Node(cells, children if caveats or diff else None, path, tone=tone, file=path)
 
 
 def _setting_node(setting: SettingChange) -> Node:

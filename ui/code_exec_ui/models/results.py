@@ -25,6 +25,7 @@ class Node(NamedTuple):
     path: str = ""  # what the editor can select
     tone: str = ""
     file: str = ""  # the one that the row stands for, or that holds its object
+    is_code: bool = False
 
 
 class Series(NamedTuple):

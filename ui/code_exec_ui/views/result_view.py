@@ -31,7 +31,7 @@ class ResultView(QWidget):
         self._seen: tuple[str, str] | None = None
         self._series: list[Series] = []
         self._sign, self.title, self.facts = QLabel(), Line("title"), Line("muted")
-        self.notes, self.obstacle = label(role="warning"), label(role="warning")
+        self.notes, self.obstacle = label(role="warning"), Line("warning")
         self.notes.setContentsMargins(8, 0, 8, 4)
         self.text, self.table, self.image = TextView(), TableView(context), ImageView(context)
         self.tree = NodeTree(["Key", "Value"])
@@ -54,7 +54,7 @@ class ResultView(QWidget):
         commands = row(Tool(actions.replay), undo, redo, more, margin=0)
         self._review = Tool(actions.review, with_text=True)
         self._obstacle = row(self.obstacle, self._review, grow=self.obstacle, margin=0)
-        self._obstacle.setContentsMargins(8, 0, 6, 4)
+        self._obstacle.setContentsMargins(26, 0, 6, 0)
         actions.hold_under(commands, self._review)
         self._heading = row(self._sign, self.title, commands, grow=self.title)
         self._switch = row(self.tabs, Tool(self.table.export), copy, grow=self.tabs, margin=0)
@@ -120,8 +120,7 @@ class ResultView(QWidget):
 
     def _show_obstacle(self) -> None:
         obstacle = self._undoability.obstacle
-        self.obstacle.setText(obstacle and preview(f"Cannot undo: {obstacle}", 160))
-        self.obstacle.setToolTip(plain_tip(obstacle))
+        self.obstacle.put(obstacle and f"Cannot undo: {obstacle}")
         self._review.setVisible(self._undoability.has_conflicts)
         self._obstacle.setVisible(bool(obstacle))
 

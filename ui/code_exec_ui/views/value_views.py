@@ -93,6 +93,8 @@ class _Row(QTreeWidgetItem):
         self.node = node
         if node.children:
             self.setChildIndicatorPolicy(self.ChildIndicatorPolicy.ShowIndicator)
+        if node.is_code:
+            self.setFont(0, code_font())
         if node.tone:
             self.setForeground(0, color(node.tone))
         for number, cell in enumerate(node.cells):
