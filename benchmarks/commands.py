@@ -71,7 +71,7 @@ def _commands(stage, host, agent):
             lambda: tool(action="replay", index=first),
         ),
         "50 entries of the history": (
-            lambda: call("history", limit=50),
+            lambda: call("history", limit=50, check=False),
             lambda: cli("history", "-n", 50),
             lambda: tool(action="get_history", limit=50),
         ),

@@ -46,7 +46,7 @@ def print_outcome(record: Record, stream: TextIO | None = None) -> None:
     if record["value"] is not None:
         _print(record["value"], sys.stdout)
     lines = [record["error"]] if record["error"] else []
-    lines += _run_report(record)
+    lines += _run_report(record, has_just_ended=stream is None)
     if record["images"]:
         lines.append("The screenshot shows in the panel, and is in the --json record.")
     for line in (*lines, *record["notes"]):
@@ -138,14 +138,16 @@ def print_statuses(statuses: Sequence[Status]) -> None:
         _print("\n  ".join((*lines, *status.get("problems", ()))), sys.stdout)
 
 
-def _run_report(record: Record) -> list[str]:
+def _run_report(record: Record, has_just_ended: bool) -> list[str]:
     if not (changes := record["changes"]):
         return []
-    heading = "Changes"
-    if record["rollback"]:
-        heading = "Rolled back in part" if changes.get("unreverted") else "Rolled back"
-    is_taken_back = record["rollback"] or record["undone"]
-    return _report(changes, heading, MAX_SHOWN_CHANGES, with_obstacle=not is_taken_back)
+    # An older rollback may have been redone since.
+    is_rolled_back = record["rollback"] and (has_just_ended or record["undone"])
+    heading = "Rolled back in part" if changes.get("unreverted") else "Rolled back"
+    with_obstacle = not (is_rolled_back or record["undone"])
+    return _report(
+        changes, heading if is_rolled_back else "Changes", MAX_SHOWN_CHANGES, with_obstacle
+    )
 
 
 def _report(changes: Changes, heading: str, limit: int | None, with_obstacle: bool) -> list[str]:

@@ -67,7 +67,7 @@ def test_history_show_replay_undo_and_clear(toy):
     )
     cli("execute", "1 / 0")
     header, placed, failed = cli("history").stdout.splitlines()
-    assert header.split()[:4] == ["#", "TIME", "AUTHOR", "OUTCOME"]
+    assert header.split()[:5] == ["#", "TIME", "AUTHOR", "TASK", "OUTCOME"]
     assert all(word in placed for word in ("CLI", "success", "1 added", "岩石"))
     assert all(word in failed for word in ("Runtime", "1 / 0"))
     page = cli_json("history", "--search", "zerodivision")

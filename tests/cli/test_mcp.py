@@ -92,7 +92,8 @@ def test_results_and_failures_keep_their_shapes(host, agent):
 def test_history_replay_undo_and_clear(toy, agent):
     assert agent.call(action="get_history")["message"] == "No execution history."
     changes = agent.call(code=f"editor.actors['a'] = 1\n'{'x' * 600}'")["data"]["changes"]
-    assert changes == {"added": [{"path": "a", "type": "Actor"}], "undoable": True}
+    actor = {"path": "a", "type": "Actor", "file": "level.json"}
+    assert changes == {"added": [actor], "undoable": True}
     assert agent.call(action="undo")["message"] == "Undid run 0."
     assert agent.call(action="replay", index=0)["data"]["index"] == 1
     assert (

@@ -55,7 +55,7 @@ def test_changes_show_old_and_new_and_select_in_the_editor(toy, designer):
     toy.execute("editor.actors['rock'] = {'x': 0, 'y': 2}")
     designer.ended(1)
     tree = designer.result.changes.tree
-    assert cells(tree) == [["Changed (1)"], ["rock"], ["position.y", "0", "2"]]
+    assert cells(tree) == [["Changed in level.json (1)"], ["rock"], ["position.y", "0", "2"]]
     click(tree, tree.visualItemRect(tree.topLevelItem(0).child(0)).center())
     until(lambda: toy.agent.call("info")["selection"] == [{"path": "rock", "type": "Actor"}])
 

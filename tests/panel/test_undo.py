@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 from code_exec_ui.models.outcomes import marks_of
 from code_exec_ui.views.theme import color
 from tests.panel.driver import button_named, click, pick_from_menu, press, right_click, until
+from tests.support import cli
 
 
 def actors(toy):
@@ -198,3 +199,14 @@ def test_an_undo_waits_for_a_run_that_is_going(toy, designer, gate):
     until(lambda: toy.agent.status()["queued"] == 1)
     gate.open()
     until(lambda: designer.record["undone"])
+
+
+def test_a_rollback_can_be_applied_and_is_then_not_called_rolled_back(toy, designer):
+    toy.execute("editor.actors['a'] = 1", rollback=True)
+    designer.select(0)
+    assert marks_of(designer.record) == ["rolled back"]
+    designer.reverse("Redo")
+    assert (actors(toy), marks_of(designer.record)) == ({"a": 1}, ["rollback"])
+    assert "Rolled back" not in cli("show", 0).stdout
+    designer.reverse("Undo")
+    assert actors(toy) == {}

@@ -39,7 +39,7 @@ def selects_runs(function: Callable[..., None]) -> Callable[..., None]:
 def changes(target: Target, runs: dict[str, Any]) -> None:
     """Show net changes, with diffs of text files.
 
-    By default those of this command's newest run that changed something.
+    By default those of the command line's newest run that changed something.
     """
     with target.connect() as client:
         report = Follower(target.as_json).follow(client, "changes", runs)
@@ -52,7 +52,7 @@ def changes(target: Target, runs: dict[str, Any]) -> None:
 def undo(target: Target, runs: dict[str, Any], only: tuple[str, ...]) -> None:
     """Take back a run, a task, or everything since a run.
 
-    By default this command's newest run that changed something.
+    By default the command line's newest run that changed something.
     """
     _reverse(target, "undo", runs, only)
 
@@ -63,7 +63,7 @@ def undo(target: Target, runs: dict[str, Any], only: tuple[str, ...]) -> None:
 def redo(target: Target, runs: dict[str, Any], only: tuple[str, ...]) -> None:
     """Bring back what was undone, without running its code.
 
-    By default what this command last took back.
+    By default what the command line last took back.
     """
     _reverse(target, "redo", runs, only)
 

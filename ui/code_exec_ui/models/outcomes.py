@@ -47,10 +47,11 @@ def run_name(index: int | None) -> str:
 def marks_of(run: Summary) -> list[str]:
     """What is unusual about a run."""
     marks = {
-        "undone": run["undone"],
-        "partly undone": run["redoable"] and not run["undone"] and not run["rollback"],
+        "undone": run["undone"] and not run["rollback"],
+        "partly undone": run["redoable"] and not run["undone"],
         "safety off": not run["safetyChecks"],
-        "rolled back": run["rollback"],
+        "rolled back": run["rollback"] and run["undone"],
+        "rollback": run["rollback"] and not run["undone"],  # it may have been redone since
         "not recorded": run["index"] is None,
     }
     return [mark for mark, holds in marks.items() if holds]

@@ -43,9 +43,7 @@ class Undoability(QObject):
         record = self._shown.record
         if not record or record["index"] is None or record["undone"]:
             return None
-        changes = record["changes"]
-        is_gone = record["rollback"] and not (changes and changes.get("unreverted"))
-        return record if describe_changes(changes) and not is_gone else None
+        return record if describe_changes(record["changes"]) else None
 
     def _take_record(self) -> None:
         record = self._subject()
