@@ -181,6 +181,8 @@ class ShownRun(QObject):
             record["pinned"] = flags.get("pinned", record["pinned"])
             record["undone"] = flags.get("undone", record["undone"])
             record["redoable"] = flags.get("redoable", record["redoable"])
+            if (changes := record["changes"]) and "undone" in flags:  # what was in the way is past
+                changes["undoable"], changes["obstacle"] = not flags["undone"], None
             self.changed.emit()
 
     def _hear_erased(self, indexes: set[int]) -> None:
