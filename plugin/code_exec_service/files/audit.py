@@ -17,6 +17,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from code_exec.guards.shield import current_seat, shielded
 
 from ..active_run import ActiveRun, Effect
+from .paths import is_device, real
 
 Write = tuple[str | None, str | None, Effect]
 """A path, where it moves to, and the effect. A path that cannot be told is None."""
@@ -54,7 +55,7 @@ def _hook(event: str, arguments: tuple[Any, ...]) -> None:
         except (OSError, TypeError, ValueError):  # the call itself is about to fail on these
             return
         for path, destination, effect in writes:
-            if path is not None:
+            if path is not None and not is_device(path):
                 run.before_write(path, destination, effect=effect)
                 if event == "open":
                     _opened.get(run.id, set()).add(path)
@@ -144,7 +145,7 @@ _EVENTS: dict[str, Callable[..., Iterator[Write]]] = {
 def _flush(paths: set[str]) -> None:
     """Write out what waits in the buffers of files that the run has left open."""
     left_open = _open_files() if sys.platform == "linux" else None
-    real_paths = {os.path.realpath(path) for path in paths}
+    real_paths = {real(path) for path in paths}
     if left_open is not None and left_open.isdisjoint(real_paths):
         return
     inodes = set()

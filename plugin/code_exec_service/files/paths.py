@@ -27,8 +27,8 @@ class Paths:
     """A name is relative to the project, or absolute outside it, and has `/` on every system."""
 
     def __init__(self, project: Path, local_folder: Path, noise: Iterable[str] = ()) -> None:
-        self.root = os.path.join(os.path.realpath(project), "")
-        ours = (os.path.realpath(folder) for folder in (local_folder, user_folder()))
+        self.root = os.path.join(real(str(project)), "")
+        ours = (real(str(folder)) for folder in (local_folder, user_folder()))
         self._ours = tuple(f"{self.name(folder)}/" for folder in ours)
         self._noise = frozenset(noise)
         self._shared = include_root(project).name, settings_file(project).name
@@ -53,15 +53,29 @@ class Paths:
 
     def is_heard(self, name: str) -> bool:
         """Whether a write is recorded when it is heard."""
-        if not name or f"{name}/".startswith(self._ours) or _BYTECODE.search(name):
-            return False
-        is_device = name.startswith(_SYSTEM_FOLDERS) and not name.startswith("/dev/shm/")
-        return not (is_device or name.startswith("//./"))
+        is_ours = f"{name}/".startswith(self._ours)
+        return bool(name) and not (is_ours or _BYTECODE.search(name) or is_device(name))
+
+
+def is_device(path: str) -> bool:
+    """Told from the name, since on Windows even a look at a pipe connects to it."""
+    if os.name == "nt":
+        return os.path.abspath(path).startswith("\\\\.\\")
+    return path.startswith(_SYSTEM_FOLDERS) and not path.startswith("/dev/shm/")
+
+
+def real(path: str) -> str:
+    """Through every link, and on Windows in the case that the disk has."""
+    try:
+        path = os.path.realpath(path)
+    except OSError:  # some of Windows' drives cannot tell
+        path = os.path.abspath(path)
+    return re.sub(r"^\\\\\?\\(?=.:)", "", path)
 
 
 def without_links(path: str) -> str:
     """The path through its real folders. If it names a link, it still does."""
     if os.path.islink(path):
         folder, last = os.path.split(path)
-        return os.path.join(os.path.realpath(folder), last)
-    return os.path.realpath(path)
+        return os.path.join(real(folder), last)
+    return real(path)

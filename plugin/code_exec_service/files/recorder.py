@@ -16,7 +16,7 @@ from . import audit
 from .copies import Copies
 from .first_copy import FirstCopy
 from .moves import Changed, find_moves
-from .paths import SIDECARS, Paths, without_links
+from .paths import SIDECARS, Paths, is_device, real, without_links
 from .tree import Differences
 from .versions import ART_BYTES, LARGE_BYTES, Seen, same, see, see_exactly
 
@@ -77,7 +77,7 @@ class FileRecorder:
         with self._lock:
             if self._state == "new":
                 self._begin()
-            if self._state == "closed":
+            if self._state == "closed" or is_device(path):
                 return
             path = without_links(path)
             if destination is not None:
@@ -87,7 +87,7 @@ class FileRecorder:
                     self._hear(inner, must_copy=True)
             else:
                 self._note(path)
-                self._hear(os.path.realpath(path), must_copy=effect == "overwrite")
+                self._hear(real(path), must_copy=effect == "overwrite")
 
     def close(self) -> tuple[list[FileEdit], list[Untracked]]:
         """The run's net changes to files. It may be called again, and then finds nothing."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from .notifier import Notifier
-from .paths import Paths
+from .paths import Paths, real
 from .versions import SMALL_BYTES, Seen, digest_of, see, see_exactly
 
 MAX_ENTRIES = 100_000
@@ -158,4 +158,4 @@ def _is_foreign(folder: str, names: list[str]) -> bool:
     """A virtual environment, a cache that says so, or on Windows a junction to another place."""
     if "pyvenv.cfg" in names or "CACHEDIR.TAG" in names:
         return True
-    return os.name == "nt" and os.path.realpath(folder) != os.path.normpath(folder)
+    return os.name == "nt" and real(folder) != os.path.normpath(folder)

@@ -9,6 +9,7 @@ import time
 from typing import BinaryIO, NamedTuple, cast
 
 from ..journal.entry import Version
+from .paths import real
 
 ART_BYTES = 256 << 10
 """Any file up to this size is read whenever that is of use."""
@@ -79,7 +80,7 @@ def see_exactly(path: str) -> Seen | None:
     """Like `see`, but on Windows `a.txt` is not there once it has been renamed to `A.txt`."""
     seen = see(path)
     if sys.platform == "win32" and seen and not seen.is_link:
-        name, real_name = os.path.basename(path), os.path.basename(os.path.realpath(path))
+        name, real_name = os.path.basename(path), os.path.basename(real(path))
         if name != real_name and name.lower() == real_name.lower():
             return None
     return seen
