@@ -80,7 +80,7 @@ def test_files_are_recorded_and_put_back(command, project):
     before = state(project)
     code = (
         "open('HEARD.txt', 'w').close(); open('NUL', 'w').close()\n"
-        "os.rename('case.txt', 'Case.txt'); shutil.move('dir', 'moved')\n"
+        "os.rename('case.txt', 't'); os.rename('t', 'Case.txt'); shutil.move('dir', 'moved')\n"
         "ctypes.windll.kernel32.DeleteFileW('found.txt')"
     )
     with command.serving():

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import stat
 from pathlib import Path
 
@@ -65,3 +66,26 @@ def recorded(files):
     yield edits
     recorder.end_stretch()
     edits.update((edit["path"], edit) for edit in recorder.close()[0])
+
+
+def change_at_random(project, dice):
+    """It needs only standard modules, so that its source can be sent as a snippet."""
+    paths = sorted(path for path in project.rglob("*") if ".code-exec" not in path.parts)
+    folders = [project, *(path for path in paths if path.is_dir() and not path.is_symlink())]
+    place = dice.choice(folders) / dice.choice("abcd")
+    path = dice.choice(paths or [place])
+    actions = [
+        lambda: place.write_text(dice.choice(["one", "two", ""])),
+        lambda: place.write_bytes(dice.randbytes(3)),
+        place.mkdir,
+        lambda: (place / "x" / "y").mkdir(parents=True),
+        lambda: place.symlink_to(dice.choice("ab")),
+        lambda: path.rename(place),
+        lambda: path.symlink_to(path.rename(place)),
+        lambda: shutil.rmtree(path) if path.is_dir() else path.unlink(),
+        lambda: path.is_file() and path.chmod(path.stat().st_mode ^ 0o100),
+    ]
+    try:
+        (actions[-2] if len(paths) > 40 else dice.choice(actions))()
+    except OSError:
+        change_at_random(project, dice)

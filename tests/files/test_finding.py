@@ -2,14 +2,13 @@
 
 import os
 import random
-import shutil
 from pathlib import Path
 
 import pytest
 
 from code_exec_service.files import Copies, Notifier, first_copy, system_notifier, tree
 from code_exec_service.files.watchdog_notifier import WatchdogNotifier
-from tests.files.disk import TOO_LARGE, a_run, fill, recorded, sparse, state
+from tests.files.disk import TOO_LARGE, a_run, change_at_random, fill, recorded, sparse, state
 
 
 @pytest.fixture(params=["system", "watchdog", "none"])
@@ -18,30 +17,11 @@ def files(request, open_files, project):
     return open_files(kinds.get(request.param, Notifier))
 
 
-def change_at_random(project, dice):
-    paths = [path for path in sorted(state(project)) if not (project / path).is_symlink()]
-    folders = [project, *(project / path for path in paths if (project / path).is_dir())]
-    place = dice.choice(folders) / dice.choice("abcd")
-    path = project / dice.choice(paths or ["a"])
-    actions = [
-        lambda: place.write_text(dice.choice(["one", "two", ""])),
-        lambda: place.write_bytes(dice.randbytes(3)),
-        place.mkdir,
-        lambda: (place / "x" / "y").mkdir(parents=True),
-        lambda: place.symlink_to("/nowhere/" + dice.choice("ab")),
-        lambda: path.rename(place),
-        lambda: shutil.rmtree(path) if path.is_dir() else path.unlink(),
-        lambda: path.is_file() and path.chmod(path.stat().st_mode ^ 0o100),
-    ]
-    try:
-        dice.choice(actions)()
-    except OSError:
-        change_at_random(project, dice)
-
-
+# watchdog is not used on Linux, where it loses track of folders that move in quick succession.
+@pytest.mark.parametrize("files", ["system", "none"], indirect=True)
 def test_any_changes_can_be_put_back_and_made_again(files, project):
     dice = random.Random(13)
-    for _ in range(12 if isinstance(files.tree.notifier, WatchdogNotifier) else 150):
+    for _ in range(100):
         change_at_random(project, dice)  # by another program, between two runs
         before = state(project)
         with recorded(files) as edits:

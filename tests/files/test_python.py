@@ -1,9 +1,12 @@
 """What Python snippets do to files, from the request to its undo, on the built-in host."""
 
+import inspect
+import os
+
 import pytest
 
 from code_exec_service.project import local_folder
-from tests.files.disk import TOO_LARGE, fill, listed, sparse, state
+from tests.files.disk import TOO_LARGE, change_at_random, fill, listed, sparse, state
 from tests.service.helpers import answer, refusal
 from tests.support import wait_for
 
@@ -195,3 +198,19 @@ def test_copies_are_private_ignored_and_go_with_their_run(host, project):
     fill(project, {"a.txt": "by hand"})
     host.designer().call("erase", all=True)
     wait_for(lambda: stored() <= {b"b\n", b"c\n", b"by hand"})
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CODE_EXEC_EXAMPLES", 3))))
+def test_any_runs_can_be_undone_and_redone_together(host, project, seed):
+    code = f"{inspect.getsource(change_at_random)}\ndice = random.Random(seed)\n"
+    code += "for _ in range(dice.randint(1, 6)): change_at_random(pathlib.Path.cwd(), dice)"
+    states = [state(project)]
+    for number in range(15):
+        fields = {"parameters": {"seed": f"{seed} {number}"}, "safetyChecks": False}
+        assert host.execute(code, **fields)["success"]
+        states.append(state(project))
+    for index, before in enumerate(states[:-1]):
+        if before != states[-1]:
+            for method, outcome in (("undo", before), ("redo", states[-1])):
+                host.agent.call(method, since=index)
+                assert state(project) == outcome, (method, index)

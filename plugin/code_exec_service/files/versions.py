@@ -77,9 +77,11 @@ def see(path: str) -> Seen | None:
 
 
 def see_exactly(path: str) -> Seen | None:
-    """Like `see`, but on Windows `a.txt` is not there once it has been renamed to `A.txt`."""
-    seen = see(path)
-    if sys.platform == "win32" and seen and not seen.is_link:
+    """Like `see`, but not under another name: through a linked folder, or in another case."""
+    seen, folder = see(path), os.path.dirname(os.path.normpath(path))
+    if seen is None or real(folder) != folder:
+        return None
+    if sys.platform == "win32" and not seen.is_link:
         name, real_name = os.path.basename(path), os.path.basename(real(path))
         if name != real_name and name.lower() == real_name.lower():
             return None

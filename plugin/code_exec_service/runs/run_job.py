@@ -196,12 +196,13 @@ class RunJob(Job):
             if self._stopped_by:
                 self._execution.stop()
         self._tracking.begin_stretch()
+        finished = False
         try:
             if finished := self._execution.step():
                 cast(dict[str, Any], self.record).update(self._execution.response)
                 self.record["result"] = self._execution.result
         finally:
-            self._tracking.end_stretch()
+            self._tracking.end_stretch(finished)
         return finished
 
     def _start_tracking(self, host: Host) -> Tracking:

@@ -35,11 +35,11 @@ class Tracking:
             self._recorder.begin_stretch()
         self._scope.begin_stretch()
 
-    def end_stretch(self) -> None:
+    def end_stretch(self, is_last: bool) -> None:
         try:
             self._scope.end_stretch()
         finally:
-            if self._recorder:
+            if self._recorder and not is_last:  # closing it looks at the disk anyway
                 self._recorder.end_stretch()
 
     def close(self) -> None:
