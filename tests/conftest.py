@@ -50,8 +50,9 @@ def toy(start_host):
 
 
 @pytest.fixture
-def gate(tmp_path):
-    gate = Gate(tmp_path)
+def gate(home):
+    """In a folder of ours, so that passing it is no change that the journal records."""
+    gate = Gate(home)
     yield gate
     gate.open()
 

@@ -62,6 +62,10 @@ class ToyState(EditorState):
             for edit in objects
         ]
 
+    def follow(self, moves):
+        if LEVEL in moves["replaced"]:
+            self.editor.reload()
+
     def write(self, edits):
         for edit in edits:
             if edit["new"] is None:
@@ -106,9 +110,10 @@ class ToyEditor(LoopHost):
         super().__init__(project, [ToyPython(self)])
         self.state = ToyState(self)
         self.files = Files(self.project, self.local_folder, system_notifier(self.project))
-        file = self.project / LEVEL
-        self.saved = json.loads(file.read_text()) if file.exists() else {}
-        self.actors, self.steps, self.told = dict(self.saved), [], []
+        self.file, self.actors, self.steps, self.told = self.project / LEVEL, {}, [], []
+        if not self.file.exists():
+            self.save()
+        self.reload()
         self.level_name, self.selection, self.errors = "Start", [], []
         self.frames, self.chores = 0, []
         self.later, self.tell = self.chores.append, self.told.append
@@ -122,8 +127,11 @@ class ToyEditor(LoopHost):
         self.level_name = name
 
     def save(self):
-        (self.project / LEVEL).write_text(json.dumps(self.actors, indent=0, sort_keys=True))
-        self.saved, self.saves = dict(self.actors), {LEVEL: LEVEL}
+        self.file.write_text(json.dumps(self.actors, indent=0, sort_keys=True))
+        self.saves = {LEVEL: LEVEL}
+
+    def reload(self):
+        self.actors = json.loads(self.file.read_text())
 
     def open_run(self, run):
         return ToyScope(self)
@@ -132,7 +140,7 @@ class ToyEditor(LoopHost):
         return self.level_name
 
     def has_unsaved_work(self):
-        return self.actors != self.saved
+        return self.actors != json.loads(self.file.read_text())
 
     def view(self):
         selection = [{"path": name, "type": "Actor"} for name in self.selection]

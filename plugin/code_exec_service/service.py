@@ -13,6 +13,7 @@ from .inspection import Inspection
 from .methods import Methods
 from .processes import own_birth
 from .runs.admission import Admission
+from .runs.aftermath import settle_files
 from .runs.editor_steps import EditorSteps
 from .runs.job import Caller
 from .runs.review import Review
@@ -29,7 +30,7 @@ class Service:
         self.settings, problems = read_settings(host.project)
         for problem in problems:
             host.warn(problem)
-        self._files = host.files
+        self._files, self._is_unsettled = host.files, False
         self._history = History(host.local_folder, session, self.settings, self._sweep_copies)
         self._timeline = timeline = Timeline(self._history)
         if self._files:
@@ -84,15 +85,16 @@ class Service:
     def _start_files(self, host: Host, files: Files) -> list[str]:
         problems = []
         try:
-            files.recover(self._history.changed.has_reversal)
+            settle_files(files, self._history)
         except (OSError, Refusal, HistoryUnavailable) as error:
-            problems.append(f"An undo that an editor left half done is not settled yet: {error}")
+            problems.append(f"What an editor left half done is not settled yet: {error}")
             host.warn(problems[0])
+            self._is_unsettled = True
         files.start(self._sweep_copies)
         return problems
 
     def _sweep_copies(self) -> None:
-        if self._files:
+        if self._files and not self._is_unsettled:  # or it would take the copies that that needs
             with contextlib.suppress(HistoryUnavailable):
                 self._files.sweep(self._history.changed.needed_copies)
 

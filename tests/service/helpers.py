@@ -129,3 +129,19 @@ class Relay:
 def _hang_up(end):
     with contextlib.suppress(OSError):
         end.shutdown(socket.SHUT_RDWR)
+
+
+def actors(toy):
+    with toy.client("onlooker") as onlooker:
+        return onlooker.execute("editor.actors")["result"]
+
+
+def by_hand(toy, statement):
+    """For the toy host: do this between runs, as the designer would."""
+    with toy.client("hand") as hand:
+        hand.execute(f"editor.later(lambda e=editor: exec({statement!r}, {{'editor': e}}))")
+    toy.agent.call("info")  # it answers in a later tick
+
+
+def writes(path, text):
+    return f"pathlib.Path({str(path)!r}).write_text({text!r})\n"

@@ -116,7 +116,7 @@ def test_agents_stop_and_undo_only_agents_runs(toy, designer, gate):
     assert "only agents' runs" in refusal(toy.agent, "stop").message
     gate.open()
     assert answer(run)["success"]
-    assert "only agents' runs" in refusal(toy.agent, "undo").message
+    assert "only agents' runs" in refusal(toy.agent, "undo", index=0).message
 
 
 def test_the_panel_hears_of_everyones_runs(toy):

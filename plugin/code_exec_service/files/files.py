@@ -5,7 +5,7 @@ import errno
 import os
 import stat
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from .notifier import Notifier
 from .paths import SIDECARS, Paths
 from .placement import Goals, Placement, is_folder
 from .recorder import FileRecorder
+from .run_log import RunLog, Unfinished, unfinished_runs
 from .tree import MAX_ENTRIES, Tree
 from .versions import ART_BYTES, LARGE_BYTES, digest_of, same, see_exactly
 
@@ -47,6 +48,7 @@ class Files:
         """
         self._paths = Paths(project, local_folder, noise)
         self._logs = local_folder / "placing"
+        self._run_logs = local_folder / "running"
         self.copies = Copies(local_folder / "copies")
         self.tree: Tree | None = None
         self._first_copy: FirstCopy | None = None
@@ -75,6 +77,7 @@ class Files:
     def close(self) -> None:
         if self._recorder:
             self._recorder.close()
+            self._recorder.log.close(is_needed=True)
         if self._first_copy and self.tree:
             self._first_copy.close()
             self.tree.close()
@@ -87,11 +90,16 @@ class Files:
         self.release()
         if self._first_copy:  # here, where the run's budget has not begun
             self._first_copy.finish()
-        self._recorder = FileRecorder(run, self._paths, self.copies, self._first_copy, self._lock)
+        log = RunLog(self._run_logs, run.id)
+        self._recorder = FileRecorder(
+            run, self._paths, self.copies, self._first_copy, self._lock, log
+        )
         return self._recorder
 
     def release(self) -> None:
         """The last run or reversal is in the history, which now answers for its copies."""
+        if self._recorder:
+            self._recorder.log.close(is_needed=False)
         self._recorder, self._kept = None, set()
 
     def sweep(self, needed_by_runs: Callable[[], set[str]]) -> None:
@@ -183,6 +191,10 @@ class Files:
     def recover(self, is_recorded: Callable[[str], bool]) -> None:
         """Keep each placement of a dead editor whose id was recorded, and put the others back."""
         placement.recover(self._logs, is_recorded)
+
+    def unfinished_runs(self) -> Iterator[Unfinished]:
+        """What can be known of the runs that editors died in. `recover` comes first."""
+        return unfinished_runs(self._run_logs, lambda name: self.present(name, keep=True))
 
     def diff(self, edit: FileEdit, for_agent: bool) -> str | None:
         text = unified_diff(edit, self.copies)

@@ -17,6 +17,7 @@ from .copies import Copies
 from .first_copy import FirstCopy
 from .moves import Changed, find_moves
 from .paths import SIDECARS, Paths, is_device, real, without_links
+from .run_log import RunLog
 from .tree import Differences
 from .versions import ART_BYTES, LARGE_BYTES, Seen, same, see, see_exactly
 
@@ -36,12 +37,13 @@ class FileRecorder:
         copies: Copies,
         first_copy: FirstCopy | None,
         lock: RLock,
+        log: RunLog,
     ) -> None:
         """Without a first copy, only heard writes are recorded."""
         self._run, self._paths, self._copies = run, paths, copies
         self._first_copy = first_copy
         self._tree = first_copy.tree if first_copy else None
-        self._lock = lock
+        self._lock, self.log = lock, log
         self._old: dict[str, Seen | None] = {}
         self._authors: dict[str, Author] = {}
         self._origins: dict[str, str] = {}  # where each file that was heard to move began
@@ -127,6 +129,8 @@ class FileRecorder:
     def _remember(self, name: str, old: Seen | None, author: Author) -> None:
         if name not in self._old:
             self._old[name], self._authors[name] = old, author
+            if author != "unknown":
+                self.log.began_with(name, old)
             if old and not old.is_folder and not self._originals.get(old.identity):
                 self._originals[old.identity] = old.digest
 
@@ -177,7 +181,8 @@ class FileRecorder:
             self._note(path)
             self._note(moved := target + path[len(source) :])
             name = self._paths.name(path)
-            self._origins[self._paths.name(moved)] = self._origins.get(name, name)
+            self._origins[self._paths.name(moved)] = origin = self._origins.get(name, name)
+            self.log.moved(self._paths.name(moved), origin)
 
     def _copy(self, path: str, seen: Seen) -> str | None:
         """Returns the reason if no copy can be kept."""
@@ -193,6 +198,7 @@ class FileRecorder:
             return "another program is writing it"
         self._room -= seen.size
         self._originals[seen.identity] = copied.digest
+        self.log.copied(copied)
         return None
 
     def _compare(self) -> tuple[list[FileEdit], list[Untracked]]:

@@ -11,20 +11,21 @@ from .schema import unpack
 KEPT_REVERSALS = 100
 
 
-def put(database: sqlite3.Connection, packed: Packed) -> None:
+def put(database: sqlite3.Connection, packed: Packed) -> bool:
+    """Say whether the run is still there: it may have been erased or evicted meanwhile."""
     run = packed.run
     index = run.index
     if not database.execute(
         "UPDATE runs SET undone = ? WHERE idx = ?", (run.undone, index)
     ).rowcount:
-        return  # it was erased or evicted meanwhile
+        return False
     facts = (run.turn, run.title, run.has_entry, run.obstacle, run.redoable)
     database.execute(
         "REPLACE INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (index, *facts, *(run.undoing or (None, False, None))),
     )
     if packed.data is None:
-        return
+        return True
     database.execute("REPLACE INTO entries VALUES (?, ?)", (index, packed.data))
     database.executemany(
         "INSERT OR IGNORE INTO touched VALUES (?, ?, ?)",
@@ -35,6 +36,7 @@ def put(database: sqlite3.Connection, packed: Packed) -> None:
         "INSERT OR IGNORE INTO copies VALUES (?, ?, ?)",
         [(index, digest, size) for digest, size in packed.copies.items()],
     )
+    return True
 
 
 def note_reversal(database: sqlite3.Connection, reversal_id: str) -> None:

@@ -91,13 +91,13 @@ class History:
         """Store what a reversal made of these runs, all at once. Say whether that worked."""
         try:
             with self._writing() as database:
-                self._put(database, runs, reversal_id)
+                kept = self._put(database, runs, reversal_id)
         except HistoryUnavailable:
             self._put_later(runs)
             return False
         finally:
             self._needs_upkeep.set()
-        for packed in runs:
+        for packed in kept:
             if packed.run.is_this_editors:
                 self.changed.hold(packed)
         # Another editor may take an ended editor's runs back too, so the file alone speaks of them.
@@ -186,14 +186,18 @@ class History:
 
     def _put(
         self, database: sqlite3.Connection, runs: Sequence[Packed], reversal_id: str | None
-    ) -> None:
+    ) -> list[Packed]:
+        """Return those that have not been erased or evicted meanwhile."""
+        kept = []
         for packed in runs:
             self._unsaved_changes.pop(packed.run.id, None)
-            change_rows.put(database, packed)
+            if packed.run.index is None or change_rows.put(database, packed):
+                kept.append(packed)
             if packed.copies:
                 self._copied_bytes = None
         if reversal_id:
             change_rows.note_reversal(database, reversal_id)
+        return kept
 
     def _put_later(self, runs: Sequence[Packed]) -> None:
         for packed in runs:

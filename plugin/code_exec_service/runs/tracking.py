@@ -18,7 +18,7 @@ class Tracking:
         self.entry: Entry | None = None
         """Once it is closed. None where the journal has no part in the run."""
         self._rollback: Outcome | None = None
-        self.is_editor_lost = False
+        self.is_editor_lost = self._is_closed = False
         self._host, self._run = host, run
         self._recording = Recording()
         self._unreverted: list[str] = []
@@ -44,7 +44,7 @@ class Tracking:
 
     def close(self) -> None:
         """Make the run's entry, and then a step of it or, for a rollback, take it back."""
-        entry = empty_entry()
+        entry, self._is_closed = empty_entry(), True
         has_objects = self._close_scope(entry)
         has_files = self._close_recorder(entry)
         has_parts = bool(parts_of(entry))
@@ -88,7 +88,7 @@ class Tracking:
         """The history has the entry, so a crash no longer puts a rollback's files back."""
         if self._rollback and self._rollback.placement:
             self._rollback.placement.commit()
-        if self._host.files:
+        if self._host.files and self._is_closed:  # or the next editor finds out what it did
             self._host.files.release()
 
     def _close_scope(self, entry: Entry) -> bool:

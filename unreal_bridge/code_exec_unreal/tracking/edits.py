@@ -104,7 +104,14 @@ class Edits:
             news = _shown(key, new)
             for name, was in _shown(key, old).items():
                 if was != news[name]:
-                    yield Change(path=key.path, label=label, property=name, old=was, new=news[name])
+                    yield Change(
+                        path=key.path,
+                        label=label,
+                        property=name,
+                        old=was,
+                        new=news[name],
+                        file=_level(key.path),
+                    )
 
 
 def differences(path: str, old: State, new: State) -> Iterator[tuple[Field, tuple[Any, Any]]]:
@@ -151,7 +158,12 @@ def name_of(path: str, state: State) -> str:
 
 
 def _item(path: str, state: State) -> Item:
-    return {"path": path, "type": state.type, "label": name_of(path, state)}
+    return {"path": path, "type": state.type, "label": name_of(path, state), "file": _level(path)}
+
+
+def _level(path: str) -> str:
+    """An actor's path begins with its level's package."""
+    return path.partition(".")[0]
 
 
 def _shown(key: Field, value: Any) -> dict[str, Any]:
