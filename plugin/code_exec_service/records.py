@@ -320,7 +320,7 @@ def describe_changes(changes: Changes | None) -> str:
         for name, count in counts.items()
         if count
     )
-    return text or ("untracked edits" if changes["undoable"] else "")
+    return text or ("unlisted edits" if changes["undoable"] else "")
 
 
 def preview(text: str, limit: int) -> str:

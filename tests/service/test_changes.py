@@ -107,10 +107,9 @@ def test_a_file_with_no_copy_is_an_obstacle_from_the_start(host):
 
 def test_what_changed_while_a_run_waited_is_not_an_agents_to_undo(toy, gate):
     toy.execute("editor.actors['a'] = 1")
-    run = toy.agent.request("execute", code=gate.code("await asyncio.sleep(0.3)"))
+    run = toy.agent.request("execute", code=gate.stall() + "\nawait next_frame()")
     gate.wait_entered()
     by_hand = toy.project / "by hand.txt"
-    toy.agent.call("info")  # the stretch is over
     by_hand.write_text("mine")
     gate.open()
     assert not answer(run)["changes"]["undoable"]

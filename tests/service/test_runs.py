@@ -19,7 +19,7 @@ def test_a_run_returns_its_record(host):
         "Try it",
         "python",
     )
-    assert (record["project"], record["changes"]) == (str(host.project), None)
+    assert (record["project"], record["changes"]["files"]) == (str(host.project), [])
     assert host.agent.call("get", index=0) == record
 
 
@@ -222,7 +222,6 @@ def test_a_flood_of_output_gives_a_reply_marked_as_cut(host):
         ({"code": 5}, "InvalidRequest", "code takes text"),
         ({"code": "1", "timeoutMs": True}, "InvalidRequest", "timeoutMs"),
         ({"code": "1", "safetyChecks": "no"}, "InvalidRequest", "safetyChecks"),
-        ({"code": "1", "rollback": True}, "InvalidRequest", "not tracked"),
         ({"code": "1", "game": True}, "InvalidRequest", "game"),
         ({"code": "1", "language": "cobol"}, "InvalidRequest", "runs python"),
         ({"code": "1", "language": "csharp"}, "NotAvailable", "serve --dotnet"),

@@ -5,7 +5,7 @@ from ..host import EditorLost, Host
 from ..journal.entry import Entry, Run, empty_entry, parts_of
 from ..journal.report import report
 from ..journal.reversal import Outcome, Reversal
-from ..journal.state import Recording, Step
+from ..journal.state import EditorState, Recording, Step
 from ..records import Changes
 from ..rpc import as_call_error
 
@@ -71,7 +71,11 @@ class Tracking:
         """Uncut. Whether the journal's are `undoable` is left for the caller to set."""
         if self.entry is None:
             return self._recording.report
-        changes = report([self.entry], self._host.state)
+        try:
+            changes = report([self.entry], self._host.state)
+        except Exception as error:  # the host's wording is not worth the run's undo
+            changes = report([self.entry], EditorState())
+            changes["notes"].append(f"The values are shown as they are stored: {error!r}")
         changes["notes"] += self._recording.notes
         if self._rollback:
             changes["notes"] += self._rollback.notes
