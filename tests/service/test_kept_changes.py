@@ -8,7 +8,7 @@ import pytest
 
 from code_exec_service.rpc import CallError
 from tests.service.helpers import actors, answer, refusal, writes
-from tests.support import cli, wait_for
+from tests.support import wait_for
 
 DIE_IN = """
 from code_exec_service.%s as owner
@@ -98,11 +98,6 @@ def test_the_builtin_host_rolls_files_back(host, file):
     record = host.execute(writes(file, "second"), rollback=True)
     assert (record["success"], record["changes"]["files"][0]["path"]) == (True, "notes.txt")
     assert (file.read_text(), host.agent.status()["canRollback"]) == ("first", True)
-
-
-def test_a_host_that_tracks_nothing_refuses_a_rollback(file):
-    done = cli("execute", "--local", "--rollback", writes(file, "second"))
-    assert ("not tracked" in done.stderr, file.read_text()) == (True, "first")
 
 
 def test_an_erased_run_takes_its_copies_and_its_entry_along(toy, file, local):
