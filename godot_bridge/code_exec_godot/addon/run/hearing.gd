@@ -5,9 +5,9 @@ extends RefCounted
 ## Both languages come here before the write. A method reads nothing if the engine says that it is
 ## const and no script defines it. Everything else on an object counts as a write.
 
+const Code = preload("code.gd")
 const Place = preload("place.gd")
 const SideEffects = preload("side_effects.gd")
-const GETTERS: Array[String] = ["get_", "is_", "has_", "find_"]
 ## Those of Array, Dictionary and the packed arrays. hooks.py has them too.
 const CHANGE_A_COLLECTION: Array[StringName] = [
 	&"append",
@@ -36,18 +36,13 @@ const CHANGE_A_COLLECTION: Array[StringName] = [
 const SITES = 4096
 const MAX_NESTING = 8
 
-# For each class that has been asked about, its const methods.
-static var _const_methods: Dictionary[StringName, Dictionary] = {}
-
 ## For each site in the snippet, the last receiver that needs no more hearing there in this stretch.
 ## The snippet looks here by itself, which is several times faster than a call.
 var seen := []
+var code := Code.new()
 var side_effects: SideEffects
 
 var _place: Place
-# The snippet's script and its inner classes. Their code is heard line by line.
-var _own: Dictionary[Script, bool] = {}
-var _members: Dictionary[Script, Dictionary] = {}
 # For a class and a method that does nothing else, whether it writes its receiver.
 var _ordinary: Dictionary[String, bool] = {}
 # Paths and scene roots. A collection does not tell whose it is, and may be one of theirs.
@@ -66,10 +61,6 @@ func _init(place: Place, refuse: Callable) -> void:
 	_place = place
 	seen.resize(SITES)
 	side_effects = SideEffects.new(place, refuse)
-
-
-func add_own(script: Script) -> void:
-	_own[script] = true
 
 
 func begin_stretch() -> void:
@@ -153,26 +144,6 @@ func take_held(site: int) -> Variant:
 	return value
 
 
-static func _only_reads(type: StringName, method: StringName) -> bool:
-	# A few of the singletons' setters are const.
-	if method.begins_with("set_") or method in [&"unset_environment", &"class_set_property"]:
-		return false
-	for word in GETTERS:
-		# A server's getters begin with their subject, as in `action_get_events`.
-		if method.begins_with(word) or ("_" + word) in method:
-			return true
-	while type:
-		if not _const_methods.has(type):
-			_const_methods[type] = {}
-			for info in ClassDB.class_get_method_list(type, true):
-				if info.flags & METHOD_FLAG_CONST:
-					_const_methods[type][StringName(info.name)] = true
-		if _const_methods[type].has(method):
-			return true
-		type = ClassDB.get_parent_class(type)
-	return false
-
-
 # These say whether the same again would tell nothing new.
 func _hear(receiver: Variant, method: StringName, arguments: Array) -> bool:
 	match typeof(receiver):
@@ -198,11 +169,11 @@ func _hear(receiver: Variant, method: StringName, arguments: Array) -> bool:
 func _hear_object(object: Object, method: StringName, arguments: Array) -> bool:
 	var script: Script = object.get_script()
 	if script or object is Script:
-		var code: Script = object if object is Script else script
-		if _is_foreign(code, &"_init" if method == &"new" else method):
+		var runs: Script = Code.script_of(object)
+		if code.is_foreign(runs, &"_init" if method == &"new" else method):
 			_place.watch_widely()
 			return true
-		if _own.has(code) and not ClassDB.class_has_method(object.get_class(), method):
+		if code.is_own(runs) and not ClassDB.class_has_method(object.get_class(), method):
 			return _hear_own(object)
 	var signature := object.get_class() + "." + method
 	if method == &"new" or not script and arguments.is_empty() and _ordinary.has(signature):
@@ -211,7 +182,7 @@ func _hear_object(object: Object, method: StringName, arguments: Array) -> bool:
 		return true
 	if _is_dispatch(object, method, arguments):
 		return false
-	var is_read := _only_reads(object.get_class(), method)
+	var is_read := Code.only_reads(object.get_class(), method)
 	var is_plain := side_effects.hear(object, method, arguments) and side_effects.is_plain(object)
 	if object == ResourceLoader and arguments:
 		note_source(arguments[0])
@@ -221,7 +192,7 @@ func _hear_object(object: Object, method: StringName, arguments: Array) -> bool:
 		_ordinary[signature] = not is_read
 	if is_read or side_effects.has_refused:
 		return is_plain and arguments.is_empty()
-	if script and method in [&"set", &"set_indexed"] and _has_foreign_code(script):
+	if script and method in [&"set", &"set_indexed"] and code.has_foreign_code(script):
 		_place.watch_widely()
 	side_effects.note_write(object, method, arguments)
 	_place.watch(object)
@@ -290,9 +261,9 @@ func _hear_group(tree: SceneTree, method: StringName, arguments: Array) -> void:
 # In a class of the snippet's, `position = ...` or an inherited method names no receiver.
 func _hear_own(object: Object) -> bool:
 	var script: Script = object.get_script()
-	if _own.has(script) and _foreign_base(script):
+	if code.is_own(script) and code.foreign_base(script):
 		_place.watch_widely()
-	if _own.has(script) and (object is Node or object is Resource):
+	if code.is_own(script) and (object is Node or object is Resource):
 		_lasting[object] = true
 		_place.watch(object)
 	return true
@@ -303,9 +274,9 @@ func _hear_callable(callee: Callable, arguments: Array) -> bool:
 	if object == null:
 		# A global function, or a method of a collection.
 		return callee.is_null() or _hear([], callee.get_method(), [])
-	var code: Script = object if object is Script else object.get_script()
-	if code and not object.has_method(callee.get_method()):
-		if not _own.has(code):
+	var runs: Script = Code.script_of(object)
+	if runs and not object.has_method(callee.get_method()):
+		if not code.is_own(runs):
 			_place.watch_widely()
 		return _hear_own(object)
 	var given := arguments.slice(
@@ -333,12 +304,12 @@ func _hear_handed_over(callee: Callable) -> void:
 	var object := callee.get_object()
 	if object == null:
 		return
-	var code: Script = object if object is Script else object.get_script()
-	if _own.has(code):
+	var runs: Script = Code.script_of(object)
+	if code.is_own(runs):
 		_hear_own(object)
-	elif code and code.is_tool() or object is Script:
+	elif runs and runs.is_tool() or object is Script:
 		_place.watch_widely()
-	elif not _only_reads(object.get_class(), callee.get_method()):
+	elif not Code.only_reads(object.get_class(), callee.get_method()):
 		_place.watch(object)
 
 
@@ -365,8 +336,12 @@ func _hear_assignment(target: Variant, keys: Array) -> bool:
 
 func _hear_setter(object: Object, property: Variant) -> void:
 	var script: Script = object.get_script()
-	if script and _has_foreign_code(script):
-		if not _is_text(property) or _is_foreign(script, property) or _is_foreign(script, &"_set"):
+	if script and code.has_foreign_code(script):
+		if (
+			not _is_text(property)
+			or code.is_foreign(script, property)
+			or code.is_foreign(script, &"_set")
+		):
 			_place.watch_widely()
 	_place.watch(object)
 
@@ -394,32 +369,9 @@ func _objects_in(value: Variant, depth := 0) -> Dictionary:
 	return found
 
 
-# Whether a script that is not the snippet's has this method or property.
-func _is_foreign(script: Script, member: StringName) -> bool:
-	script = _foreign_base(script)
-	if script and not _members.has(script):
-		_members[script] = {}
-		for info in script.get_script_method_list() + script.get_script_property_list():
-			_members[script][StringName(info.name)] = true
-	return script != null and _members[script].has(member)
-
-
-# The setters of a script that is no tool do not run in the editor.
-func _has_foreign_code(script: Script) -> bool:
-	script = _foreign_base(script)
-	return script != null and script.is_tool()
-
-
-# The script itself, or the first that it extends, which is not the snippet's.
-func _foreign_base(script: Script) -> Script:
-	while _own.has(script):
-		script = script.get_base_script()
-	return script
-
-
 func _is_ours(connection: Dictionary) -> bool:
 	var object: Object = connection.callable.get_object()
-	return object != null and _own.has(object if object is Script else object.get_script())
+	return object != null and code.is_own(Code.script_of(object))
 
 
 func _is_text(value: Variant) -> bool:
@@ -451,5 +403,5 @@ func _forget() -> void:
 	if _has_seen:
 		_has_seen = false
 		seen.fill(null)
-	_members.clear()
+	code.forget_members()
 	_unwatched_sources = _sources.keys()

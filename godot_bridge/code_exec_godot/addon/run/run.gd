@@ -287,7 +287,7 @@ func _describe(value: Variant, room: int) -> Dictionary:
 
 
 func _watch_class(script: GDScript, name: String) -> void:
-	hearing.add_own(script)
+	hearing.code.add_own(script)
 	_flags.append([script, StringName("__stop_" + name)])
 	var constants := script.get_script_constant_map()
 	for inner: StringName in constants:
