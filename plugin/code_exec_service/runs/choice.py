@@ -124,6 +124,8 @@ def check(runs: list[ChangedRun], choice: Choice) -> None:
 
 def unfit(name: str, choice: Choice, reason: str) -> Unfit:
     message = f"{name.capitalize()} cannot be {choice.participle}: {reason}."
+    if choice.is_undo and choice.index is None and not choice.is_range:
+        message += " To undo an earlier run, give its index."
     return Unfit(message, None if choice.is_range else as_sentence(reason))
 
 

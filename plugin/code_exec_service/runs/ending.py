@@ -69,7 +69,8 @@ def _obstacle_at_first(run: ChangedRun, changes: Changes, entry: Entry) -> str |
     files = [change for change in changes["files"] if change["path"] not in unclaimed]
     if lost := [change["path"] for change in files if not change["restorable"]]:
         return f"there is no copy of {listed(lost)} to restore"
-    if not entry["edits"] and all(edit["path"] in unclaimed for edit in entry["files"]):
+    left = (part for part in parts_of(entry) if not part.get("undone"))
+    if all("key" not in part and part["path"] in unclaimed for part in left):
         return "its files changed while it waited, so only the designer can take that back"
     return None
 
