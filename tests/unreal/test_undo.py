@@ -89,6 +89,24 @@ def test_plain_setters_in_a_run_that_fails_are_undone(editor):
     assert editor.hand("xs(), editor.level.package.dirty") == [before, False]
 
 
+def test_a_range_goes_back_newest_first_and_says_how_far_it_came(editor):
+    first = editor.succeed(MOVE)
+    assert first["changes"]["changed"][0]["file"] == first["level"]
+    second = editor.succeed(MOVE.replace("cubes[0]", "cubes[1]"))["index"]
+    third = editor.succeed(MOVE.replace("cubes[0]", "cubes[2]"))["index"]
+    assert len(editor.agent.call("changes", since=second)["changed"]) == 2
+    with pytest.raises(CallError, match="only whole runs"):
+        editor.agent.call("undo", index=third, only=["cube"])
+    editor.hand("cubes[0].set_actor_location(Vector(7), False, False)")
+    stopped = f"Only run {third}, run {second} went back. Run {first['index']} refused"
+    with pytest.raises(CallError, match=stopped):
+        editor.agent.call("undo", since=first["index"])
+    runs = editor.agent.call("history", limit=3)["entries"]
+    assert [run["undone"] for run in runs] == [False, True, True]
+    with pytest.raises(CallError, match=r"Ctrl\+Y"):
+        editor.designer().call("redo")
+
+
 def test_the_editors_own_undo_and_redo_cover_plain_setters_and_reach_the_timeline(editor):
     before = editor.hand("level_state()")
     red = "cubes[1].root_component.set_material(0, load_asset('/Game/Materials/M_Red'))"
