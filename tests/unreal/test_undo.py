@@ -90,19 +90,19 @@ def test_plain_setters_in_a_run_that_fails_are_undone(editor):
 
 
 def test_a_range_goes_back_newest_first_and_says_how_far_it_came(editor):
-    first = editor.succeed(MOVE)
+    first = editor.succeed(MOVE, task="Move")
     assert first["changes"]["changed"][0]["file"] == first["level"]
-    second = editor.succeed(MOVE.replace("cubes[0]", "cubes[1]"))["index"]
+    editor.succeed("cubes[0].set_actor_label('In the way')", task="Another")
+    second = editor.succeed(MOVE.replace("cubes[0]", "cubes[1]"), task="Move")["index"]
     third = editor.succeed(MOVE.replace("cubes[0]", "cubes[2]"))["index"]
     assert len(editor.agent.call("changes", since=second)["changed"]) == 2
     with pytest.raises(CallError, match="only whole runs"):
         editor.agent.call("undo", index=third, only=["cube"])
-    editor.hand("cubes[0].set_actor_location(Vector(7), False, False)")
     stopped = f"Only run {third}, run {second} went back. Run {first['index']} refused"
     with pytest.raises(CallError, match=stopped):
-        editor.agent.call("undo", since=first["index"])
-    runs = editor.agent.call("history", limit=3)["entries"]
-    assert [run["undone"] for run in runs] == [False, True, True]
+        editor.agent.call("undo", task=first["task"]["id"])
+    runs = editor.agent.call("history", limit=4)["entries"]
+    assert [run["undone"] for run in runs] == [False, False, True, True]
     with pytest.raises(CallError, match=r"Ctrl\+Y"):
         editor.designer().call("redo")
 

@@ -10,32 +10,25 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..processes import own_birth
-from ..project import prepare_local_folder
 from ..records import Page, Record
 from ..settings import Settings
 from . import change_rows, query, rows, search
 from .changed_run import Packed
 from .changed_runs import ChangedRuns
-from .schema import HistoryUnavailable, connect, transaction
+from .database import LOCKED_RETRY_SECONDS, Database
+from .schema import HistoryUnavailable
 from .tasks import Tasks
 
 UPKEEP_BATCH = 25
 UPKEEP_DELAY_SECONDS = 0.5
-LOCKED_RETRY_SECONDS = 5.0
 MAX_UNSAVED = 100
-
-
-class _Reader:
-    def __init__(self) -> None:
-        self.connection: sqlite3.Connection | None = None
-        self.lock = threading.Lock()
 
 
 class History:
@@ -43,23 +36,22 @@ class History:
         self, folder: Path, session: str, settings: Settings, on_evicted: Callable[[], None]
     ) -> None:
         """`on_evicted` hears when runs that needed copies of files have gone."""
-        self.path = folder / "history.sqlite"
-        self.problem: str | None = None
         self._session, self._settings = session, settings
-        self._writer: sqlite3.Connection | None = None
-        self._write_lock = threading.Lock()
-        self._readers = _Reader(), _Reader()
-        self._reading = partial(self._read_with, self._readers[0])
-        self.changed = ChangedRuns(session, partial(self._read_with, self._readers[1]))
+        self._database = Database(folder / "history.sqlite", self._on_open)
+        self._writing, self._reading = self._database.writing, self._database.reading
+        self.changed = ChangedRuns(session, partial(self._reading, is_quick=True))
         self.tasks = Tasks()
         self._on_evicted = on_evicted
         self._copied_bytes: int | None = None  # None: to be counted again
         self._has_index = self._has_dropped_copies = False
-        self._retry_at = 0.0
         self._unsaved: dict[int, Record] = {}
         self._unsaved_changes: dict[str, Packed] = {}
         self._needs_upkeep, self._closed = threading.Event(), threading.Event()
         threading.Thread(target=self._keep_up, name="code-exec-history", daemon=True).start()
+
+    @property
+    def problem(self) -> str | None:
+        return self._database.problem
 
     def save(
         self, record: Record, changes: Packed | None = None, reversal_id: str | None = None
@@ -128,19 +120,11 @@ class History:
 
     def check(self) -> str | None:
         """The problem, once opening has at least been tried."""
-        if self._writer is None and self.problem is None:
-            with contextlib.suppress(HistoryUnavailable), self._writing():
-                pass
-        return self.problem
+        return self._database.check()
 
     def knows(self, run_id: str) -> bool:
         """Asked before every run, so it does not wait behind a search."""
-        self.check()
-        with self._write_lock, contextlib.suppress(sqlite3.Error):
-            if self._writer:
-                sql = "SELECT 1 FROM runs WHERE id = ?"
-                return self._writer.execute(sql, (run_id,)).fetchone() is not None
-        return False
+        return self._database.has_row("SELECT 1 FROM runs WHERE id = ?", run_id)
 
     def recover(self) -> None:
         """End the runs of any other editor that has died since this one started."""
@@ -168,20 +152,15 @@ class History:
         self._copied_bytes = None
         if index is None:
             self.changed.release(lambda run: run.index is None)
-        with self._alone(), self._reporting():
-            if self._open().execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise sqlite3.OperationalError("another program reads it, so erased text remains")
+        self._database.empty_log()
         return [row[0] for row in doomed]
 
     def close(self) -> None:
         with contextlib.suppress(HistoryUnavailable), self._writing() as database:
             self._save_again(database)
             database.execute("DELETE FROM sessions WHERE session = ?", (self._session,))
-        with self._alone():
-            self._closed.set()
-            readers = (reader.connection for reader in self._readers)
-            for connection in filter(None, (*readers, self._writer)):
-                connection.close()
+        self._closed.set()
+        self._database.close()
         self._needs_upkeep.set()
 
     def _put(
@@ -209,66 +188,13 @@ class History:
         if indexes := {row[0] for row in deleted}:
             self.changed.release(lambda run: run.index in indexes)
 
-    @contextlib.contextmanager
-    def _alone(self) -> Iterator[None]:
-        with self._write_lock, self._readers[0].lock, self._readers[1].lock:
-            yield
-
-    @contextlib.contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._write_lock:
-            if time.monotonic() < self._retry_at:
-                raise HistoryUnavailable(self.problem)
-            with self._reporting(), transaction(database := self._open()):
-                yield database
-            self.problem = None
-
-    @contextlib.contextmanager
-    def _read_with(self, reader: _Reader) -> Iterator[sqlite3.Connection]:
-        if reader.connection is None:
-            with self._writing():
-                pass
-        with reader.lock, self._reporting():
-            assert reader.connection is not None
-            reader.connection.execute("BEGIN")  # a page and its count come from one moment
-            with reader.connection:
-                yield reader.connection
-
-    @contextlib.contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError, HistoryUnavailable, ValueError) as error:
-            code = getattr(error, "sqlite_errorcode", None)
-            if code == sqlite3.SQLITE_BUSY:  # or every run would wait for the lock, twice
-                self._retry_at = time.monotonic() + LOCKED_RETRY_SECONDS
-            damaged = code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-            advice = " Move the file away to start a new history." if damaged else ""
-            self.problem = f"The history ({self.path}) is not available: {error}.{advice}"
-            raise HistoryUnavailable(self.problem) from None
-
-    def _open(self) -> sqlite3.Connection:
-        if self._closed.is_set():
-            raise HistoryUnavailable("the editor is closing")
-        if self._writer is None:
-            prepare_local_folder(self.path.parent)
-            with contextlib.ExitStack() as unless_opened:
-                writer, *readers = (
-                    unless_opened.enter_context(contextlib.closing(connect(self.path)))
-                    for _ in range(1 + len(self._readers))
-                )
-                with transaction(writer):
-                    self._has_index = search.open_index(writer)
-                    rows.recover(writer)
-                    self.tasks.load(writer, time.time())
-                    self.changed.load(writer)
-                    session = (self._session, os.getpid(), own_birth())
-                    writer.execute("INSERT INTO sessions VALUES (?, ?, ?)", session)
-                unless_opened.pop_all()
-            for reader, connection in zip(self._readers, readers, strict=True):
-                reader.connection = connection
-            self._writer = writer
-        return self._writer
+    def _on_open(self, database: sqlite3.Connection) -> None:
+        self._has_index = search.open_index(database)
+        rows.recover(database)
+        self.tasks.load(database, time.time())
+        self.changed.load(database)
+        session = (self._session, os.getpid(), own_birth())
+        database.execute("INSERT INTO sessions VALUES (?, ?, ?)", session)
 
     def _keep_up(self) -> None:
         """Open the file, then index and evict in batches too small for a run to notice."""
