@@ -63,14 +63,17 @@ class Engine:
                     self._refreshing = self.link.request("refresh", files=sources, assets=assets)
             return self._refreshing
 
+    def read_disk(self) -> Behind:
+        """Main thread: return once the editor has caught up with the project's files."""
+        behind: Behind = self.link.wait(self.refresh())
+        return behind
+
     def _hear(self, params: Params) -> None:
         if remote := self.remote:
             remote.hear(params["events"])
 
     def _catch_up(self, run: ActiveRun, findings: Sequence[Finding]) -> None:
-        if run.rollback and self.level is None and "open_scene" not in run.request.code:
-            raise Refusal("InvalidRequest", "No rollback: no scene is open, so nothing is tracked.")
-        behind = self.link.wait(self.refresh())
+        behind = self.read_disk()
         if self._is_playing:
             run.notes.append("The game is playing. This ran in the editor, on the edited scene.")
         saves = {found["call"].rpartition(".")[2] for found in findings if found["kind"] == "saves"}

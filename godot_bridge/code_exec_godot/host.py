@@ -11,7 +11,7 @@ from code_exec_service.files import Files, system_notifier
 from code_exec_service.host import RunScope
 from code_exec_service.journal.state import Recording
 from code_exec_service.project import local_folder
-from code_exec_service.records import Changes, EditorView
+from code_exec_service.records import EditorView
 from code_exec_service.service import Service
 
 from .api import GodotApi
@@ -19,15 +19,13 @@ from .dock import Dock
 from .engine import Engine
 from .gdscript.language import GDScriptLanguage
 from .python.language import GodotPython
-from .wire import plain
+from .state import GodotState
 
 MAX_KEPT_ERRORS = 50
-NOT_TRACKED = "Files, settings and resources that the open scene does not use are not tracked."
 
 
 class GodotHost(CompanionHost):
     name = "godot"
-    can_rollback = True
     has_game = True
     frame_seconds = 0  # the editor holds each tick back until its next frame
 
@@ -38,7 +36,7 @@ class GodotHost(CompanionHost):
         self._engine = engine = Engine(link, files.tree)
         api = GodotApi(engine)
         super().__init__(link, [GDScriptLanguage(engine, api), GodotPython(engine, api)])
-        self.files = files
+        self.files, self.state = files, GodotState(engine)
         if link.facts["display"] != "headless":  # the first dump of the docs takes seconds
             threading.Thread(target=api.reference, daemon=True).start()
         self.examples = Path(self.project, "addons", "code_exec", "examples")
@@ -69,12 +67,11 @@ class GodotHost(CompanionHost):
     def warn(self, message: str) -> None:
         self.link.notify("warn", text=message)
 
+    def tell(self, text: str) -> None:
+        self.link.notify("tell", text=text)
+
     def open_run(self, run: ActiveRun) -> RunScope:
         return _Scope(self._engine)
-
-    def undo(self, run_id: str) -> list[str]:
-        self.link.call("undo", id=run_id)
-        return []
 
     def level(self) -> str | None:
         return self._engine.level
@@ -111,13 +108,7 @@ class _Scope(RunScope):
         if (remote := self._engine.remote) is None:
             return None
         try:
-            changes: Changes | None = remote.close()
+            recorded = remote.close()
         finally:
             self._engine.remote = None
-        if changes and self._engine.level is None and not changes["notes"]:
-            return None
-        if changes and remote.may_edit:
-            for change in changes["changed"]:
-                change["old"], change["new"] = plain(change["old"]), plain(change["new"])
-            changes["notes"].append(NOT_TRACKED)
-        return Recording(report=changes) if changes else None
+        return Recording(**recorded) if recorded else None

@@ -50,11 +50,6 @@ def typed(tagged: Tagged) -> Any:
     return dict(zip(FIELDS[kind], numbers, strict=True)) if kind in FIELDS else tagged["literal"]
 
 
-def plain(data: Any) -> Any:
-    """Strict JSON data, for a change report."""
-    return convert_value(decode(data, typed), 0).result
-
-
 def room_for(limit: int) -> int:
     """How much the engine should send, so that there is more than fits wherever it cuts."""
     return 2 * limit + 200

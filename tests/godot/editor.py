@@ -9,7 +9,6 @@ editor.close()
 import os
 import re
 import subprocess
-import textwrap
 from pathlib import Path
 
 import psutil
@@ -17,30 +16,12 @@ import pytest
 
 from code_exec_service.discovery import running_editors
 from code_exec_service.rpc import CallError
+from tests.godot.hand import MENU_CHOICE, Hand
 from tests.provision import godot
 from tests.support import CODE_EXEC, HostProcess, wait_for
 
 SCENE = '[gd_scene format=3]\n\n[node name="Main" type="Node3D"]\n'
 SETTINGS = 'config_version=5\n\n[application]\n\nconfig/name="Test"\n'
-_HAND = """@tool
-var is_done = false
-func act():
-\tvar scene = EditorInterface.get_edited_scene_root()
-\tvar history = EditorInterface.get_editor_undo_redo()
-\tis_done = true
-%s"""
-_BY_HAND = """
-var script = GDScript.new()
-script.source_code = source
-script.reload()
-Engine.set_meta("hand", script.new())
-get_tree().process_frame.connect(Engine.get_meta("hand").act, CONNECT_ONE_SHOT)
-"""
-_MENU_CHOICE = """var shortcut = EditorInterface.get_editor_settings().get_shortcut("ui_%s")
-var bar = EditorInterface.get_base_control().find_children("*", "EditorTitleBar", true, false)[0]
-for menu in bar.find_children("*", "PopupMenu", true, false):
-\tfor item in menu.item_count:
-\t\tif menu.get_item_shortcut(item) == shortcut: menu.id_pressed.emit(menu.get_item_id(item))"""
 _SEED_SCRIPT_DOCS = """extends SceneTree
 func _init():
 \tquit(ResourceSaver.save(Resource.new(), "res://.godot/editor/editor_script_doc_cache.res"))"""
@@ -48,7 +29,7 @@ func _init():
 _ADDON_ERROR = re.compile(
     r"^SCRIPT ERROR: .*\n(?!.*_make_deferred_calls)"
     r".*res://addons/code_exec/(?!snippet|run/helpers|run/support).*"
-    r"|^ERROR: .*\n.*\n.*\n\s*\[0\] .*res://addons/code_exec/(?:undo/|read_).*",
+    r"|^ERROR: .*\n.*\n.*\n\s*\[0\] .*res://addons/code_exec/(?:state/|watch/|journal/|read_).*",
     re.MULTILINE,
 )
 
@@ -118,7 +99,7 @@ class GodotEditor(HostProcess):
         with self.log.open("wb") as log:
             command = editor_command(project, display)
             super().__init__(command, project, env=environment, stdout=log, stderr=log)
-        self._scenes = 0
+        self._scenes, self._hand = 0, None
         if scene:
             self.run(f'await open_scene("{scene}")')
 
@@ -136,7 +117,7 @@ class GodotEditor(HostProcess):
     def run(self, code, **fields):
         """The record of a run that must succeed."""
         record = self.execute(code, **fields)
-        assert record["success"], record["error"]
+        assert record["success"], f"{record['error']}\n{code}"
         return record
 
     def value(self, code, **fields):
@@ -151,10 +132,10 @@ class GodotEditor(HostProcess):
         return self.project / name
 
     def saved(self):
-        """Save the open scene, and return its file's text."""
-        path = self.value(
-            "EditorInterface.save_scene_as(scene.scene_file_path, false)\nscene.scene_file_path"
-        )
+        """Save the open scene by hand, and return its file's text."""
+        self.run("null")  # the editor catches up with the disk, and the service with Ctrl+Z
+        save = "EditorInterface.save_scene_as(scene.scene_file_path, false)"
+        path = self.by_hand(f"{save}\nreturn scene.scene_file_path")
         return (self.project / path.removeprefix("res://")).read_text(encoding="utf-8")
 
     def is_unsaved(self):
@@ -169,18 +150,18 @@ class GodotEditor(HostProcess):
 
     def choose(self, action, then=""):
         """Pick `undo` or `redo` in the editor's Scene menu, as a designer does, between runs."""
-        self.by_hand(f"{_MENU_CHOICE % action}\n{then}")
+        self.by_hand(f"{MENU_CHOICE % action}\n{then}")
 
     def by_hand(self, code):
-        """Have the editor carry out statements outside of any run, and wait until it has."""
-        self.run(_BY_HAND, parameters={"source": hand_script(code)}, safetyChecks=False)
-        wait_for(lambda: self.value("Engine.get_meta('hand').is_done"))
+        """Have the editor carry out statements outside of any run, and return their value."""
+        self._hand = self._hand or Hand(self)
+        return self._hand.act(code)
+
+    def close(self):
+        super().close()
+        if self._hand:
+            self._hand.close()
 
     def addon_errors(self, start=0):
         log = self.log.read_bytes()[start:].decode(errors="replace")
         return _ADDON_ERROR.findall(log)
-
-
-def hand_script(code):
-    """A tool script whose `act` runs the statements, with `scene` and `history` bound."""
-    return _HAND % textwrap.indent(code, "\t")

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.godot.editor import hand_script
+from tests.godot.hand import hand_script
 from tests.godot.level import EDITS, PICK, RANDOM_EDITS
 from tests.support import wait_for
 
@@ -22,6 +22,11 @@ def test_an_edit_is_rolled_back_undone_and_redone_exactly(level, code):
     assert after != level.before
     assert level.agent.call("undo")["notes"] == []
     assert level.saved() == level.before
+    level.agent.call("redo")
+    assert level.saved() == after
+    for expected in (level.before, after, level.before):  # the redo, the undo and the run
+        level.choose("undo")
+        assert level.saved() == expected
     level.choose("redo")
     assert level.saved() == after
 
@@ -44,7 +49,7 @@ def test_generated_edits_are_undone_and_redone_exactly(level, seed):
         assert level.agent.call("undo")["notes"] == []
         assert level.saved() == state
     for state in states[1:]:
-        level.choose("redo")
+        level.choose("undo")
         assert level.saved() == state
 
 
@@ -57,14 +62,16 @@ def test_the_report_names_what_changed(level):
         $A.name = "Orc"
     """
     changes = level.run(code)["changes"]
-    assert changes["added"] == [{"path": "B/Camera3D", "type": "Camera3D"}]
-    assert changes["removed"] == [{"path": "A/Timer", "type": "Timer"}]
+    file = level.value("scene.scene_file_path.get_file()")
+    assert changes["added"] == [{"path": "B/Camera3D", "type": "Camera3D", "file": file}]
+    assert changes["removed"] == [{"path": "A/Timer", "type": "Timer", "file": file}]
     assert {(c["path"], c["property"]): (c["old"], c["new"]) for c in changes["changed"]} == {
         ("B", "position"): ({"x": 0, "y": 0, "z": 0}, {"x": 0, "y": 2, "z": 0}),
         ("Orc/Box", "mesh:size"): ({"x": 1, "y": 1, "z": 1}, {"x": 3, "y": 1, "z": 1}),
         ("Orc", "name"): ("A", "Orc"),
+        ("Orc", "connection"): ("A/Timer.timeout -> hit", None),
     }
-    assert "not tracked" in changes["notes"][-1]
+    assert (changes["notes"], changes["untracked"]) == ([], [])
 
 
 def test_a_long_report_is_counted(editor):
@@ -209,7 +216,7 @@ def test_a_resource_in_its_own_file_is_tracked(level):
     level.run("%Box.material_overlay.metallic = 1.0", rollback=True)
     assert not level.value("EditorInterface.is_object_edited(%Box.material_overlay)")
     changes = level.run("%Box.material_overlay.metallic = 1.0")["changes"]
-    assert changes["changed"][0]["property"] == "material_overlay:metallic"
+    assert [(c["file"], c["property"]) for c in changes["changed"]] == [("paint.tres", "metallic")]
     level.agent.call("undo")
     assert level.value('load("res://paint.tres").metallic') == 0.5
 
@@ -250,14 +257,13 @@ history.add_undo_property(scene.get_node("B"), "visible", true)
 history.commit_action()"""
 
 
-def test_undo_refuses_while_a_later_edit_is_in_the_way(level):
+def test_undo_passes_a_later_hand_edit_and_leaves_it(level):
     index = level.run("$A.position.x = 1")["index"]
     level.by_hand(HAND_EDIT)
-    assert 'later edit is in the way ("Nudge")' in level.refusal_of_undo(index=index)
-    assert level.value("[$B.visible, $A.position.x]") == [False, 1]
-    level.choose("undo")
-    level.designer().call("select", paths=["B"])
     level.agent.call("undo", index=index)
+    assert level.value("[$B.visible, $A.position.x]") == [False, 0]
+    for _ in ("the undo", "the hand edit", "the run"):
+        level.choose("undo")
     assert level.saved() == level.before
 
 
@@ -285,8 +291,7 @@ def test_a_hand_edit_between_frames_is_not_the_runs(level, rollback):
     record = level.run(code, parameters={"source": hand_script(HAND_EDIT)}, rollback=rollback)
     assert [change["property"] for change in record["changes"]["changed"]] == ["position"]
     if not rollback:
-        assert "by hand" in level.refusal_of_undo()
-        level.choose("undo")
+        level.agent.call("undo")
     assert level.value("[$B.visible, $B.position.length()]") == [False, 0]
 
 
@@ -294,14 +299,14 @@ def test_what_cannot_come_back_is_said(level):
     code = "var node = $%s\nscene.remove_child(node)\nCallable(node, 'free').call()"
     assert "did not revert the node B" in level.execute(code % "B", rollback=True)["error"]
     changes = level.run(code % "A")["changes"]
-    assert not changes["undoable"]
-    assert any("the node A" in note for note in changes["notes"])
+    assert any("the node A" in item["what"] for item in changes["untracked"])
 
 
-def test_undo_refuses_when_a_node_that_it_needs_has_been_freed_since(level):
-    level.run("Engine.set_meta('gone', $B)\nscene.remove_child($B)")
+def test_a_removed_node_comes_back_although_it_has_been_freed_since(level):
+    level.run("Engine.set_meta('gone', $A)\nscene.remove_child($A)")
     level.by_hand("Engine.get_meta('gone').free()")
-    assert "the node B" in level.refusal_of_undo()
+    level.agent.call("undo")
+    assert level.saved() == level.before
 
 
 def test_a_connection_from_inside_an_instance_is_saved(level):
@@ -337,7 +342,7 @@ def test_the_scene_keeps_its_root(level):
 def test_an_edit_to_a_font_is_not_shown_as_no_change(editor):
     editor.run("scene.set_meta('font', FontFile.new())")
     changes = editor.run("scene.get_meta('font').fixed_size = 9")["changes"]
-    assert "the content of metadata/font" in changes["notes"][0]
+    assert changes["untracked"] == [{"kind": "resource", "what": "the content of FontFile"}]
 
 
 def test_a_run_that_opens_another_scene_goes_on_there(level):
@@ -350,8 +355,7 @@ def test_a_run_that_opens_another_scene_goes_on_there(level):
     """
     record = level.run(code % random.getrandbits(48))
     assert record["result"] == "Node2D"
-    assert "cannot be undone" in record["changes"]["notes"][1]
-    assert "several scenes" in level.refusal_of_undo()
-    level.run(f'EditorInterface.close_scene()\nawait open_scene("{first}")', safetyChecks=False)
-    level.choose("undo")
+    level.agent.call("undo")
+    assert level.value("scene.scene_file_path") == first
+    assert not (level.project / "new").exists()
     assert level.saved() == level.before

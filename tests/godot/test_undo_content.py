@@ -117,7 +117,7 @@ def check_undo_and_redo(editor, kind, setup, edit):
     assert after != before
     assert editor.agent.call("undo")["notes"] == []
     assert editor.saved() == before
-    editor.choose("redo")
+    editor.agent.call("redo")
     assert editor.saved() == after
 
 

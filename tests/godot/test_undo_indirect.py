@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.godot.editor import hand_script
+from tests.godot.hand import hand_script
 
 
 def test_a_node_in_a_tool_scripts_undo_action_is_not_freed(level):
@@ -59,18 +59,19 @@ def test_a_tween_that_something_else_starts_during_a_run_goes_on(editor, scripte
     assert editor.value("scene.tween.is_running()")
 
 
-def test_what_a_coroutine_changes_between_frames_is_named(editor, scripted):
+def test_what_a_coroutine_changes_between_frames_is_the_runs(editor, scripted):
     scripted("func slow():\n\tfor i in 3: await get_tree().process_frame\n\t$Timer.wait_time = 7")
     editor.run("scene.add_child(Timer.new())")
-    assert "designer changed Timer. " in editor.run("await scene.slow()")["changes"]["notes"][0]
-    assert len(editor.run("await next_frame()")["changes"]["notes"]) == 1
+    [change] = editor.run("await scene.slow()", rollback=True)["changes"]["changed"]
+    assert (change["property"], change["new"]) == ("wait_time", 7)
+    assert editor.value("$Timer.wait_time") == 1
 
 
 def test_undo_refuses_as_a_whole_when_a_property_does_not_take_its_old_value(editor, scripted):
     scripted("@export var best := 0:\n\tset(value): best = maxi(best, value)")
     index = editor.run("scene.best = 3\nscene.add_child(Timer.new())")["index"]
     after = editor.saved()
-    assert "not accepted for best of the root" in editor.refusal_of_undo()
+    assert "not accept the value for best of the root" in editor.refusal_of_undo()
     assert editor.saved() == after
     assert not editor.agent.call("get", index=index)["undone"]
 

@@ -6,7 +6,7 @@ const Companion = preload("editor/companion.gd")
 const Dock = preload("editor/dock.gd")
 const Export = preload("editor/export.gd")
 const Pace = preload("editor/pace.gd")
-const Regrowth = preload("undo/regrowth.gd")
+const Regrowth = preload("journal/regrowth.gd")
 const Requests = preload("editor/requests.gd")
 const Runner = preload("run/runner.gd")
 const GAME_LOOP = "res://addons/code_exec/game/main_loop.gd"
@@ -38,9 +38,8 @@ func _enter_tree() -> void:
 	_dock.visibility_changed.connect(set_process.bind(true))
 	_dock.window_requested.connect(_notify.bind("openPanel", {}))
 	_dock.editor_clicked.connect(_notify.bind("clicked", {}))
-	scene_saved.connect(_requests.files.note_saved)
-	scene_saved.connect(_requests.files.scenes.note_saved)
-	scene_closed.connect(_requests.files.scenes.note_closed)
+	scene_saved.connect(_requests.saves.note_scene_saved)
+	scene_closed.connect(_requests.files.note_closed)
 	scene_changed.connect(_requests.files.scenes.look.unbind(1))
 	resource_saved.connect(_on_resource_saved)
 	_progress_dialogs = get_tree().root.find_children("*", "ProgressDialog", true, false)
@@ -80,13 +79,15 @@ func _process(_delta: float) -> void:
 
 
 func _apply_changes() -> void:
-	if _requests.place.is_in_stretch():
-		_requests.place.tracker.commit_all()
-	_requests.files.expect_save()
+	_requests.saves.expect()
 
 
 func _save_external_data() -> void:
-	_requests.files.note_resources_saved()
+	_requests.saves.note_resources_saved()
+
+
+func _get_unsaved_status(for_scene: String) -> String:
+	return "A run has edited this scene." if _requests.saves.is_edited_by_the_run(for_scene) else ""
 
 
 func _run_scene(scene: String, arguments: PackedStringArray) -> PackedStringArray:
@@ -137,7 +138,7 @@ func _serve() -> void:
 
 func _answer(message: Dictionary) -> void:
 	var link := _companion.link
-	link.reply(message, await _requests.call("on_" + message.method, message.params))
+	link.reply(message, await _requests.answer(message.method, message.params))
 
 
 # During a stretch no frame may pass, or hand edits would count as the run's.

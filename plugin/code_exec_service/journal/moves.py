@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from .entry import Edit, FileEdit, Run, is_link
+from .entry import Edit, FileEdit, Run, empty_entry, is_link
 
 
 class _Move(NamedTuple):
@@ -47,6 +47,10 @@ class Names:
             return edit
         old, new = (self._in_value(state, run) for state in (edit["old"], edit["new"]))
         return {**edit, "file": self.of_file(edit["file"], run), "old": old, "new": new}
+
+    def in_state(self, state: Any) -> Any:
+        """For what the editor has now: it may still know a file by its first name."""
+        return self._in_value(state, Run(-1, "", empty_entry())) if self._moves else state
 
     def _in_value(self, value: Any, run: Run) -> Any:
         if isinstance(value, list):

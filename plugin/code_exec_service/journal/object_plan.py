@@ -41,6 +41,9 @@ class Subject:
     def is_leaving(self) -> bool:
         return self.present is not None and self.goal is None
 
+    def keeps_any(self, state: State | None) -> bool:
+        return any((self.goal or {}).get(name) == value for name, value in (state or {}).items())
+
     def edit_between(self, old: State | None, new: State | None) -> Edit:
         if old is not None and new is not None:
             names = {name for name in {**old, **new} if old.get(name) != new.get(name)}
@@ -55,10 +58,15 @@ class ObjectPlan:
         subjects: dict[Address, Subject],
         held: set[Address],
         others: Callable[[], list[Run]],
+        renamed: Callable[[Any], Any],
     ) -> None:
-        """`held` are the objects of the same runs that the reversal leaves as they are."""
+        """`held` are the objects of the same runs that the reversal leaves as they are.
+
+        `renamed` gives a state the names that moved files have, which the editor may not know yet.
+        """
         self.subjects = subjects
         self._state, self._held, self._others = state, set(held), others
+        self._renamed = renamed
         self._linked = self._objects_linked_to()
         everything = [*subjects.values(), *self._linked.values()]
         for subject, reading in zip(everything, self._read(everything), strict=True):
@@ -91,7 +99,7 @@ class ObjectPlan:
         return [
             name
             for subject, reading in zip(written, self._read(written, leaving=False), strict=True)
-            for name in _differences(subject, reading["state"])
+            for name in self._differences(subject, reading)
         ]
 
     def writes_back(self) -> list[Edit]:
@@ -107,7 +115,26 @@ class ObjectPlan:
 
     def _read(self, subjects: list[Subject], leaving: bool = True) -> list[Reading]:
         edits, leave = [s.edit for s in subjects], [leaving and s.may_leave for s in subjects]
-        return self._state.read(edits, leave) if edits else []
+        readings = self._state.read(edits, leave) if edits else []
+        return [{**reading, "state": self._renamed(reading["state"])} for reading in readings]
+
+    def _differences(self, subject: Subject, reading: Reading) -> Iterator[str]:
+        goal, state, name = subject.goal, reading["state"], object_name(subject.edit)
+        if state is None or goal is None:
+            yield from [name] * (state is not goal)
+            return
+        for key in {**goal, **state}.keys() - reading.get("transient", ()):
+            ours, theirs = goal.get(key), state.get(key)
+            if is_order(key):
+                yield from [f"the order of {name}"] * (not agree(_names(ours), _names(theirs)))
+            elif ours != theirs and not self._state.resembles(ours, theirs):
+                yield f"{self._label(subject.edit, key, ours, theirs)} of {name}"
+
+    def _label(self, edit: Edit, name: str, first: Any, second: Any) -> str:
+        """What a report calls the property, or the part of it in which the values differ."""
+        old, new = ({} if value in (None, _ABSENT) else {name: value} for value in (first, second))
+        shown = self._state.describe({**edit, "old": old, "new": new, "route": ""})
+        return next((change["property"] for change in shown), name)
 
     def _objects_linked_to(self) -> dict[Address, Subject]:
         linked: dict[Address, Subject] = {}
@@ -130,6 +157,10 @@ class ObjectPlan:
                 subject.obstacles += self._dependents(subject)
             elif subject.goal != subject.present and subject.passages:
                 subject.obstacles += self._missing_links(subject)
+        written = [s for s in self._written() if s.passages and not s.obstacles]
+        edits = [subject.edit_between(subject.present, subject.goal) for subject in written]
+        for position, why, other in self._state.clashes(edits) if edits else ():
+            self._refuse(written[position], why, other)
 
     def _find_goal(self, subject: Subject) -> None:
         present, passages = subject.present, subject.passages
@@ -165,14 +196,15 @@ class ObjectPlan:
             value, stuck = self._find_order(subject, name, value, changes)
         else:
             value, stuck = follow(value, changes, operator.eq, functools.partial(self._merge, name))
+        if stuck and name in subject.reading.get("transient", ()):
+            return changes[-1][1]
         if stuck:
             passage = passages[stuck.position]
             now, expected = (
                 {} if each in (None, _ABSENT) else {name: each}
                 for each in (stuck.value, changes[stuck.position][0])
             )
-            shown = self._state.describe({**subject.edit, "old": expected, "new": now})
-            label = next((change["property"] for change in shown), name).rpartition(":")[2]
+            label = self._label(subject.edit, name, expected.get(name), now.get(name))
             found = conflict(
                 subject.edit["file"],
                 f"{label} of {object_name(subject.edit)} has been changed since",
@@ -185,6 +217,8 @@ class ObjectPlan:
         return value
 
     def _merge(self, name: str, present: Any, source: Any, target: Any) -> tuple[Any] | None:
+        if present is not _ABSENT and self._state.resembles(present, source):
+            return (target,)
         if any(value is _ABSENT for value in (present, source, target)):
             return None
         try:
@@ -233,7 +267,7 @@ class ObjectPlan:
             hangs_by = _links(edit["file"], edit["new"])
             if own and address in hangs_by and address not in _links(edit["file"], own.goal):
                 continue
-            if own and edit["new"] and not any(name in (own.goal or ()) for name in edit["new"]):
+            if own and not own.keeps_any(edit["new"]):
                 continue
             found = conflict(
                 edit["file"],
@@ -258,9 +292,9 @@ class ObjectPlan:
                 found = conflict(file, text, cause, subject.edit["path"], can_overwrite=False)
                 yield Obstacle(found, subject.passages[0].run, [])
 
-    def _refuse(self, subject: Subject, why: str) -> None:
+    def _refuse(self, subject: Subject, why: str, other: Edit | None = None) -> None:
         edit = subject.edit
-        text, cause = f"{object_name(edit)} {why}", self._cause(edit, None)
+        text, cause = f"{object_name(edit)} {why}", self._cause(other or edit, None)
         found = conflict(edit["file"], text, cause, edit["path"], can_overwrite=False)
         subject.obstacles.append(Obstacle(found, subject.passages[0].run, []))
 
@@ -294,14 +328,3 @@ def _names(order: Any) -> list[str]:
 
 def _links(file: str, state: State | None) -> set[Address]:
     return {(link.get("file", file), link["ref"]) for link in links_in(state) if "ref" in link}
-
-
-def _differences(subject: Subject, state: State | None) -> Iterator[str]:
-    goal, name = subject.goal, object_name(subject.edit)
-    if state is None or goal is None:
-        yield from [name] * (state is not goal)
-        return
-    for key in {**goal, **state}:
-        ours, theirs = goal.get(key), state.get(key)
-        if not (agree(_names(ours), _names(theirs)) if is_order(key) else ours == theirs):
-            yield f"{key} of {name}"

@@ -4,8 +4,10 @@ What is in an order is decided by other edits. So two changes to one conflict on
 rearrange the same names.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from typing import TypeVar
 
+Name = TypeVar("Name", bound=Hashable)
 PREFIX = "#"
 
 
@@ -14,12 +16,12 @@ def is_order(name: str) -> bool:
 
 
 def merge_order(
-    present: list[str],
-    source: list[str],
-    target: list[str],
-    may_move: Callable[[str], bool],
+    present: list[Name],
+    source: list[Name],
+    target: list[Name],
+    may_move: Callable[[Name], bool],
     may_rearrange: bool,
-) -> list[str] | None:
+) -> list[Name] | None:
     """`present` with the change from `source` to `target` made to it, or None for a conflict."""
     had, wanted = set(source), set(target)
     merged = [name for name in present if name in wanted or name not in had or not may_move(name)]
@@ -31,8 +33,9 @@ def merge_order(
         rearranged = iter(after)
         merged = [next(rearranged) if name in stayed else name for name in merged]
     there = set(merged)
-    arrivals: dict[str | None, list[str]] = {}
-    previous = None
+    arrivals: dict[Name | None, list[Name]] = {}
+    # Where none of the names around it is left, a newcomer goes last, as it did the first time.
+    previous = merged[-1] if merged and there.isdisjoint(target) else None
     for name in target:
         if name in there:
             previous = name

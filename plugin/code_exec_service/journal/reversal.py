@@ -10,8 +10,8 @@ from code_exec.contract import Refusal
 
 from ..files import Files, Placement
 from ..records import Conflict
-from .conflicts import Conflicts, Obstacle, listed, object_name, sentence
-from .entry import Edit, Entry, FileEdit, Run, files_of, links_in, parts_of
+from .conflicts import Conflicts, Obstacle, listed, newest, object_name, sentence
+from .entry import Edit, Entry, FileEdit, Run, files_of, parts_of
 from .file_plan import FilePlan
 from .moves import Names
 from .object_plan import ObjectPlan
@@ -80,12 +80,13 @@ class Reversal:
         moves, placement = files.moves(), None
         with contextlib.ExitStack() as unless_done:
             unless_done.callback(self._state.cancel)
-            self._state.hold([*{*moves["saved"], *(edit["file"] for edit in objects.writes())}])
+            is_stale = self._state.hold(objects.writes(), [*moves["saved"]])
             if self._files and files.goals:
                 saves = {path for path, name in moves["saved"].items() if path == name}
                 placement = self._files.put(files.goals, reversal_id, saves)
                 unless_done.callback(self._put_files_back, placement, files)
                 self._state.follow(moves)
+            if placement or is_stale:
                 objects = self._plan_after_files(files)
             if writes := objects.writes():
                 unless_done.callback(lambda: self._state.write(objects.writes_back()))
@@ -136,7 +137,7 @@ class Reversal:
         )
 
     def _plan(self, keeps_copies: bool) -> tuple[FilePlan, ObjectPlan]:
-        subjects, held = self._selection.subjects(self._names(are_files_placed=False))
+        subjects, held = self._selection.subjects(names := self._names(are_files_placed=False))
         files = FilePlan(
             self._files,
             self._selection.file_passages(),
@@ -151,7 +152,7 @@ class Reversal:
         subjects = {
             address: each for address, each in subjects.items() if address[0] not in dropped
         }
-        objects = ObjectPlan(self._state, subjects, held, self._others)
+        objects = ObjectPlan(self._state, subjects, held, self._others, names.in_state)
         self._check_open_work(files, dropped)
         self._check_users(files, objects, moves["removed"])
         for edit in self._unclaimed if self._asks_of_unclaimed else ():
@@ -161,9 +162,9 @@ class Reversal:
 
     def _plan_after_files(self, files: FilePlan) -> ObjectPlan:
         moves = files.moves()
-        subjects, held = self._selection.subjects(self._names(are_files_placed=True))
+        subjects, held = self._selection.subjects(names := self._names(are_files_placed=True))
         subjects = {a: each for a, each in subjects.items() if a[0] not in moves["removed"]}
-        objects = ObjectPlan(self._state, subjects, held, self._others)
+        objects = ObjectPlan(self._state, subjects, held, self._others, names.in_state)
         # A file that was written whole has settled what it holds, whatever came before that.
         objects.leave_out(lambda address: address[0] in moves["replaced"])
         if objects.obstacles:
@@ -191,20 +192,15 @@ class Reversal:
             return
         ends = [p.source for path in removed for p in files.rows[path] if p.source]
         since = min((version["modified"] for version in ends), default=0)
-        for user in self._state.users(removed, since):
-            if user["file"] in files.goals and not user["key"]:
-                continue
+        dropped = _dropped(files.moves())
+        for use in self._state.users(removed, since):
+            user, path = use["edit"], use["uses"]
             own = objects.subjects.get((user["file"], user["key"]))
-            if user["file"] in _dropped(files.moves()):
+            if user["file"] in (dropped if user["key"] else files.goals):
                 continue
-            for path in {link.get("file") for link in links_in(own.goal if own else user["new"])}:
-                if path in removed:
-                    cause = (
-                        run.index for run in self._others()[::-1] if _uses(run, user["file"], path)
-                    )
-                    files.refuse(
-                        path, f"{path} is in use by {object_name(user)}", next(cause, None)
-                    )
+            if own is None or own.keeps_any(user["new"]):
+                cause = newest(self._others(), functools.partial(_has_written, user))
+                files.refuse(path, f"{path} has been put to use in {object_name(user)}", cause)
 
     def _take_sidecars_along(self) -> None:
         """The editor makes them some time after a run has made their file."""
@@ -270,10 +266,14 @@ def _dropped(moves: FileMoves) -> set[str]:
     )
 
 
-def _uses(run: Run, file: str, path: str) -> bool:
-    edits = [edit["new"] for edit in run.entry["edits"] if edit["file"] == file]
-    is_written = any(edit["path"] == file for edit in run.entry["files"])
-    return any(link.get("file") == path for link in links_in(edits)) or (is_written and not edits)
+def _has_written(user: Edit, run: Run) -> bool:
+    if not user["key"]:
+        return any(edit["path"] == user["file"] for edit in run.entry["files"])
+    return any(
+        (edit["file"], edit["key"]) == (user["file"], user["key"])
+        and not (edit["new"] or {}).keys().isdisjoint(user["new"] or ())
+        for edit in run.entry["edits"]
+    )
 
 
 def _of_unknown_author(selection: Selection) -> list[FileEdit]:

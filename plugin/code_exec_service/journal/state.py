@@ -17,6 +17,8 @@ class Recording:
     notes: list[str] = field(default_factory=list)
     saved: dict[str, str] = field(default_factory=dict)
     """Each file that the editor saved, and the path under which it had that open."""
+    saved_by_hand: list[str] = field(default_factory=list)
+    """The files that the designer saved meanwhile."""
     report: Changes | None = None
     """In place of `edits`, from a host whose runs only `Host.undo` can take back."""
 
@@ -32,10 +34,21 @@ class Reading(TypedDict):
     """An object as it is now. `state` is None if it is not there."""
 
     state: State | None
-    path: NotRequired[str]
+    transient: NotRequired[list[str]]  # properties that are not saved, and so never conflict
     obstacle: NotRequired[str]  # why it cannot be written; completes the object's name
     dependents: NotRequired[list[Edit]]
     """If it may be leaving: what hangs from it, as the edits that would have made that."""
+
+
+class Use(TypedDict):
+    edit: Edit  # its `new` has the property that refers; a file that is not open has no `key`
+    uses: str
+
+
+class Clash(NamedTuple):
+    position: int
+    why: str  # completes the object's name
+    other: Edit
 
 
 class FileMoves(TypedDict):
@@ -67,13 +80,19 @@ class EditorState:
         """Those of these files that are open with unsaved edits that no run has made."""
         return []
 
-    def users(self, paths: Sequence[str], since: int) -> list[Edit]:
-        """What refers to these files, none older than `since` (in nanoseconds), with the links as
-        its `new` state. A file that is not open is one edit, with an empty `key`."""
+    def users(self, paths: Sequence[str], since: int) -> list[Use]:
+        """What refers to these files, of which none is older than `since`, in nanoseconds."""
         return []
 
-    def hold(self, paths: Sequence[str]) -> None:
-        """Load these files, so that what the editor has of them outlasts a change on disk."""
+    def clashes(self, edits: Sequence[Edit]) -> list[Clash]:
+        """Those of these writes that another object stands in the way of."""
+        return []
+
+    def hold(self, edits: Sequence[Edit], saves: Sequence[str]) -> bool:
+        """Load what is to be written, and the files whose saves are reversed, so that what the
+        editor has of them outlasts the change on disk. Say whether that may have changed a state.
+        """
+        return False
 
     def follow(self, moves: FileMoves) -> None:
         """Catch up with files that have just been put in place."""
@@ -89,6 +108,10 @@ class EditorState:
 
     def add_step(self, step: Step) -> None:
         """Make the run that has just closed a step of the editor's own history."""
+
+    def resembles(self, first: Any, second: Any) -> bool:
+        """Whether two values differ only as saving and loading may make them, by a last digit."""
+        return False
 
     def merge(self, name: str, present: Any, old: Any, new: Any) -> Any:
         """A property that has parts, such as cells, with the change from `old` to `new` made to it.

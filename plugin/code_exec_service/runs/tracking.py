@@ -4,7 +4,7 @@ from ..active_run import ActiveRun
 from ..host import EditorLost, Host
 from ..journal.entry import Entry, Run, empty_entry, parts_of
 from ..journal.report import report
-from ..journal.reversal import Outcome, Reversal
+from ..journal.reversal import Outcome, Reversal, is_heard
 from ..journal.state import EditorState, Recording, Step
 from ..records import Changes
 from ..rpc import as_call_error
@@ -123,12 +123,13 @@ class Tracking:
         except Exception as error:
             what = f"its changes of files, which could not be tracked ({error})"
             edits, untracked = [], [{"kind": "files", "what": what}]
+        by_hand = set(self._recording.saved_by_hand)
         for edit in edits:
             if source := self._recording.saved.get(edit["path"]):
                 edit["savedFrom"] = source
             if self._run.game and edit["author"] == "found":  # the editor went on meanwhile
                 edit["author"] = "unknown"
-        entry["files"] += edits
+        entry["files"] += (e for e in edits if is_heard(e) or e["path"] not in by_hand)
         entry["untracked"] += untracked
         return True
 

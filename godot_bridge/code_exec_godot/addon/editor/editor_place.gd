@@ -2,17 +2,25 @@
 extends "../run/place.gd"
 ## The editor as a place for snippets: their edits are tracked, and they open and play scenes.
 
+## The snippet has saved a resource that the editor has loaded, to its own file.
+signal resource_saved(path: String)
+
 const Debugger = preload("debugger.gd")
-const Tracker = preload("../undo/tracker.gd")
+const Document = preload("../state/document.gd")
+const Tracker = preload("../watch/tracker.gd")
 const MAX_OPENING_FRAMES = 30
 
 ## That of the run which is open in the editor.
 var tracker: Tracker
-## False for a snippet that is known to change nothing.
-var may_edit := true
+## Whether the saves that the editor makes now are the run's.
+var is_saving: bool:
+	get:
+		return _is_in_stretch or _is_starting_game
 
 var _debugger: Debugger
 var _is_in_stretch := false
+var _is_starting_game := false
+var _edited_root := 0
 
 
 func _init(debugger: Debugger) -> void:
@@ -21,10 +29,10 @@ func _init(debugger: Debugger) -> void:
 
 func scene() -> Node:
 	var root := EditorInterface.get_edited_scene_root()
-	if _is_in_stretch and not (tracker.stretch and is_same(tracker.stretch.root, root)):
-		# The snippet has switched scenes by itself.
-		end_stretch()
-		begin_stretch()
+	var id := root.get_instance_id() if root else 0
+	if id != _edited_root and tracker:
+		tracker.catch_up()  # the snippet has switched scenes
+	_edited_root = id
 	return root
 
 
@@ -34,8 +42,8 @@ func is_in_stretch() -> bool:
 
 func begin_stretch() -> void:
 	_is_in_stretch = true
-	if may_edit:
-		tracker.begin_stretch()
+	scene()
+	tracker.begin_stretch()
 
 
 func end_stretch() -> void:
@@ -45,25 +53,57 @@ func end_stretch() -> void:
 
 
 func settle() -> void:
-	if tracker.stretch and is_instance_valid(tracker.stretch.root):
-		tracker.stretch.settle()
+	tracker.settle()
+
+
+func watch(object: Object) -> void:
+	if _is_watching():
+		tracker.watch(object)
+
+
+func watch_widely() -> void:
+	if _is_watching():
+		tracker.watch_widely()
+
+
+func watch_scene() -> void:
+	if _is_watching():
+		tracker.watch_scene(scene())
+
+
+func note_saved(resource: Resource, path: String) -> void:
+	if tracker and resource.resource_path == path and resource is not PackedScene:
+		tracker.catch_up()
+		tracker.recording.note_saved(path, Document.of_file(path))
+		resource_saved.emit(path)
+
+
+func note_untracked(kind: String, what: String) -> void:
+	if tracker:
+		tracker.recording.note_untracked(kind, what)
 
 
 func claim(node: Node) -> void:
-	if tracker.stretch:
-		tracker.stretch.claim(node)
+	# The new parent is heard after its arguments, so its scene may not be watched yet.
+	if tracker.stretches.is_empty():
+		watch_scene()
+	tracker.claim(node)
 
 
 func discard(node: Node, at_once: bool) -> String:
 	if node in EditorInterface.get_open_scene_roots():
 		return "The root of an open scene cannot be freed. Free its children, or close the scene."
-	if tracker.stretch and tracker.stretch.discard(node, at_once):
-		return ""
+	watch(node)
+	for stretch in tracker.stretches:
+		if is_instance_valid(stretch.root) and stretch.discard(node, at_once):
+			return ""
 	return super(node, at_once)
 
 
 func defer(callee: Callable) -> void:
-	if not (tracker.stretch and tracker.stretch.defer(callee)):
+	if _is_watching():
+		tracker.defer(callee)
+	else:
 		super(callee)
 
 
@@ -108,8 +148,9 @@ func play(path: String) -> String:
 	# Playing saves the scenes, so it waits until the run's edits so far are complete.
 	await tree.process_frame
 	if tracker:
-		tracker.commit_all()
+		_is_starting_game = true
 		EditorInterface.play_custom_scene(path)
+		_is_starting_game = false
 	while EditorInterface.is_playing_scene() and _debugger.is_starting():
 		await tree.process_frame
 	return _debugger.obstacle()
@@ -119,6 +160,12 @@ func stop_play() -> String:
 	EditorInterface.stop_playing_scene()
 	_debugger.forget_game()
 	return ""
+
+
+func _is_watching() -> bool:
+	if tracker:
+		scene()
+	return tracker != null and tracker.is_open
 
 
 func _resource_path(path: String) -> String:
@@ -132,8 +179,9 @@ func _create_scene(path: String, root_type: String) -> String:
 		return '%s does not exist. To create it, give its root\'s type, such as "Node3D".' % path
 	if not (ClassDB.is_parent_class(root_type, "Node") and ClassDB.can_instantiate(root_type)):
 		return "'%s' is not a type of node that can be created." % root_type
-	if tracker.is_rollback:
-		return "A rollback cannot take back the creation of %s." % path
+	var refusal := before_write(path)
+	if refusal:
+		return refusal
 	var root: Node = ClassDB.instantiate(root_type)
 	root.name = path.get_file().get_basename().to_pascal_case()
 	var packed := PackedScene.new()

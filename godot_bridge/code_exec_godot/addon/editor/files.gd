@@ -5,7 +5,10 @@ extends RefCounted
 ## The plugin emits this. Only from the next frame on do the scene tabs show an edit.
 signal frame_began
 
+const Document = preload("../state/document.gd")
+const Loaded = preload("../state/loaded.gd")
 const OpenScenes = preload("open_scenes.gd")
+const Snapshot = preload("../state/snapshot.gd")
 const MAX_DEPENDENCY_DEPTH = 16
 
 var scenes := OpenScenes.new()
@@ -14,7 +17,12 @@ var scenes := OpenScenes.new()
 var _digests: Dictionary[String, String] = {}
 var _conflicts: Dictionary[String, bool] = {}
 var _reshaped: Array[GDScript] = []
-var _to_be_saved: Array[Resource] = []
+# The loaded resources as a save found them: for each, what `_stamp_of` gave.
+var _before_save: Dictionary[String, Array] = {}
+# The files that are to be read again even if the editor has unsaved edits to them.
+var _given_up: Dictionary[String, bool] = {}
+# The open scenes whose save was taken back. What is cached of them is still from that save.
+var _written_over: Dictionary[String, bool] = {}
 
 
 func _init() -> void:
@@ -24,18 +32,91 @@ func _init() -> void:
 func note_saved(path: String) -> void:
 	_digests[path] = FileAccess.get_md5(path)
 	_conflicts.erase(path)
+	_written_over.erase(path)
+	Loaded.forget(path)
+
+
+func note_closed(path: String) -> void:
+	scenes.note_closed(path)
+	if _written_over.erase(path):
+		_reload.call_deferred(path)
+
+
+## A save has been taken back or repeated. The editor keeps what it has, as unsaved edits.
+func note_written_over(path: String) -> void:
+	note_saved(path)
+	if path in EditorInterface.get_open_scenes():
+		_written_over[path] = true
+
+
+## Whether the editor has read this file, and the designer has unsaved edits on top of that.
+func has_hand_edits(path: String) -> bool:
+	if _conflicts.has(path):
+		return false
+	if path in EditorInterface.get_open_scenes():
+		return scenes.has_hand_edits(path)
+	var is_ours := Loaded.is_marked_by_us(path) and not scenes.has_hand_edits("")
+	return _has_unsaved_edits(path) and not (is_ours and load(path) is not Script)
+
+
+## The next refresh reads these again whatever is unsaved, unless the editor never read the last.
+func let_go_of(paths: Array) -> void:
+	for path: String in paths:
+		if not _conflicts.has(path):
+			_given_up[path] = true
+		elif not _has_changed(path):
+			_conflicts.erase(path)
+
+
+## Has what is loaded follow a file that has moved.
+func rename(path: String, new_path: String) -> void:
+	var resource := ResourceLoader.get_cached_ref(path)
+	if resource and not ResourceLoader.has_cached(new_path):
+		var parts := Snapshot.new(null)
+		parts.read_resource(resource)
+		_rename_parts(parts, path, new_path)
+		resource.take_over_path(new_path)
+	rename_scene(path, new_path)
+
+
+## Gives the tab that has a scene another file.
+func rename_scene(path: String, new_path: String) -> void:
+	var root: Node = Document.of_file(path).root
+	if root:
+		var parts := Snapshot.new(root)
+		parts.read_scene()
+		_rename_parts(parts, path, new_path)
+		root.scene_file_path = new_path
+		scenes.look()
+
+
+## The script editor would put its old text back at the next save.
+func show_scripts(paths: Array) -> void:
+	for path: String in paths:
+		var script := ResourceLoader.get_cached_ref(path) as Script
+		var buffer := _buffer_of(script) if script else null
+		if buffer and buffer.get_version() == buffer.get_saved_version():
+			_show(buffer, script.source_code)
 
 
 ## With a scene the editor saves every resource that has been edited, and tells of none of them.
 func expect_save() -> void:
-	_to_be_saved = _loaded("tres").filter(EditorInterface.is_object_edited)
+	_before_save.clear()
+	for resource in Loaded.resources():
+		_before_save[resource.resource_path] = _stamp_of(resource.resource_path)
 
 
-func note_resources_saved() -> void:
-	for resource in _to_be_saved:
-		if not EditorInterface.is_object_edited(resource):
-			note_saved(resource.resource_path)
-	_to_be_saved.clear()
+## Returns the paths of those that it has written.
+func note_resources_saved() -> Array[String]:
+	var written: Array[String] = []
+	for path in _before_save:
+		var before := _before_save[path]
+		var is_newer: bool = FileAccess.get_modified_time(path) != before[0]
+		if is_newer or before[1] and FileAccess.get_md5(path) != before[1]:
+			written.append(path)
+			note_saved(path)
+	_before_save.clear()
+	return written
 
 
 ## Takes the files that are new, changed or gone. Returns the `conflicts`, which changed on both
@@ -51,15 +132,17 @@ func refresh(paths: Array, has_new_assets: bool) -> Dictionary:
 		_conflicts[path] = true
 	for path: String in _conflicts.keys():
 		var is_open := path in EditorInterface.get_open_scenes()
-		if not (is_open or _has_unsaved_edits(path)):
+		if not is_open and (_given_up.has(path) or not _has_unsaved_edits(path)):
 			_conflicts.erase(path)
 			_reload(path)
 	if _conflicts or scenes.outdated():
 		await frame_began
 	# Godot's own way to remake only the instances loses some of their edits, and the history.
 	for path: String in _conflicts.keys() + scenes.outdated():
-		if (_conflicts.has(path) or path in scenes.outdated()) and scenes.reload_if_clean(path):
+		var may_go := _given_up.has(path) or not scenes.is_unsaved(path)
+		if (_conflicts.has(path) or path in scenes.outdated()) and may_go and scenes.reload(path):
 			await frame_began
+	_given_up.clear()
 	_recompile_dependents()
 	return {"conflicts": _conflicts.keys(), "outdated": scenes.outdated()}
 
@@ -69,6 +152,20 @@ func has_unsaved_scene() -> bool:
 	return scenes.has_unsaved()
 
 
+# The clock of files has whole seconds, so a file of this second is told apart by its content.
+func _stamp_of(path: String) -> Array:
+	var modified := FileAccess.get_modified_time(path)
+	var is_recent := modified > Time.get_unix_time_from_system() - 2
+	return [modified, FileAccess.get_md5(path) if is_recent else ""]
+
+
+func _rename_parts(parts: Snapshot, path: String, new_path: String) -> void:
+	for id in parts.holders:
+		var part: Resource = parts.holders[id][0]
+		if part.resource_path.begins_with(path + "::"):
+			part.take_over_path(new_path + part.resource_path.trim_prefix(path))
+
+
 func _has_changed(path: String) -> bool:
 	return not FileAccess.file_exists(path) or FileAccess.get_md5(path) != _digests.get(path)
 
@@ -76,14 +173,19 @@ func _has_changed(path: String) -> bool:
 # The index holds the project's class names, and has assets imported.
 func _update_index(paths: Array, needs_scan: bool) -> void:
 	var index := EditorInterface.get_resource_filesystem()
-	while index.is_scanning():
-		await frame_began
+	await _end_of_scan(index)
 	for path: String in paths:
 		index.update_file(path)
 		needs_scan = needs_scan or index.get_filesystem_path(path.get_base_dir()) == null
 	if needs_scan:
 		index.scan()
-	while index.is_scanning():
+	await _end_of_scan(index)
+	Loaded.forget_list()
+
+
+# The scanning thread says that it has ended a frame before the index imports what it found.
+func _end_of_scan(index: EditorFileSystem) -> void:
+	while index.is_scanning() or index.is_processing():
 		await frame_began
 
 
@@ -94,7 +196,7 @@ func _reload(path: String) -> void:
 		_reload_script(resource)
 	elif resource:
 		ResourceLoader.load(path, "", ResourceLoader.CACHE_MODE_REPLACE)
-		EditorInterface.set_object_edited(resource, false)
+	Loaded.mark_saved(path)
 
 
 func _reload_script(script: GDScript) -> void:
@@ -104,18 +206,22 @@ func _reload_script(script: GDScript) -> void:
 	# For a script, this mode is the one that reads the file again into the loaded object.
 	var mode := ResourceLoader.CACHE_MODE_IGNORE
 	_compile(script, ResourceLoader.load.bind(script.resource_path, "", mode))
-	EditorInterface.set_object_edited(script, false)
 	# The script editor would put its old text back at the next save.
 	var buffer := _buffer_of(script)
 	if buffer:
-		var line := buffer.get_caret_line()
-		buffer.text = source
-		buffer.set_caret_line(line)
-		buffer.tag_saved_version()
+		_show(buffer, source)
+
+
+func _show(buffer: CodeEdit, source: String) -> void:
+	var line := buffer.get_caret_line()
+	buffer.text = source
+	buffer.set_caret_line(line)
+	buffer.tag_saved_version()
 
 
 func _recompile_dependents() -> void:
-	var loaded := _loaded("gd") if _reshaped else ([] as Array[Resource])
+	var loaded := Loaded.resources() if _reshaped else ([] as Array[Resource])
+	loaded = loaded.filter(func(resource: Resource) -> bool: return resource is GDScript)
 	for depth in MAX_DEPENDENCY_DEPTH:
 		var mentions := _reshaped.map(_mention_of)
 		_reshaped.clear()
@@ -142,21 +248,6 @@ func _mention_of(script: GDScript) -> RegEx:
 	var names: Array = [path.get_file(), ResourceUID.path_to_uid(path), script.get_global_name()]
 	var pattern := r"\E|\Q".join(names.filter(func(name: String) -> bool: return name != ""))
 	return RegEx.create_from_string(r"(?<!\w)(?:\Q%s\E)(?!\w)" % pattern)
-
-
-func _loaded(extension: String) -> Array[Resource]:
-	var resources: Array[Resource] = []
-	var folders := [EditorInterface.get_resource_filesystem().get_filesystem()]
-	while folders:
-		var folder: EditorFileSystemDirectory = folders.pop_back()
-		if folder == null:
-			continue
-		folders.append_array(range(folder.get_subdir_count()).map(folder.get_subdir))
-		for file in folder.get_file_count():
-			var path := folder.get_file_path(file)
-			if path.get_extension() == extension and ResourceLoader.has_cached(path):
-				resources.append(ResourceLoader.get_cached_ref(path))
-	return resources
 
 
 func _has_unsaved_edits(path: String) -> bool:

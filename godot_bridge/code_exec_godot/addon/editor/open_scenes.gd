@@ -4,8 +4,10 @@ extends RefCounted
 
 signal opened(path: String)
 
-const Ancestry = preload("../undo/ancestry.gd")
-const Step = preload("../undo/step.gd")
+const Ancestry = preload("../state/ancestry.gd")
+const Document = preload("../state/document.gd")
+const Step = preload("../journal/step.gd")
+const MAX_OPENING_FRAMES = 30
 
 # By path, the instance id of the root.
 var _roots: Dictionary[String, int] = {}
@@ -13,7 +15,15 @@ var _roots: Dictionary[String, int] = {}
 var _saved_versions: Dictionary[String, int] = {}
 # The instance ids of the roots whose instances, or whose base, are older than their files.
 var _outdated: Array[int] = []
+# The paths that we have marked as unsaved, which their tabs may not show yet.
+var _marked: Dictionary[String, bool] = {}
+# The paths of the scenes that have had a step which is not ours, and "" for the global history.
+var _edited_by_hand: Dictionary[String, bool] = {}
 var _tabs: TabBar
+
+
+func _init() -> void:
+	EditorInterface.get_editor_undo_redo().history_changed.connect(_on_step_added)
 
 
 func look() -> void:
@@ -26,6 +36,7 @@ func look() -> void:
 		_roots[path] = root.get_instance_id()
 		if not known.has(path):
 			note_saved(path)
+			_edited_by_hand.erase(path)
 			opened.emit(path)
 		elif known[path] != _roots[path] and _version_of(root) != _saved_versions[path]:
 			# Coming back to a tab whose instances have changed, Godot builds the scene anew. It
@@ -39,6 +50,7 @@ func note_closed(path: String) -> void:
 
 
 func note_saved(path: String) -> void:
+	_marked.erase(path)
 	for root in _open_roots():
 		if root.scene_file_path == path:
 			_saved_versions[path] = _version_of(root)
@@ -62,8 +74,8 @@ func outdated() -> Array:
 
 
 ## Says whether it did. The editor then takes no other reload in this frame.
-func reload_if_clean(path: String) -> bool:
-	if _is_unsaved(path) or path not in EditorInterface.get_open_scenes():
+func reload(path: String) -> bool:
+	if path not in EditorInterface.get_open_scenes():
 		return false
 	var tab := _tab_bar().current_tab
 	EditorInterface.reload_scene_from_path(path)
@@ -74,16 +86,75 @@ func reload_if_clean(path: String) -> bool:
 	return true
 
 
+## Makes a scene the edited one, opening it if need be. Says whether that worked.
+func show_tab(path: String) -> bool:
+	var root: Node = Document.of_file(path).root
+	if root and root != EditorInterface.get_edited_scene_root():
+		for tab in _tab_bar().tab_count:
+			if Document.of_file(path).root != EditorInterface.get_edited_scene_root():
+				_tabs.tab_changed.emit(_tab_of(root, tab))
+	for attempt in 0 if root else MAX_OPENING_FRAMES:
+		# Looked at first, because the editor answers a broken scene with a dialog.
+		if not FileAccess.file_exists(path) or load(path) is not PackedScene:
+			break
+		EditorInterface.open_scene_from_path(path)
+		if Document.of_file(path).root:
+			break
+		await Engine.get_main_loop().process_frame
+	look()
+	root = Document.of_file(path).root
+	return root != null and root == EditorInterface.get_edited_scene_root()
+
+
+## The scene must be the edited one.
+func mark_unsaved(path: String) -> void:
+	_marked[path] = true
+	EditorInterface.mark_scene_as_unsaved()
+
+
+## With "", whether the global history has had a step that is not ours.
+func has_hand_edits(path: String) -> bool:
+	return _edited_by_hand.has(path) and (path.is_empty() or path in unsaved_paths())
+
+
+## This errs on the side of unsaved, and need not wait for the tabs.
+func unsaved_paths() -> Array:
+	var paths := []
+	for root in _open_roots():
+		var path := root.scene_file_path
+		if is_unsaved(path) or _marked.has(path) or _version_of(root) != _saved_versions.get(path):
+			paths.append(path)
+	return paths
+
+
 ## Only from the next frame on do the tabs show an edit.
 func has_unsaved() -> bool:
 	return not _unsaved_titles().is_empty()
 
 
-func _is_unsaved(path: String) -> bool:
+func is_unsaved(path: String) -> bool:
 	for title in _unsaved_titles():
 		if path.ends_with("/" + title) or path.get_basename().ends_with("/" + title):
 			return true
 	return path.is_empty()
+
+
+# The roots come in the order of their tabs. A tab with no scene has none, and makes this a guess.
+func _tab_of(root: Variant, attempt: int) -> int:
+	var roots := EditorInterface.get_open_scene_roots()
+	return (maxi(roots.find(root) if is_instance_valid(root) else 0, 0) + attempt) % _tabs.tab_count
+
+
+func _on_step_added() -> void:
+	var manager := EditorInterface.get_editor_undo_redo()
+	var root := EditorInterface.get_edited_scene_root()
+	var histories := {"": EditorUndoRedoManager.GLOBAL_HISTORY}
+	if root and root.scene_file_path:
+		histories[root.scene_file_path] = manager.get_object_history_id(root)
+	for path: String in histories:
+		var history := manager.get_history_undo_redo(histories[path])
+		if history.has_undo() and not history.get_current_action_name().begins_with(Step.PREFIX):
+			_edited_by_hand[path] = true
 
 
 # Godot 4.6 tells of unsaved work only in the titles of its tabs.

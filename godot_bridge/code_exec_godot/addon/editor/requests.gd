@@ -1,6 +1,7 @@
 @tool
 extends RefCounted
-## Answers the companion. Each `on_NAME` method takes the parameters of the message of that name.
+## Answers the companion. Each `on_NAME` method takes the parameters of the message of that name,
+## here or in the journal.
 
 signal status_shown(text: String, offers_window: bool)
 
@@ -8,19 +9,22 @@ const ClassInfo = preload("class_info.gd")
 const Debugger = preload("debugger.gd")
 const EditorPlace = preload("editor_place.gd")
 const Files = preload("files.gd")
-const History = preload("../undo/history.gd")
+const Journal = preload("../journal/journal.gd")
 const Runner = preload("../run/runner.gd")
-const Tracker = preload("../undo/tracker.gd")
+const Saves = preload("saves.gd")
+const Tracker = preload("../watch/tracker.gd")
 const Values = preload("../run/values.gd")
 
 var debugger := Debugger.new()
 var files := Files.new()
 var place := EditorPlace.new(debugger)
+var saves := Saves.new(place, files)
 var runner: Runner
 ## When the budget of the run that is open ends, in `Time.get_ticks_msec()`.
 var deadline_msec := 0
 
-var _history := History.new()
+var _journal := Journal.new(files)
+var _is_rollback := false
 var _notify: Callable
 var _is_game_run_open := false
 
@@ -29,7 +33,8 @@ func _init(notify: Callable) -> void:
 	_notify = notify
 	runner = Runner.new(place, notify)
 	debugger.notified.connect(notify)
-	_history.passed_over.connect(_on_step_passed_over)
+	_journal.passed_over.connect(_on_step_passed_over)
+	place.resource_saved.connect(files.note_saved)
 
 
 func is_run_open() -> bool:
@@ -38,10 +43,17 @@ func is_run_open() -> bool:
 
 ## Ends the run of a companion that has gone. Its edits still become an undo step.
 func abandon_run() -> void:
+	await _journal.abandon()
 	if runner.is_open():
-		on_close({})
+		if (await on_close({})).edits:
+			_journal.on_add_step({"id": "", "title": "a run that was interrupted"})
 	if _is_game_run_open:
 		on_game({"method": "close", "params": {}})
+
+
+func answer(method: String, params: Dictionary) -> Variant:
+	var handler: Object = _journal if _journal.has_method("on_" + method) else self
+	return await handler.call("on_" + method, params)
 
 
 func on_hello(_params: Dictionary) -> Dictionary:
@@ -57,11 +69,19 @@ func on_hello(_params: Dictionary) -> Dictionary:
 
 
 func on_ping(_params: Dictionary) -> Dictionary:
+	if place.tracker == null:
+		saves.by_hand.clear()
 	return {"level": _level(), "playing": EditorInterface.is_playing_scene()}
 
 
 func on_warn(params: Dictionary) -> void:
 	push_warning("Code Exec: " + params.text)
+
+
+func on_tell(params: Dictionary) -> void:
+	var toaster := EditorInterface.get_editor_toaster()
+	toaster.push_toast("Code Exec: " + params.text, EditorToaster.SEVERITY_WARNING)
+	print("Code Exec: " + params.text)
 
 
 func on_status(params: Dictionary) -> void:
@@ -105,8 +125,10 @@ func on_refresh(params: Dictionary) -> Dictionary:
 
 func on_open(params: Dictionary) -> void:
 	deadline_msec = Time.get_ticks_msec() + int(params.budgetMs)
-	place.tracker = Tracker.new(params.id, params.title, params.rollback)
-	place.may_edit = params.mayEdit
+	place.tracker = Tracker.new()
+	_is_rollback = params.rollback
+	if _is_rollback:
+		place.tracker.recording.unsaved_at_start = files.scenes.unsaved_paths()
 	runner.answer("open", {})
 
 
@@ -132,15 +154,10 @@ func on_close(_params: Dictionary) -> Dictionary:
 	var tracker := place.tracker
 	await tracker.calm_down()
 	place.tracker = null
-	var changes := tracker.close()
-	if tracker.undo_step:
-		_history.add(tracker.id, tracker.undo_step)
+	tracker.close()
+	_journal.note_run(tracker.recording, _is_rollback)
 	files.scenes.look()
-	return changes
-
-
-func on_undo(params: Dictionary) -> Variant:
-	return _history.undo(params.id)
+	return tracker.recording.as_data().merged({"saved_by_hand": saves.by_hand})
 
 
 func on_game(params: Dictionary) -> Variant:
@@ -164,5 +181,5 @@ func _level() -> Variant:
 	return root.scene_file_path if root.scene_file_path else "%s (not saved yet)" % root.name
 
 
-func _on_step_passed_over(is_undone: bool, run_id: String) -> void:
-	_notify.call("undone", {"id": run_id, "undone": is_undone})
+func _on_step_passed_over(is_undone: bool, step_id: String) -> void:
+	_notify.call("undone", {"id": step_id, "undone": is_undone})

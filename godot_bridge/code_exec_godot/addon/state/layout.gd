@@ -43,6 +43,18 @@ const STATIC_RESOURCES: Array[StringName] = [
 	&"Shape3D",
 	&"StyleBox",
 ]
+## These change other nodes, or are changed by them, only later in a frame.
+const FOLLOWERS: Array[StringName] = [
+	&"AnimationTree",
+	&"BoneAttachment3D",
+	&"PathFollow2D",
+	&"PathFollow3D",
+	&"RemoteTransform2D",
+	&"RemoteTransform3D",
+	&"Skeleton2D",
+	&"SubViewportContainer",
+	&"TabContainer",
+]
 const MAY_HOLD_RESOURCES: Array[int] = [TYPE_NIL, TYPE_OBJECT, TYPE_ARRAY, TYPE_DICTIONARY]
 
 static var _known := {}
@@ -52,13 +64,17 @@ var names: Array[StringName] = []
 var holders := PackedInt32Array()
 ## Whether a value may be a collection that the object goes on using.
 var has_collections := false
+## By name, the value that a new object has, where there is one.
+var defaults := {}
 var is_dynamic: bool
+var follows: bool
 var has_pixels: bool
 ## Whether the class saves nothing but `names`, metadata and a script's variables.
 var is_plain: bool
 ## Takes an object, and returns its values in the order of `names`.
 var read: Callable
 
+var _names: Dictionary[String, bool] = {}
 var _reader := GDScript.new()
 
 
@@ -71,22 +87,27 @@ func _init(sample: Object) -> void:
 		is_dynamic = not STATIC_RESOURCES.any(sample.is_class)
 	is_dynamic = is_dynamic or ClassDB.class_get_api_type(type) != ClassDB.API_CORE
 	is_plain = not (is_dynamic or sample is CanvasItem or sample is GeometryInstance3D)
+	follows = FOLLOWERS.any(sample.is_class)
 	var reads := PackedStringArray()
 	for property in _saved_properties(sample):
 		if property.type in MAY_HOLD_RESOURCES:
 			holders.append(names.size())
 		has_collections = has_collections or property.type >= TYPE_DICTIONARY
 		names.append(property.name)
+		_names[property.name] = true
 		var getter := ClassDB.class_get_property_getter(type, property.name)
 		var is_direct: bool = getter and property.name.is_valid_ascii_identifier()
 		reads.append(("o.%s" if is_direct else 'o.get(&"%s")') % property.name)
 	# Compiled, because a typed read calls the getter without looking its name up.
 	var declared := type if ClassDB.class_get_api_type(type) == ClassDB.API_CORE else "Object"
-	var source := "@tool\nstatic func read(o: %s) -> Array:\n\treturn [%s]"
-	_reader.source_code = source % [declared, ", ".join(reads)]
+	var source := "@tool\nstatic func read(o: %s) -> Array:\n\t%s\n\treturn [%s]"
+	# A cell that was erased stays in a map's data until the end of the frame.
+	var first := "o.update_internals()" if sample.has_method(&"update_internals") else "pass"
+	_reader.source_code = source % [declared, first, ", ".join(reads)]
 	_reader.set_path_cache("res://addons/code_exec/read_%s.gd" % type)
 	_reader.reload()
 	read = Callable(_reader, &"read")
+	_read_defaults(type)
 
 
 static func of(object: Object) -> RefCounted:
@@ -94,6 +115,21 @@ static func of(object: Object) -> RefCounted:
 	if not _known.has(type):
 		_known[type] = new(object)
 	return _known[type]
+
+
+func has(name: String) -> bool:
+	return _names.has(name)
+
+
+# ClassDB has none for a property that a new object hides.
+func _read_defaults(type: String) -> void:
+	var fresh: Object = ClassDB.instantiate(type) if ClassDB.can_instantiate(type) else null
+	var values: Array = read.call(fresh) if fresh else []
+	for position in values.size():
+		if typeof(values[position]) != TYPE_OBJECT:
+			defaults[String(names[position])] = values[position]
+	if fresh is Node:
+		fresh.free()
 
 
 func _saved_properties(sample: Object) -> Array[Dictionary]:

@@ -2,7 +2,7 @@
 extends RefCounted
 ## Gives what a run adds to a scene all that Godot needs to save it, which few authors know.
 
-const Snapshot = preload("snapshot.gd")
+const Snapshot = preload("../state/snapshot.gd")
 
 ## The nodes that have entered the scene, new or not, by instance id.
 var arrived: Dictionary[int, bool] = {}
@@ -10,21 +10,20 @@ var arrived: Dictionary[int, bool] = {}
 var _root: Node
 var _before: Snapshot
 # With the name that each had before it was added.
-var _claimed: Dictionary[int, String] = {}
+var _claimed: Dictionary[int, String]
 var _entered: Dictionary[int, bool] = {}
 # The nodes that leave the scene at the end of the stretch.
 var _doomed: Dictionary[int, bool]
 var _numbers: Dictionary[String, int] = {}
 
 
-func _init(root: Node, before: Snapshot, doomed: Dictionary[int, bool]) -> void:
+func _init(
+	root: Node, before: Snapshot, claimed: Dictionary[int, String], doomed: Dictionary[int, bool]
+) -> void:
 	_root = root
 	_before = before
+	_claimed = claimed
 	_doomed = doomed
-
-
-func claim(node: Node) -> void:
-	_claimed[node.get_instance_id()] = node.name
 
 
 func note_entry(node: Node) -> void:
@@ -39,6 +38,12 @@ func note_entry(node: Node) -> void:
 
 func adopt_nodes() -> void:
 	var shown := {}
+	# No signal tells of a node that joins a scene in another tab.
+	for id: int in _claimed if not _root.is_inside_tree() else {}:
+		var node := instance_from_id(id) as Node
+		if node and _root.is_ancestor_of(node) and not arrived.has(id):
+			for each: Node in [node] + node.find_children("*", "", true, false):
+				note_entry(each)
 	for id in _entered:
 		var node := instance_from_id(id) as Node
 		if node and _root.is_ancestor_of(node) and not _is_internal(node, shown):
@@ -48,16 +53,16 @@ func adopt_nodes() -> void:
 
 
 ## Has a node's new groups and incoming connections saved. Says whether that changed its state.
-func adopt_links(node: Node, old: Dictionary, new: Dictionary) -> bool:
+func adopt_links(node: Node) -> bool:
+	var old: Variant = _before.rows.get(node.get_instance_id())
+	for group: String in node.get_groups() if old != null or not _is_tool(node) else []:
+		if not group.begins_with("_") and (old == null or group not in old[Snapshot.GROUPS]):
+			node.remove_from_group(group)
+			node.add_to_group(group, true)
 	var has_any := false
-	for name: String in new:
-		if old.has(name):
-			continue
-		if name.begins_with(":group/") and (_before.has(node) or not _is_tool(node)):
-			node.remove_from_group(name.trim_prefix(":group/"))
-			node.add_to_group(name.trim_prefix(":group/"), true)
-		elif name.begins_with(":connection/"):
-			has_any = _adopt_connection(new[name]) or has_any
+	for connection in node.get_incoming_connections().filter(Snapshot.is_authored):
+		if old == null or connection not in old[Snapshot.CONNECTIONS]:
+			has_any = _adopt_connection(connection) or has_any
 	return has_any
 
 
@@ -113,7 +118,9 @@ func _former_owner(node: Node) -> Node:
 # when the scene is loaded again.
 func _rename(node: Node) -> void:
 	var id := node.get_instance_id()
-	var name: String = _claimed.get(id, _before.rows[id][Snapshot.NAME] if _before.has(node) else "")
+	var name: String = _claimed.get(
+		id, _before.rows[id][Snapshot.NAME] if _before.has(node) else ""
+	)
 	if name.is_empty() or name.begins_with("@"):
 		name = node.get_class()
 	var holder := node.get_parent().get_node_or_null(name)

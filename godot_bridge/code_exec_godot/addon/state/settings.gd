@@ -1,0 +1,135 @@
+@tool
+extends RefCounted
+## The project's settings as one object of the journal, with autoloads and input actions.
+
+const FILE = "project.godot"
+## A section is saved in the order in which its settings came, which autoloads also start in.
+const ORDER = "#"
+
+# By name, as text. It follows the designer's changes, so that a run need not read them all first.
+static var _known: Dictionary[String, String] = {}
+static var _orders: Dictionary[String, Array] = {}
+# The settings that are collections, and copies of them, since a change in place is not signalled.
+static var _collections := {}
+static var _copies := {}
+static var _signalled: Dictionary[String, bool] = {}
+
+
+static func read() -> Dictionary:
+	var texts := {}
+	for name in _names():
+		texts[name] = _text(name)
+	return texts.merged(_orders_of(texts.keys()))
+
+
+static func write(edit: Dictionary) -> void:
+	for name: String in edit.old.merged(edit.new):
+		if not name.begins_with(ORDER):
+			ProjectSettings.set_setting(name, str_to_var(edit.new.get(name, "null")))
+	for name: String in edit.new:
+		if name.begins_with(ORDER):
+			var names: Array = edit.new[name].filter(ProjectSettings.has_setting)
+			var places := names.map(ProjectSettings.get_order)
+			places.sort()
+			for position in names.size():
+				ProjectSettings.set_order(names[position], places[position])
+	if edit.old.merged(edit.new).keys().any(func(name: String) -> bool: return "autoload" in name):
+		var editor := EditorInterface.get_base_control()
+		for list in editor.find_children("*", "EditorAutoloadSettings", true, false):
+			list.update_autoload()
+
+
+## Whether the file holds what this edit took away. The editor has no mark for unsaved settings.
+static func is_file_behind(edit: Dictionary) -> bool:
+	var file := ConfigFile.new()
+	if file.load("res://" + FILE) != OK:
+		return false
+	for name: String in edit.old.merged(edit.new):
+		var section := name.get_slice("/", 0)
+		var key := name.trim_prefix(section + "/")
+		var stored: Variant = ProjectSettings.property_get_revert(name)
+		if file.has_section_key(section, key):
+			stored = file.get_value(section, key)
+		if not name.begins_with(ORDER) and var_to_str(stored) == edit.old.get(name, "null"):
+			return true
+	return false
+
+
+## The edit, or null, that leads from the last call to now. `is_thorough` also finds a change that
+## was made in place within a value, such as to an input action's event.
+static func changes(is_thorough := false) -> Variant:
+	if _known.is_empty():
+		ProjectSettings.settings_changed.connect(_note_signalled)
+		is_thorough = true
+	_note_signalled()
+	var names := _signalled.keys()
+	_signalled.clear()
+	if is_thorough:
+		names = _names() + _known.keys()
+	elif _collections != _copies:
+		names += _collections.keys()
+	var edit := {"old": {}, "new": {}}
+	for name: String in names:
+		_compare(name, edit)
+	if edit.old.keys() != edit.new.keys():
+		var orders := _orders_of(_known.keys())
+		for name: String in orders.merged(_orders):
+			if orders.get(name) != _orders.get(name):
+				edit.old[name] = _orders.get(name, [])
+				edit.new[name] = orders.get(name, [])
+		_orders.assign(orders)
+	if edit.old.is_empty() and edit.new.is_empty():
+		return null
+	return edit_of(edit.old, edit.new)
+
+
+static func edit_of(old: Dictionary, new: Dictionary) -> Dictionary:
+	var facts := {"file": FILE, "key": ".", "path": FILE, "type": "ProjectSettings"}
+	return facts.merged({"old": old, "new": new, "isSettings": true})
+
+
+static func _compare(name: String, edit: Dictionary) -> void:
+	var value: Variant = ProjectSettings.get_setting(name)
+	_collections.erase(name)
+	_copies.erase(name)
+	if typeof(value) >= TYPE_DICTIONARY:
+		_collections[name] = value
+		_copies[name] = (
+			[value].duplicate(true)[0] if typeof(value) <= TYPE_ARRAY else value.duplicate()
+		)
+	var text := _text(name)
+	if text == _known.get(name, "null"):
+		return
+	if _known.has(name):
+		edit.old[name] = _known[name]
+	_known.erase(name)
+	if value != null:
+		edit.new[name] = text
+		_known[name] = text
+
+
+static func _note_signalled() -> void:
+	for name in ProjectSettings.get_changed_settings():
+		_signalled[name] = true
+
+
+static func _names() -> Array:
+	var names := ProjectSettings.get_property_list().map(
+		func(property: Dictionary) -> String: return property.name
+	)
+	return names.filter(ProjectSettings.has_setting)
+
+
+static func _text(name: String) -> String:
+	return var_to_str(ProjectSettings.get_setting(name))
+
+
+static func _orders_of(names: Array) -> Dictionary:
+	var places := names.map(
+		func(name: String) -> Array: return [ProjectSettings.get_order(name), name]
+	)
+	places.sort()
+	var orders := {}
+	for place: Array in places:
+		orders.get_or_add(ORDER + place[1].get_slice("/", 0), []).append(place[1])
+	return orders

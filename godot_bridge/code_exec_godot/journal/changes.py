@@ -1,0 +1,127 @@
+"""An edit in the designer's terms: cells and not bytes, a position and not a matrix."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from code_exec_service.journal.entry import Edit
+from code_exec_service.records import Change
+
+from .cells import cell_format
+from .values import NULL, numbers, shown
+
+Row = tuple[str, Any, Any]
+_NAMES = {"script/source": "source_code", "_data": "animations", ":instance": "instance of"}
+_TILE = re.compile(r"(\d+):(\d+)/(?:0(?:/|$))?")
+_EVENT = re.compile(r"Object\((\w+),(.*?)\)\s*(?=,\s*Object\(|\])", re.DOTALL)
+_EVENT_FIELD = re.compile(r'"(physical_keycode|keycode|button_index|axis|axis_value)":(-?[\d.]+)')
+
+
+def describe(edit: Edit) -> Iterator[Change]:
+    old, new, defaults = edit["old"] or {}, edit["new"] or {}, edit.get("defaults", {})
+    nodes = (edit.get("hints") or {}).get("nodes", {})
+    paths = {".": "."} | {key: hint[0] for key, hint in nodes.items()}
+    for name in {**old, **new}:
+        values = (state.get(name, defaults.get(name)) for state in (old, new))
+        for label, was, now in _rows(edit, name, *values, paths=paths):
+            yield {
+                "path": edit["path"],
+                "property": _tile_name(edit.get("route", "") + label),
+                "old": was,
+                "new": now,
+                "file": edit["file"],
+            }
+
+
+def _rows(edit: Edit, name: str, old: Any = None, new: Any = None, *, paths: Any) -> Iterator[Row]:
+    if name.startswith("#"):
+        yield from _order_rows(name, old or [], new or [], paths)
+    elif edit.get("isSettings"):
+        yield name, _setting(old), _setting(new)
+    elif name.startswith(":group/"):
+        is_brought = NULL in (old, new)
+        was, now = (value == "true" or (is_brought and value is None) for value in (old, new))
+        yield f"group {name.removeprefix(':group/')}", was, now
+    elif name.startswith(":connection/"):
+        sender, signal, method = name.removeprefix(":connection/").rsplit(":", 2)
+        text, is_brought = f"{_path(sender, paths)}.{signal} -> {method}", NULL in (old, new)
+        was, now = (v != NULL and (v is not None or is_brought) for v in (old, new))
+        yield "connection", text if was else None, text if now else None
+    elif name in (":editable", ":placeholder"):
+        yield name[1:], old is not None, new is not None
+    elif cells := cell_format(name, old, new):
+        before, after = cells.read(old), cells.read(new)
+        layer = name.rpartition("/")[0]
+        for position in {**before, **after}:
+            if before.get(position) != after.get(position):
+                label = f"{layer} cell {cells.position(position)}".lstrip()
+                yield label, cells.content(before.get(position)), cells.content(after.get(position))
+    elif name == "transform" and all(str(v).startswith("Transform3D(") for v in (old, new)):
+        parts = _transform_parts(old), _transform_parts(new)
+        rows = [(part, parts[0][part], parts[1][part]) for part in parts[0]]
+        yield from [row for row in rows if row[1] != row[2]] or [(name, old, new)]
+    elif name == "rotation" and all(isinstance(shown(v, {}), int | float) for v in (old, new)):
+        angles = [round(math.degrees(shown(value, {})), 4) for value in (old, new)]
+        yield "rotation_degrees", angles[0], angles[1]
+    elif name == "pixels":
+        yield name, "as before", "painted"
+    else:
+        yield _NAMES.get(name, name.removeprefix(":")), shown(old, paths), shown(new, paths)
+
+
+def _order_rows(name: str, old: list[str], new: list[str], paths: Any) -> Iterator[Row]:
+    stayed = set(old).intersection(new)
+    before, after = ([key for key in keys if key in stayed] for keys in (old, new))
+    if name == "#children" and before != after:
+        was, now = ([_path(k, paths).rpartition("/")[2] for k in keys] for keys in (before, after))
+        yield "child order", was, now
+
+
+def _path(key: str, paths: dict[str, str]) -> str:
+    top, _, inner = key.partition("/")
+    return f"{paths.get(top, top)}/{inner}".removeprefix("./").rstrip("/") or "."
+
+
+def _tile_name(label: str) -> str:
+    """A tile set has `0:1/0/z_index` for the tile at (0, 1)."""
+    return _TILE.sub(r"tile (\1, \2) ", label).rstrip() if "sources/" in label else label
+
+
+def _setting(text: Any) -> Any:
+    """An input action by its keys and buttons, without the dozen other fields of each."""
+    if not (isinstance(text, str) and '"events"' in text):
+        return shown(text, {})
+    events = []
+    for kind, fields in _EVENT.findall(text):
+        found = {name: float(value) for name, value in _EVENT_FIELD.findall(fields)}
+        code = int(found.get("physical_keycode") or found.get("keycode") or 0)
+        detail = " ".join(f"{value:g}" for value in found.values()) if not code else str(code)
+        detail = chr(code) if 32 < code < 127 else detail
+        events.append(f"{kind.removeprefix('InputEvent')} {detail}".strip())
+    return events
+
+
+def _transform_parts(literal: str) -> dict[str, dict[str, float]]:
+    """As the Inspector shows them, with its order of rotations."""
+    values = numbers(literal.partition("(")[2])
+    rows = [values[0:3], values[3:6], values[6:9]]
+    sign = math.copysign(1, _determinant(rows))
+    scale = [sign * math.hypot(*column) for column in zip(*rows, strict=True)]
+    m = [[value / (size or 1) for value, size in zip(row, scale, strict=True)] for row in rows]
+    if abs(m[1][2]) < 0.999999:
+        angles = -math.asin(m[1][2]), math.atan2(m[0][2], m[2][2]), math.atan2(m[1][0], m[1][1])
+    else:
+        up = -math.copysign(1, m[1][2])
+        angles = up * math.pi / 2, up * math.atan2(m[0][1], m[0][0]), 0.0
+    parts = {
+        "position": values[9:],
+        "rotation_degrees": [round(math.degrees(angle), 3) + 0.0 for angle in angles],
+        "scale": [round(size, 5) for size in scale],
+    }
+    return {name: dict(zip("xyz", part, strict=True)) for name, part in parts.items()}
+
+
+def _determinant(rows: list[list[float]]) -> float:
+    (a, b, c), (d, e, f), (g, h, i) = rows
+    return a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)

@@ -1,0 +1,76 @@
+"""Godot's objects behind the journal's seam. The addon's journal/ folder is the other half."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from code_exec_service.journal.entry import Edit
+from code_exec_service.journal.state import Clash, EditorState, FileMoves, Reading, Step, Use
+from code_exec_service.records import Change
+
+from .engine import Engine
+from .journal.changes import describe
+from .journal.merging import merge
+from .journal.values import resembles
+
+_PLACE = {":name", ":parent"}
+
+
+class GodotState(EditorState):
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._link = engine, engine.link
+
+    def read(self, objects: Sequence[Edit], leaving: Sequence[bool]) -> list[Reading]:
+        self._engine.read_disk()
+        wanted = [{"file": e["file"], "key": e["key"], "hints": e.get("hints")} for e in objects]
+        readings: list[Reading] = self._link.call("read", objects=wanted, leaving=leaving)
+        return readings
+
+    def unsaved(self, paths: Sequence[str]) -> list[str]:
+        self._engine.read_disk()
+        edited: list[str] = self._link.call("edited", files=paths)
+        return edited
+
+    def users(self, paths: Sequence[str], since: int) -> list[Use]:
+        self._engine.read_disk()
+        uses: list[Use] = self._link.call("users", files=paths, since=since / 1e9)
+        return uses
+
+    def clashes(self, edits: Sequence[Edit]) -> list[Clash]:
+        if not any(_PLACE.intersection(edit["new"] or ()) for edit in edits):
+            return []
+        places = [
+            {**edit, "old": None, "new": new and {n: new[n] for n in _PLACE.intersection(new)}}
+            for edit in edits
+            for new in [edit["new"]]
+        ]
+        return [Clash(*found) for found in self._link.call("clashes", edits=places)]
+
+    def hold(self, edits: Sequence[Edit], saves: Sequence[str]) -> bool:
+        self._engine.read_disk()
+        wanted = [{"file": edit["file"], "hints": edit.get("hints")} for edit in edits]
+        return bool(self._link.call("hold", edits=wanted, saves=saves))
+
+    def follow(self, moves: FileMoves) -> None:
+        self._link.call("follow", **moves)
+        self._engine.read_disk()
+
+    def write(self, edits: Sequence[Edit]) -> None:
+        self._link.call("write", edits=edits)
+
+    def commit(self, step: Step | None) -> None:
+        self._link.call("commit", step=step and step._asdict())
+
+    def cancel(self) -> None:
+        self._link.call("cancel")
+
+    def add_step(self, step: Step) -> None:
+        self._link.notify("add_step", **step._asdict())
+
+    def resembles(self, first: Any, second: Any) -> bool:
+        return resembles(first, second)
+
+    def merge(self, name: str, present: Any, old: Any, new: Any) -> Any:
+        return merge(name, present, old, new)
+
+    def describe(self, edit: Edit) -> Iterator[Change]:
+        return describe(edit)
