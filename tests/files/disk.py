@@ -77,6 +77,7 @@ def change_at_random(project, dice):
     actions = [
         lambda: place.write_text(dice.choice(["one", "two", ""])),
         lambda: place.write_bytes(dice.randbytes(3)),
+        lambda: shutil.copytree(path, place, symlinks=True) if path not in place.parents else 0,
         place.mkdir,
         lambda: (place / "x" / "y").mkdir(parents=True),
         lambda: place.symlink_to(dice.choice("ab")),

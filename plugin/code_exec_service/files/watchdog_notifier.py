@@ -5,11 +5,13 @@ Events arrive in order but late, so `changes` makes a marker file and waits to h
 
 import contextlib
 import os
+import sys
 import threading
 from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
 
 from .notifier import Notifier
 
@@ -22,9 +24,18 @@ _WANTED: list[type[events.FileSystemEvent]] = [
 ]
 
 
+def _observer() -> BaseObserver:
+    if sys.platform == "win32":  # by default, each file that is merely read is reported too
+        from watchdog.observers import read_directory_changes, winapi
+
+        changes = winapi.WATCHDOG_FILE_NOTIFY_FLAGS & ~winapi.FILE_NOTIFY_CHANGE_LAST_ACCESS
+        return read_directory_changes.WindowsApiObserver(notify_filter=changes)
+    return Observer()
+
+
 class WatchdogNotifier(Notifier, events.FileSystemEventHandler):
     def __init__(self) -> None:
-        self._observer = Observer()
+        self._observer = _observer()
         self._lock = threading.Lock()
         self._names: set[str] = set()
         self._has_lost_events = False
