@@ -77,7 +77,7 @@ def change_at_random(project, dice):
     actions = [
         lambda: place.write_text(dice.choice(["one", "two", ""])),
         lambda: place.write_bytes(dice.randbytes(3)),
-        lambda: shutil.copytree(path, place, symlinks=True) if path not in place.parents else 0,
+        lambda: path in place.parents or path.is_symlink() or shutil.copytree(path, place, True),
         place.mkdir,
         lambda: (place / "x" / "y").mkdir(parents=True),
         lambda: place.symlink_to(dice.choice("ab")),
