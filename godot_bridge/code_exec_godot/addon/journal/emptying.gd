@@ -10,7 +10,9 @@ const Layout = preload("../state/layout.gd")
 
 ## Whether the object refuses new values while it has content.
 static func must_come_first(object: Object) -> bool:
-	return object is MultiMesh or object is ArrayMesh or object is AnimationNodeStateMachine
+	if object is AnimationNodeBlendTree or object is AnimationNodeStateMachine:
+		return true
+	return object is MultiMesh or object is ArrayMesh
 
 
 ## Whether null is how a property is left without a value. Elsewhere it would make an empty item.

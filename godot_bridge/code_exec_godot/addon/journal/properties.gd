@@ -35,17 +35,11 @@ func write() -> Array:
 	if "script" in wrong:
 		_assign("script")
 		wrong = _differing()
-	if wrong and Emptying.must_come_first(_object):
-		Emptying.empty(_object)
-		wrong = _differing()
-	elif wrong:
+	if wrong and not Emptying.must_come_first(_object):
 		for name: String in wrong:
 			_assign(name)
 		wrong = _differing()
-	if (
-		(wrong or _is_out_of_order()) and Emptying.empty(_object)
-		or Emptying.must_come_first(_object)
-	):
+	if (wrong or _is_out_of_order()) and Emptying.empty(_object):
 		wrong = _differing()
 	for name: String in wrong:
 		_assign(name)

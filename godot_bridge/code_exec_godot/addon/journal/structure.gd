@@ -57,6 +57,7 @@ func arrange() -> void:
 	_put_in(moved)
 	for edit: Dictionary in nodes:
 		_set_source(edit)
+	for edit: Dictionary in nodes:
 		if edit.new != null and (_changes(edit, ":owner") or not owners.get(_node_of(edit), _root)):
 			owners[_node_of(edit)] = _owner_of(edit)
 	for node: Variant in owners:
