@@ -150,16 +150,14 @@ def _large_scene(editor, nodes):
         lines += ['mesh = SubResource("box")'] * (kind == "MeshInstance3D")
     (editor.project / f"large_{nodes}.tscn").write_text("\n".join(lines))
     editor.run(f'await open_scene("res://large_{nodes}.tscn")', timeoutMs=600_000)
-    edit, read, unknown = medians_ms(
+    edit, read = medians_ms(
         lambda: editor.run("$N0.position.x += 1"),
         lambda: editor.run("$N0.get_children().size()"),
-        lambda: editor.run("$N0.get_viewport()"),
         rounds=7 if nodes < 10_000 else 3,
         warm_up=1,
     )
     yield Row(f"a tracked edit among {nodes:,} nodes", edit, at_most=150 * nodes / 5_000)
     yield Row(f"a plain read among {nodes:,} nodes", read)
-    yield Row(f"a read that may be an edit, among {nodes:,} nodes", unknown)
 
 
 @contextlib.contextmanager

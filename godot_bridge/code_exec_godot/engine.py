@@ -39,12 +39,12 @@ class Engine:
         self._is_playing = False
         link.handlers["events"] = self._hear
 
-    def open(self, run: ActiveRun, findings: Sequence[Finding], may_edit: bool) -> RemoteRun:
+    def open(self, run: ActiveRun, findings: Sequence[Finding]) -> RemoteRun:
         """Main thread. The run's scope closes it."""
         if not run.game:
             self._catch_up(run, findings)
         self.remote = RemoteRun(self.link, run)
-        self.remote.open(may_edit)
+        self.remote.open()
         return self.remote
 
     def ping(self, is_idle: bool) -> None:

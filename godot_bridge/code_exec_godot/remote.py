@@ -51,20 +51,19 @@ class RemoteRun:
         self.stopped_as: Literal["Timeout", "Cancelled"] | None = None
         self.locate: Callable[[list[EngineFrame]], list[Frame]] = lambda frames: []
         """Gives the author's frames for the engine's."""
-        self.may_edit = False
         self._link, self._run = link, run
         self._deadline = time.monotonic() + run.request.timeout_ms / 1000
         self._stopped_at = 0.0
         self._is_holding = False
 
-    def open(self, may_edit: bool) -> None:
-        run, self.may_edit = self._run, may_edit
+    def open(self) -> None:
+        run = self._run
         if run.game:
             self._call("open")
             return
         self._link.handlers["beforeWrite"] = self._before_write
         facts = {"id": run.id, "title": run.title, "budgetMs": run.request.timeout_ms}
-        self._link.notify("open", **facts, rollback=run.rollback, mayEdit=may_edit)
+        self._link.notify("open", **facts, rollback=run.rollback)
 
     def extend_budget(self, seconds: float) -> None:
         self._deadline += seconds

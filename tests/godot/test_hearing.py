@@ -67,7 +67,7 @@ def check_rolled_back(editor, language, code, path, state):
     before = editor.value(state, parameters=parameters)
     code = code.replace("PATH", repr(path))
     changes = editor.run(code, language=language, parameters=parameters, rollback=True)["changes"]
-    assert {change["file"] for change in changes["changed"]} == {path}
+    assert {change["file"] for change in changes["changed"]} == {path.removeprefix("res://")}
     assert editor.value(state, parameters=parameters) == before
 
 
@@ -215,7 +215,7 @@ class TestAFileOutsideTheProject:
         assert file.stat().st_size == LARGE_BYTES + 1
 
 
-@pytest.mark.parametrize("path", ["user://heard.txt", "heard.txt", "res://a/../heard_too.txt"])
+@pytest.mark.parametrize("path", ["user://heard.txt", "heard.txt", "res://addons/../heard_too.txt"])
 def test_a_file_that_is_left_open_is_complete_when_the_run_ends(editor, path):
     code = (
         "var f = FileAccess.open(path, FileAccess.WRITE)\nf.store_string('a')\n"

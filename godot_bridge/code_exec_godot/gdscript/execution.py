@@ -12,7 +12,7 @@ from ..api import GodotApi
 from ..hints import with_hint
 from ..remote import RemoteRun, Report
 from ..wire import room_for, to_value
-from .effects import untracked_notes
+from .notes import notes_on
 from .snippet import NOT_GUARDED, Snippet
 
 MAX_COMPILE_ATTEMPTS = 12
@@ -59,7 +59,7 @@ class GDScriptExecution:
             report = self._remote.invoke(self._script.source, [], self._room)
             if "compileErrors" not in report:
                 self._compile_ms = report.get("compileUsec", 0) / 1000
-                self._run.notes += untracked_notes(self._snippet.files)
+                self._run.notes += notes_on(self._snippet.files)
                 return report
             if not self._relax(report["compileErrors"]):
                 break

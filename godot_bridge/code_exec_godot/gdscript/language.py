@@ -23,7 +23,7 @@ class GDScriptLanguage(Language):
 
     def __init__(self, engine: Engine, api: GodotApi) -> None:
         self._engine, self._api = engine, api
-        self._classes = frozenset(engine.link.facts.get("classes", ()))
+        self._classes = frozenset(engine.link.facts["classes"])
 
     def prepare(self, request: Request, includes: tuple[SourceFile, ...]) -> Program:
         try:
@@ -53,5 +53,5 @@ class _Program(Program):
         self.findings = check_gdscript(snippet.files)
 
     def start(self, run: ActiveRun) -> Execution:
-        remote = self._engine.open(run, self.findings, self._snippet.may_edit)
+        remote = self._engine.open(run, self.findings)
         return GDScriptExecution(self._snippet, run, remote, self._api)

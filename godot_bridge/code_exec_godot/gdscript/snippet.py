@@ -9,7 +9,6 @@ from code_exec.request import Request
 from code_exec.sources import SourceFile
 
 from ..remote import EngineFrame
-from .effects import may_edit
 from .guards import Unreadable
 from .script import Script, build_script, build_unguarded
 from .text import KEPT_INCLUDES, Origin, Text, descendants
@@ -40,7 +39,6 @@ class Snippet:
             self.script = build_unguarded(self.files) if self.unparsed else self.rebuilt()
         except Unreadable as unreadable:
             self.unparsed, self.script = unreadable.args[0], build_unguarded(self.files)
-        self.may_edit = not self.unparsed and may_edit(self.files)
 
     def rebuilt(self, game: bool = False, returns_last: bool = True) -> Script:
         void_methods = self._void_methods if returns_last else None

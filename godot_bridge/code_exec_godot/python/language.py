@@ -132,7 +132,7 @@ class _Program(Program):
         self.findings = program.findings
 
     def start(self, run: ActiveRun) -> Execution:
-        self._engine.open(run, self.findings, may_edit=True)
+        self._engine.open(run, self.findings)
         self._module.begin(run, self._engine)
         return _Execution(self._program.start(run), self._module.session())
 

@@ -32,6 +32,18 @@ const CHANGE_A_COLLECTION: Array[StringName] = [
 	&"sort",
 	&"sort_custom",
 ]
+## No method of these writes a scene or a resource, but for one that it is given. The first stands
+## for the static methods of every class of the engine.
+const INERT: Array[String] = [
+	"GDScriptNativeClass",
+	"ConfigFile",
+	"DirAccess",
+	"FileAccess",
+	"OS",
+	"RandomNumberGenerator",
+	"RegEx",
+	"ResourceLoader",
+]
 ## hooks.py has it too.
 const SITES = 4096
 const MAX_NESTING = 8
@@ -195,7 +207,8 @@ func _hear_object(object: Object, method: StringName, arguments: Array) -> bool:
 	if script and method in [&"set", &"set_indexed"] and code.has_foreign_code(script):
 		_place.watch_widely()
 	side_effects.note_write(object, method, arguments)
-	_place.watch(object)
+	if object.get_class() not in INERT:
+		_place.watch(object)
 	if object is Tween:
 		_lasting.merge(_objects_in(arguments))
 	if object == ResourceSaver or object.is_class("EditorInterface"):
