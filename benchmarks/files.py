@@ -31,8 +31,9 @@ def measure():
 def _round_trips(name, start, folder):
     _fill(folder / "large")
     small, large = start(folder / "small"), start(folder / "large")
-    (first,) = medians_ms(lambda: _run(large, "1"), rounds=1, warm_up=0)
-    yield Row(f"{name}: the first run in 20,000 new files", first)
+    if name == "built-in":  # Godot's own first scan of them takes longer than their first copy
+        (first,) = medians_ms(lambda: _run(large, "1"), rounds=1, warm_up=0)
+        yield Row(f"{name}: the first run in 20,000 new files", first)
     hosts = [small, large]
     if baseline := os.environ.get("CODE_EXEC_BASELINE"):
         hosts.append(start(folder / "old", baseline))

@@ -1,4 +1,4 @@
-"""Which files the editor is told to read again."""
+"""Which files the editor is told to read again, and Python's writes beside it."""
 
 import os
 import time
@@ -8,7 +8,7 @@ import pytest
 from code_exec_godot.project_files import ProjectFiles
 from code_exec_service.files import Files, system_notifier
 from code_exec_service.project import local_folder
-from tests.files.disk import fill
+from tests.files.disk import fill, listed
 
 
 @pytest.fixture
@@ -42,3 +42,15 @@ def test_links_are_followed(changes, tmp_path):
     fill(tmp_path, {"shared/tool.gd": "changed", "single.gd": "changed"})
     assert changes() == (["res://linked/tool.gd", "res://single.gd"], False)
     assert changes() == ([], False)
+
+
+def test_the_editor_follows_pythons_write_and_its_undo(editor):
+    fill(editor.project, {"speed.gd": "@tool\nconst SPEED = 1\n"})
+    speed = 'Engine.set_meta("kept", load("res://speed.gd"))\nload("res://speed.gd").SPEED'
+    assert editor.value(speed) == 1
+    parameters = {"path": str(editor.project / "speed.gd"), "text": "@tool\nconst SPEED = 2\n"}
+    record = editor.run("open(path, 'w').write(text)", language="python", parameters=parameters)
+    assert listed(record) == {"speed.gd": "changed"}
+    assert editor.value(speed) == 2
+    editor.agent.call("undo", index=record["index"])
+    assert editor.value(speed) == 1
