@@ -196,6 +196,8 @@ def test_what_a_tool_script_does_to_itself(start):
 
 def test_undo_after_an_instanced_scene_was_edited_and_saved(start):
     case = start(cases.NESTED)
+    case.saved("leaf.tscn")  # which gives it the id by which the level then names it
+    first = case.saved()
     run = case.run("$Lamp.position.x = 4")
     case.run(
         'await open_scene("res://leaf.tscn")\n$Lid.position.y = 2\nEditorInterface.save_scene()'
@@ -203,8 +205,8 @@ def test_undo_after_an_instanced_scene_was_edited_and_saved(start):
     leaf = case.on_disk()["leaf.tscn"]
     case.open("level.tscn")  # which loads it anew
     case.user.undo(run.index)
-    assert leaf != case.first["leaf.tscn"]
-    assert case.saved() == case.first | {"leaf.tscn": leaf}
+    assert leaf != first["leaf.tscn"]
+    assert case.saved() == first | {"leaf.tscn": leaf}
 
 
 def test_one_run_in_two_scenes(start):
