@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 
 from code_exec_service.records import Change, Changes, Item
-from code_exec_service.wording import file_caveats, file_name, old_and_new
+from code_exec_service.wording import file_caveats, file_name, object_name, old_and_new
 
 
 def report_lines(changes: Changes, limit: int | None = None) -> list[str]:
     """Each list is cut at `limit` by itself, so that many moved objects hide no removed file."""
     lists = {
-        "added": [f"+ {_name(item)} ({item['type']}){_place(item)}" for item in changes["added"]],
+        "added": [
+            f"+ {object_name(item)} ({item['type']}){_place(item)}" for item in changes["added"]
+        ],
         "removed": [
-            f"- {_name(item)} ({item['type']}){_place(item)}" for item in changes["removed"]
+            f"- {object_name(item)} ({item['type']}){_place(item)}" for item in changes["removed"]
         ],
         "changed": [
-            f"~ {_name(change)} {change['property']}: "
+            f"~ {object_name(change)} {change['property']}: "
             f"{' -> '.join(old_and_new(change['old'], change['new']))}{_place(change)}"
             for change in changes["changed"]
         ],
@@ -49,11 +51,7 @@ def diff_lines(changes: Changes) -> Iterator[tuple[str, str | None]]:
                 yield line.removesuffix("\r"), {"+": "green", "-": "red", "@": "cyan"}.get(line[:1])
 
 
-def _name(item: Item | Change) -> str:
-    return item.get("label") or item["path"]
-
-
 def _place(item: Item | Change) -> str:
     """Left out for a resource that is named by its file."""
     file = item.get("file")
-    return f"  in {file}" if file and file != _name(item).removeprefix("res://") else ""
+    return f"  in {file}" if file and file != item["path"] else ""

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Sequence
 from itertools import takewhile
 
-from .records import FileChange, Reversed, preview
+from .records import Change, FileChange, Item, Reversed, preview
 
 MAX_VALUE_CHARS = 200
 MAX_ITEMS = 12
@@ -31,6 +31,10 @@ def old_and_new(old: object, new: object) -> tuple[str, str]:
         if before != after:
             break
     return preview(before, MAX_VALUE_CHARS), preview(after, MAX_VALUE_CHARS)
+
+
+def object_name(item: Item | Change) -> str:
+    return item.get("label") or ("the root" if item["path"] == "." else item["path"])
 
 
 def file_name(file: FileChange) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from code_exec_service.records import Change, Changes, FileChange, Item, SettingChange, Untracked
-from code_exec_service.wording import file_caveats, file_name, old_and_new
+from code_exec_service.wording import file_caveats, file_name, object_name, old_and_new
 
 from .results import Node, branches, one_line
 
@@ -48,7 +48,7 @@ def _group(title: str, items: Sequence[Any], make: Callable[[Any], Node], file: 
 
 def _item_group(kind: str, file: str, items: list[Item]) -> Node:
     def node(item: Item) -> Node:
-        cells = (one_line(f"{item.get('label') or item['path']} ({item['type']})"),)
+        cells = (one_line(f"{object_name(item)} ({item['type']})"),)
         return Node(cells, value=item["path"], path=item["path"], tone=_TONES[kind], file=file)
 
     return _group(kind.capitalize(), items, node, file)
@@ -56,10 +56,10 @@ def _item_group(kind: str, file: str, items: list[Item]) -> Node:
 
 def _change_group(file: str, changes: list[Change]) -> Node:
     def node(of_object: list[Change]) -> Node:
-        path, name = of_object[0]["path"], of_object[0].get("label")
+        path, name = of_object[0]["path"], object_name(of_object[0])
         parts = [part for change in of_object for part in _parts_that_differ(change)]
         children = partial(branches, parts, _property_node)
-        return Node((one_line(name or path),), children, path, path, _TONES["changed"], file)
+        return Node((one_line(name),), children, path, path, _TONES["changed"], file)
 
     return _group("Changed", [*_by(changes, "path").values()], node, file)._replace(value=changes)
 
