@@ -1,4 +1,6 @@
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -52,7 +54,7 @@ def toy(start_host):
 @pytest.fixture
 def gate(home):
     """In a folder of ours, so that passing it is no change that the journal records."""
-    gate = Gate(home)
+    gate = Gate(Path(tempfile.mkdtemp(dir=home)))
     yield gate
     gate.open()
 
