@@ -124,7 +124,7 @@ class ObjectPlan:
             yield from [name] * (state is not goal)
             return
         for key in {**goal, **state}.keys() - reading.get("transient", ()):
-            ours, theirs = goal.get(key), state.get(key)
+            ours, theirs = _value(goal, key, reading.get("defaults", {}).get(key)), state.get(key)
             if is_order(key):
                 yield from [f"the order of {name}"] * (not agree(_names(ours), _names(theirs)))
             elif ours != theirs and not self._state.resembles(ours, theirs):
@@ -190,7 +190,11 @@ class ObjectPlan:
         subject.goal = kept if exists else None
 
     def _find_value(self, subject: Subject, name: str, passages: list[Passage[Edit]]) -> Any:
-        changes = [(_value(each.source, name), _value(each.target, name)) for each in passages]
+        default = subject.reading.get("defaults", {}).get(name)
+        changes = [
+            (_value(each.source, name, default), _value(each.target, name, default))
+            for each in passages
+        ]
         value = _value(subject.present, name)
         if is_order(name):
             value, stuck = self._find_order(subject, name, value, changes)
@@ -318,8 +322,10 @@ class ObjectPlan:
         return edits
 
 
-def _value(state: State | None, name: str) -> Any:
-    return _ABSENT if state is None else state.get(name)
+def _value(state: State | None, name: str, default: Any = None) -> Any:
+    if state is None:
+        return _ABSENT
+    return None if state.get(name) == default else state.get(name)
 
 
 def _names(order: Any) -> list[str]:

@@ -34,6 +34,7 @@ class Reading(TypedDict):
     """An object as it is now. `state` is None if it is not there."""
 
     state: State | None
+    defaults: NotRequired[State]  # those that may have been others when an edit was made
     transient: NotRequired[list[str]]  # properties that are not saved, and so never conflict
     obstacle: NotRequired[str]  # why it cannot be written; completes the object's name
     dependents: NotRequired[list[Edit]]

@@ -5,6 +5,7 @@ extends RefCounted
 
 const Describer = preload("../state/describer.gd")
 const Document = preload("../state/document.gd")
+const Layout = preload("../state/layout.gd")
 const Loaded = preload("../state/loaded.gd")
 const Settings = preload("../state/settings.gd")
 const Snapshot = preload("../state/snapshot.gd")
@@ -124,6 +125,7 @@ func _read(edit: Dictionary, is_leaving: bool) -> Dictionary:
 		)
 		return {"state": {} if is_implied else null}
 	var reading := {"state": states.of(object), "transient": states.private_names(object)}
+	reading.defaults = _changeable_defaults(object, states)
 	if is_leaving:
 		reading.transient = reading.state.keys().filter(
 			_is_not_in.bind(states.of(object, {}, true))
@@ -132,6 +134,18 @@ func _read(edit: Dictionary, is_leaving: bool) -> Dictionary:
 	if object is Resource and Snapshot.is_bulky(object):
 		reading.transient = reading.state.keys()
 	return reading
+
+
+# Those of a script or of an instanced scene.
+func _changeable_defaults(object: Object, states: States) -> Dictionary:
+	var defaults := states.defaults_of(object)
+	var of_class: Dictionary = Layout.of(object).defaults
+	var found := {}
+	for name: String in {} if is_same(defaults, of_class) else defaults:
+		var is_plain := typeof(defaults[name]) != TYPE_OBJECT and name[0] != ":"
+		if is_plain and States.differ(defaults[name], of_class.get(name)):
+			found[name] = Describer.shown(defaults[name], states)
+	return found
 
 
 func _is_not_in(name: String, state: Dictionary) -> bool:

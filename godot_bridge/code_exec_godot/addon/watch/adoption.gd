@@ -83,7 +83,8 @@ func _adopt_connection(connection: Dictionary) -> bool:
 
 func _adopt(node: Node) -> void:
 	if node.owner == null:
-		if not _has_saved_parent(node) or _is_generated(node):
+		# A save puts a helper beside each animation player, and queues it for deletion.
+		if not _has_saved_parent(node) or _is_generated(node) or node.is_queued_for_deletion():
 			return
 		node.owner = _former_owner(node)
 	if node.owner != _root:

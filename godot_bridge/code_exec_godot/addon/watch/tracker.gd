@@ -153,7 +153,7 @@ func catch_up() -> void:
 		return
 	var was_waiting := is_waiting
 	var was_wide := _is_wide
-	_cut_stretch_short()
+	_finish_stretch()
 	is_open = true
 	for snapshot in _left:
 		_resume(snapshot, true)
@@ -172,7 +172,10 @@ func calm_down() -> void:
 
 func close() -> void:
 	_finish_tweens()
-	_cut_stretch_short()
+	for stretch in stretches:
+		for path: String in stretch.queued_nodes() if is_instance_valid(stretch.root) else []:
+			recording.note_untracked("node", "the node %s, which is queued for deletion" % path)
+	_finish_stretch()
 	_left.clear()
 	if _has_touched_settings or _has_called_out or recording.saved:
 		recording.saved[Settings.FILE] = Settings.FILE
@@ -274,13 +277,6 @@ func _finish_stretch() -> void:
 func _add_settings(edit: Variant) -> void:
 	if edit != null:
 		recording.add_edit(edit)
-
-
-func _cut_stretch_short() -> void:
-	for stretch in stretches:
-		for path: String in stretch.queued_nodes() if is_instance_valid(stretch.root) else []:
-			recording.note_untracked("node", "the node %s, which is queued for deletion" % path)
-	_finish_stretch()
 
 
 func _on_frame_ended() -> void:
