@@ -45,10 +45,10 @@ class GodotState(EditorState):
         ]
         return [Clash(*found) for found in self._link.call("clashes", edits=places)]
 
-    def hold(self, edits: Sequence[Edit], saves: Sequence[str]) -> bool:
+    def hold(self, edits: Sequence[Edit], moves: FileMoves) -> bool:
         self._engine.read_disk()
         wanted = [{"file": edit["file"], "hints": edit.get("hints")} for edit in edits]
-        return bool(self._link.call("hold", edits=wanted, saves=saves))
+        return bool(self._link.call("hold", edits=wanted, moves=moves))
 
     def follow(self, moves: FileMoves) -> None:
         self._link.call("follow", **moves)

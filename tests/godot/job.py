@@ -82,11 +82,15 @@ position = Vector2(40, 8)
 }
 
 _WRITE = 'FileAccess.open("res://%s", FileAccess.WRITE).store_string(%r)'
-_GEM = "extends Area2D\n@export var worth := 1\nfunc collect(_body: Node) -> void:\n\tqueue_free()\n"
+_GEM = (
+    "extends Area2D\n@export var worth := 1\nfunc collect(_body: Node) -> void:\n\tqueue_free()\n"
+)
 _LEVEL = 'await open_scene("res://level/level.tscn")\n'
 _PLAYER = 'await open_scene("res://player/player.tscn")\n'
 _ENEMY = 'await open_scene("res://enemy/enemy.tscn")\n'
-_SOURCE = "var tiles = $TileMapLayer.tile_set\nvar source = tiles.get_source(tiles.get_source_id(0))\n"
+_SOURCE = (
+    "var tiles = $TileMapLayer.tile_set\nvar source = tiles.get_source(tiles.get_source_id(0))\n"
+)
 _PLAY = 'await play("res://game_singleplayer.tscn")\nstop_play()'
 SAVE = "EditorInterface.save_all_scenes()"
 RESTART = None
@@ -129,7 +133,8 @@ $AnimationPlayer.get_animation_library("").add_animation("spin", spin)""",
     _LEVEL + "$Gems.get_child(1).position.y = -40\n$Gems.get_child(3).free()",
     _PLAYER + '$Jump.name = "Sound"\n' + _ENEMY + '$Hit.name = "Sound"',
     _ENEMY + "$CollisionShape2D.shape = CircleShape2D.new()\nscene.move_child($Sprite2D, -1)",
-    _PLAYER + '$AnimationPlayer.get_animation("spin").length = 2\n$CollisionShape2D.position.y += 1',
+    _PLAYER
+    + '$AnimationPlayer.get_animation("spin").length = 2\n$CollisionShape2D.position.y += 1',
     SAVE,
     """for suffix in ["", ".uid"]:
     DirAccess.rename_absolute("res://enemy/enemy.gd" + suffix, "res://gem/thief.gd" + suffix)

@@ -103,7 +103,7 @@ class ObjectPlan:
         ]
 
     def writes_back(self) -> list[Edit]:
-        written = self._written()
+        written = [*self.subjects.values()]
         return [
             subject.edit_between(reading["state"], subject.present)
             for subject, reading in zip(written, self._read(written, leaving=False), strict=True)

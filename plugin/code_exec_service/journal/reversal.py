@@ -80,11 +80,12 @@ class Reversal:
         moves, placement = files.moves(), None
         with contextlib.ExitStack() as unless_done:
             unless_done.callback(self._state.cancel)
-            is_stale = self._state.hold(objects.writes(), [*moves["saved"]])
+            is_stale = self._state.hold(objects.writes(), moves)
             if self._files and files.goals:
                 saves = {path for path, name in moves["saved"].items() if path == name}
+                reloaded = self._objects_in(moves["replaced"])
                 placement = self._files.put(files.goals, reversal_id, saves)
-                unless_done.callback(self._put_files_back, placement, files)
+                unless_done.callback(self._put_files_back, placement, files, reloaded)
                 self._state.follow(moves)
             if placement or is_stale:
                 objects = self._plan_after_files(files)
@@ -171,6 +172,12 @@ class Reversal:
             raise Conflicts(_distinct(objects.obstacles), self._is_undo)
         return objects
 
+    def _objects_in(self, paths: list[str]) -> ObjectPlan:
+        """Only for their present states, which a reload takes and a failure must give back."""
+        subjects, held = self._selection.subjects(names := self._names(are_files_placed=False))
+        subjects = {address: each for address, each in subjects.items() if address[0] in paths}
+        return ObjectPlan(self._state, subjects, held, self._others, names.in_state)
+
     def _names(self, are_files_placed: bool) -> Names:
         selected = [passage.part for passage in self._selection.file_passages()]
         runs = self._selection.runs
@@ -216,7 +223,7 @@ class Reversal:
                     edit = {"path": sidecar, "old": old, "new": new, "author": "heard"}
                     self._selection.add(passage.run, {**edit, "undone": not self._is_undo})
 
-    def _put_files_back(self, placement: Placement, files: FilePlan) -> None:
+    def _put_files_back(self, placement: Placement, files: FilePlan, reloaded: ObjectPlan) -> None:
         placement.abort()
         moves, saved = files.moves(), files.moves()["saved"]
         arrived = [path for path in moves["replaced"] if files.presents[path] is None]
@@ -228,6 +235,7 @@ class Reversal:
                 "moved": {destination: source for source, destination in moves["moved"].items()},
             }
         )
+        self._state.write(reloaded.writes_back())
 
     def _notes(self, files: FilePlan) -> Iterator[str]:
         if self._skipped:

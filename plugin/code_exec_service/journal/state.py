@@ -89,7 +89,7 @@ class EditorState:
         """Those of these writes that another object stands in the way of."""
         return []
 
-    def hold(self, edits: Sequence[Edit], saves: Sequence[str]) -> bool:
+    def hold(self, edits: Sequence[Edit], moves: FileMoves) -> bool:
         """Load what is to be written, and the files whose saves are reversed, so that what the
         editor has of them outlasts the change on disk. Say whether that may have changed a state.
         """

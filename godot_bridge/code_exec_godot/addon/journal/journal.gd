@@ -27,6 +27,7 @@ var _written := {}
 var _kept: Array[Kept] = []
 # The files whose saves it has taken back or repeated.
 var _resaved: Array[String] = []
+var _removed := []
 var _first_tab := ""
 
 
@@ -84,7 +85,7 @@ func on_hold(params: Dictionary) -> bool:
 	var files := {}
 	for edit: Dictionary in params.edits:
 		files[edit.file] = files.get(edit.file, false) or Reader.needs_a_tab(edit)
-	for file: String in params.saves:
+	for file: String in params.moves.saved:
 		files[file] = file.get_extension() in Reader.SCENES
 	for file: String in files:
 		var path := Document.path_of(file)
@@ -93,6 +94,10 @@ func on_hold(params: Dictionary) -> bool:
 			await _show(path)
 			has_loaded = has_loaded or _root_id(path) != root
 		elif file != Settings.FILE and ResourceLoader.exists(path):
+			_kept.append(Kept.new(load(path)))
+	# Until their instances have gone too, the editor may load these to build a scene anew.
+	for path: String in params.moves.removed.map(Document.path_of):
+		if path.get_extension() in Reader.SCENES and ResourceLoader.exists(path):
 			_kept.append(Kept.new(load(path)))
 	return has_loaded
 
@@ -106,11 +111,7 @@ func on_follow(moves: Dictionary) -> void:
 			_files.rename_scene(Document.path_of(file), path)
 		_files.note_written_over(path)
 		_resaved.append(path)
-	for file: String in moves.removed:
-		if Document.of_file(Document.path_of(file)).root:
-			await _show(Document.path_of(file))
-			EditorInterface.close_scene()
-		Loaded.mark_saved(Document.path_of(file))
+	_removed = moves.removed.map(Document.path_of)
 	_files.let_go_of(moves.replaced.map(Document.path_of))
 
 
@@ -144,6 +145,11 @@ func on_commit(params: Dictionary) -> void:
 	for path in _resaved:
 		if Document.of_file(path).root and not _was_clean_before_the_run(path):
 			await _mark_unsaved(path)
+	# Only now, since a tab that is closed takes its undo history along.
+	for path: String in _removed:
+		if Document.of_file(path).root and await _show(path):
+			EditorInterface.close_scene()
+		Loaded.mark_saved(path)
 	if _written.get(Settings.FILE, []).any(Settings.is_file_behind):
 		ProjectSettings.save()
 	await _end()
@@ -202,6 +208,7 @@ func _end() -> void:
 	_written = {}
 	_kept = []
 	_resaved = []
+	_removed = []
 
 
 func _step(id: String, root: Node, edits: Array, kept: Array[Kept]) -> Step:

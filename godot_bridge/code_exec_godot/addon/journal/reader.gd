@@ -241,7 +241,8 @@ func _users_in(view: Snapshot, files: Array) -> Array:
 
 
 func _add_user(found: Array, user: Object, states: States, files: Array) -> void:
-	var state := states.of(user, {"#children": true}, true)
+	var is_anothers: bool = user is Node and states.is_sealed(user)
+	var state := {} if is_anothers else states.of(user, {"#children": true}, true)
 	for name: String in state:
 		var text := JSON.stringify(state[name])
 		for file: String in files:
