@@ -64,11 +64,16 @@ func decode(data: Variant) -> Variant:
 
 # Sorted, as it is saved.
 func _encode_dictionary(dictionary: Dictionary) -> Dictionary:
-	var sorted := dictionary.duplicate()
-	sorted.sort()
+	# The engine's own `sort` would order StringNames by their addresses.
+	var ranks := []
+	for key: Variant in dictionary:
+		var is_ordered := typeof(key) in [TYPE_INT, TYPE_FLOAT, TYPE_VECTOR2I, TYPE_VECTOR3I]
+		ranks.append([typeof(key), key if is_ordered else str(key), ranks.size()])
+	ranks.sort()
+	var keys := dictionary.keys()
 	var pairs := []
-	for key: Variant in sorted:
-		pairs.append([encode(key), encode(sorted[key])])
+	for rank: Array in ranks:
+		pairs.append([encode(keys[rank[2]]), encode(dictionary[keys[rank[2]]])])
 	var types := [_encode_type(dictionary, "key_"), _encode_type(dictionary, "value_")]
 	return {"pairs": pairs, "keyType": types[0], "valueType": types[1]}
 
