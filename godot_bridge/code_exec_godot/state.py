@@ -9,7 +9,7 @@ from code_exec_service.records import Change
 
 from .engine import Engine
 from .journal.changes import describe
-from .journal.merging import merge
+from .journal.merging import list_with_a_gap, merge
 from .journal.values import resembles
 
 _PLACE = {":name", ":parent"}
@@ -36,14 +36,19 @@ class GodotState(EditorState):
         return uses
 
     def clashes(self, edits: Sequence[Edit]) -> list[Clash]:
+        gaps = [
+            Clash(position, f"has been given more {items} since, which depend on the earlier", edit)
+            for position, edit in enumerate(edits)
+            if (items := list_with_a_gap((edit["new"] or {}).get("#properties", [])))
+        ]
         if not any(_PLACE.intersection(edit["new"] or ()) for edit in edits):
-            return []
+            return gaps
         places = [
             {**edit, "old": None, "new": new and {n: new[n] for n in _PLACE.intersection(new)}}
             for edit in edits
             for new in [edit["new"]]
         ]
-        return [Clash(*found) for found in self._link.call("clashes", edits=places)]
+        return gaps + [Clash(*found) for found in self._link.call("clashes", edits=places)]
 
     def hold(self, edits: Sequence[Edit], moves: FileMoves) -> bool:
         self._engine.read_disk()

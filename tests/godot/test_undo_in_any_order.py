@@ -34,6 +34,7 @@ _WRITE_A_COPY = """var packed = PackedScene.new()
 packed.pack(scene)
 ResourceSaver.save(packed, "%s")
 return load("res://paint.tres").roughness"""
+_UID = re.compile(r' uid="[^"]*"')  # paint.tres gets one when it is first saved
 _HEADER = re.compile(r'(\w+)=("[^"]*"|\[[^]]*\]|\S+?)(?=[ \]])')
 
 
@@ -83,6 +84,7 @@ class Session:
         self.numbers = iter(range(2, 1000))
         self.effects, self.undone = {}, set()
         self.inverses = []
+        self.is_exact = True  # whether the inverses lead all the way back
         self.look()
 
     def look(self):
@@ -155,7 +157,7 @@ class Session:
             assert self.facts == expected
         if self.text != text or not is_moot:
             self.inverses.append(lambda: call(opposite, index=index))
-        self.is_exact = getattr(self, "is_exact", True) and is_free
+        self.is_exact &= is_free
 
 
 @pytest.mark.parametrize(
@@ -167,7 +169,7 @@ def test_any_order_of_runs_edits_saves_reloads_undos_and_redos(level, seed, tmp_
     weights = {"run": 6, "reverse": 7, "edit_by_hand": 2, "save": 1, "reload": 1}
     for action in chance.choices([*weights], [*weights.values()], k=40):
         getattr(session, action)()
-    if getattr(session, "is_exact", True):
+    if session.is_exact:
         for inverse in reversed(session.inverses):
             inverse()
-        assert level.saved() == level.before
+        assert _UID.sub("", level.saved()) == _UID.sub("", level.before)

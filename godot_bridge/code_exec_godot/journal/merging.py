@@ -1,6 +1,7 @@
 """Making one change to a value that has had others, where they concern different parts of it."""
 
 import json
+import re
 from collections.abc import Hashable
 from typing import Any, TypeVar
 
@@ -10,6 +11,19 @@ from code_exec_service.journal.state import Unmergeable
 from .cells import cell_format
 
 Key = TypeVar("Key", bound=Hashable)
+# Properties that number their items by position. Others, such as `sources/3`, have ids.
+_NUMBERED = re.compile(
+    r"(tracks|bones|joints|settings)/(\d+)/|(?:popup/)?(\w*?(?:item|layer|point|set|tab))_(\d+)/"
+)
+
+
+def list_with_a_gap(names: list[str]) -> str | None:
+    """What a list is of, if an item would leave it while a later one stays."""
+    numbers: dict[str, set[int]] = {}
+    for found in filter(None, map(_NUMBERED.match, names)):
+        items = found[1] or f"{found[3]}s".replace("_", " ")
+        numbers.setdefault(items, set()).add(int(found[2] or found[4]))
+    return next((items for items, taken in numbers.items() if max(taken) >= len(taken)), None)
 
 
 def merge(name: str, present: Any, old: Any, new: Any) -> Any:

@@ -71,7 +71,8 @@ func on_hello(_params: Dictionary) -> Dictionary:
 func on_ping(_params: Dictionary) -> Dictionary:
 	if place.tracker == null:
 		saves.by_hand.clear()
-	return {"level": _level(), "playing": EditorInterface.is_playing_scene()}
+		_journal.forget_run()
+	return _editor_state()
 
 
 func on_warn(params: Dictionary) -> void:
@@ -97,7 +98,7 @@ func on_view(_params: Dictionary) -> Dictionary:
 	for node in EditorInterface.get_selection().get_selected_nodes():
 		var path := Values.describe(node, EditorInterface.get_edited_scene_root())
 		selection.append({"path": path, "type": Values.type_name(node)})
-	return on_ping({}).merged({"selection": selection})
+	return _editor_state().merged({"selection": selection})
 
 
 func on_select(params: Dictionary) -> void:
@@ -172,6 +173,10 @@ func _advance(method: String, params: Dictionary) -> Variant:
 	if params.room:
 		place.end_stretch()
 	return report
+
+
+func _editor_state() -> Dictionary:
+	return {"level": _level(), "playing": EditorInterface.is_playing_scene()}
 
 
 func _level() -> Variant:

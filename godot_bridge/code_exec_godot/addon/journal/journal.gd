@@ -8,6 +8,7 @@ extends RefCounted
 signal passed_over(is_undone: bool, step_id: String)
 
 const Document = preload("../state/document.gd")
+const FileUsers = preload("file_users.gd")
 const Files = preload("../editor/files.gd")
 const Kept = preload("../state/kept.gd")
 const Loaded = preload("../state/loaded.gd")
@@ -40,6 +41,11 @@ func note_run(run: Recording, is_rollback: bool) -> void:
 	_is_rollback = is_rollback
 
 
+## The service makes a run a step, or rolls it back, before it does anything else.
+func forget_run() -> void:
+	_run = null
+
+
 func on_read(params: Dictionary) -> Array:
 	return Reader.new().read(params.objects, params.leaving)
 
@@ -49,7 +55,7 @@ func on_clashes(params: Dictionary) -> Array:
 
 
 func on_users(params: Dictionary) -> Array:
-	return Reader.new().users(params.files, params.since)
+	return FileUsers.of(params.files, params.since)
 
 
 func on_edited(params: Dictionary) -> Array:

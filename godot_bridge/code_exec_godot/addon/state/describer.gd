@@ -81,6 +81,16 @@ static func add_order_hints(edit: Dictionary, states: States) -> void:
 		states.codec.linked[key] = states.document.known(key)
 
 
+## For an object and its property, as `Pointers` gives them.
+static func pointer_name(pointer: Array, states: States) -> String:
+	var holder: Object = pointer[0]
+	var is_a_file: bool = holder is Resource and not holder.is_built_in()
+	var key: String = (
+		holder.resource_path if is_a_file else states.document.key_of(holder, states.view)
+	)
+	return "%s %s" % [key, pointer[1]]
+
+
 ## A value for a report alone. It must not give a key to anything.
 static func shown(value: Variant, states: States) -> Variant:
 	return Codec.new(Document.of_copy(null, "shown"), states.view).encode(value)

@@ -80,6 +80,24 @@ static func mark_as_it_is(path: String) -> void:
 		mark_unsaved(path)
 
 
+## The edits that lead from a resource's file to what is loaded of it.
+static func edits_since_loading(resource: Resource) -> Array:
+	var path := resource.resource_path
+	if resource is Script or not FileAccess.file_exists(path):
+		return []
+	var old := _states_of(ResourceLoader.load(path, "", ResourceLoader.CACHE_MODE_IGNORE), path)
+	var new := _states_of(resource, path)
+	var edits := []
+	for key: String in old.merged(new):
+		if old.get(key) != new.get(key):
+			var file := Document.file_of(path)
+			var edit := {"file": file, "key": key, "path": file, "type": old.merged(new)[key][0]}
+			edit.old = old[key][1] if old.has(key) else null
+			edit.new = new[key][1] if new.has(key) else null
+			edits.append(edit if key == "." else edit.merged({"route": edit.type + ":"}))
+	return edits
+
+
 static func _list(folder: EditorFileSystemDirectory) -> void:
 	for file in folder.get_file_count():
 		_paths.append(folder.get_file_path(file))
@@ -104,11 +122,13 @@ static func _parts_of(resource: Resource) -> Array[Resource]:
 	return parts
 
 
+# By key, the class and the state of each resource in a file.
 static func _states_of(resource: Resource, path: String) -> Dictionary:
 	var states := States.new(Document.of_copy(resource, path), Snapshot.new(null))
-	var found := {".": states.of(resource, {}, true)}
+	var found := {".": [resource.get_class(), states.of(resource, {}, true)]}
 	while found.size() <= states.codec.linked.size():
 		for key: String in states.codec.linked.keys():
 			if not found.has(key):
-				found[key] = states.of(states.codec.linked[key], {}, true)
+				var part := states.codec.linked[key]
+				found[key] = [part.get_class(), states.of(part, {}, true)]
 	return found

@@ -7,6 +7,7 @@ const Describer = preload("../state/describer.gd")
 const Document = preload("../state/document.gd")
 const Kept = preload("../state/kept.gd")
 const Pixels = preload("../state/pixels.gd")
+const Pointers = preload("../state/pointers.gd")
 const Snapshot = preload("../state/snapshot.gd")
 const States = preload("../state/states.gd")
 
@@ -18,6 +19,7 @@ var lost: Array[String] = []
 
 var _before: Snapshot
 var _after: Snapshot
+var _pointers: Dictionary[Snapshot, Pointers] = {}
 var _departed: Dictionary[int, bool] = {}
 var _came_or_went: Dictionary[int, bool] = {}
 
@@ -123,10 +125,20 @@ func _add(object: Object, is_thorough: bool) -> void:
 	else:
 		edit["new" if is_there else "old"] = (new if is_there else old).of(object, {}, true)
 		kept.append(document.keep(edit.key))
+		_note_pointers(edit, object, new if is_there else old)
 	if edit.old != edit.new:
 		_note(edit, document, [old, new])
 		_add_parts(old, _after, false)
 		_add_parts(new, _before, true)
+
+
+# The paths that lead to a node as it comes or goes are not later work that hangs from it.
+func _note_pointers(edit: Dictionary, node: Node, states: States) -> void:
+	if not _pointers.has(states.view):
+		_pointers[states.view] = Pointers.new(states.view)
+	for pointer: Array in _pointers[states.view].leading_to(node):
+		var name := Describer.pointer_name(pointer, states)
+		edit.get_or_add("hints", {}).get_or_add("pointers", []).append(name)
 
 
 func _has_changed_files(resource: Resource) -> bool:
@@ -188,7 +200,7 @@ func _add_parts(states: States, other: Snapshot, is_arriving: bool) -> void:
 		var part := states.codec.linked[key] as Resource
 		if part == null or _has_whole_edit(document, key):
 			continue
-		if other.holders.has(part.get_instance_id()) and not _is_a_file(other.source_of(part)):
+		if (other.has(part) or part in other.bulky) and not _is_a_file(other.source_of(part)):
 			continue
 		var inner := States.new(document, states.view)
 		var edit := Describer.edit_of(part, inner)

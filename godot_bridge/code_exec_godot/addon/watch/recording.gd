@@ -55,6 +55,13 @@ func add(difference: Difference, done: Dictionary) -> void:
 			Loaded.mark_unsaved(document.path())
 
 
+## For a resource that code which is not watched has loaded, and may have changed.
+func add_loaded(resource: Resource) -> void:
+	for edit: Dictionary in Loaded.edits_since_loading(resource):
+		add_edit(_trimmed(edit))
+		Loaded.mark_unsaved(resource.resource_path)
+
+
 func add_edit(edit: Dictionary) -> void:
 	var known: Dictionary = edits.get_or_add(edit.file, {})
 	known[edit.key] = _joined(known[edit.key], edit) if known.has(edit.key) else edit

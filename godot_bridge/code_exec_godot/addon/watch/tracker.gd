@@ -261,6 +261,9 @@ func _finish_stretch() -> void:
 			_left.append(each.after)
 		for what: String in each.before.unread if difference and difference.edits else []:
 			recording.note_untracked("variable", "%s, too large a tangle of collections" % what)
+	for resource in Loaded.resources() if _is_wide else ([] as Array[Resource]):
+		if not _is_watched(resource):
+			recording.add_loaded(resource)
 	for stretch in stretches:
 		for sentence in stretch.notes:
 			recording.note(sentence)
