@@ -141,7 +141,7 @@ def _memory(editor):
     return Row("editor memory after 10,000 different snippets", growth, "MB", at_most=10)
 
 
-def _large_scene(editor, nodes):
+def open_large_scene(editor, nodes):
     lines = ['[gd_scene format=3]\n[sub_resource type="BoxMesh" id="box"]']
     lines.append('[node name="Large" type="Node3D"]')
     for number in range(nodes):
@@ -150,6 +150,10 @@ def _large_scene(editor, nodes):
         lines += ['mesh = SubResource("box")'] * (kind == "MeshInstance3D")
     (editor.project / f"large_{nodes}.tscn").write_text("\n".join(lines))
     editor.run(f'await open_scene("res://large_{nodes}.tscn")', timeoutMs=600_000)
+
+
+def _large_scene(editor, nodes):
+    open_large_scene(editor, nodes)
     edit, read = medians_ms(
         lambda: editor.run("$N0.position.x += 1"),
         lambda: editor.run("$N0.get_children().size()"),

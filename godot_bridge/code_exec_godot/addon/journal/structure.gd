@@ -26,14 +26,15 @@ func make() -> Array[String]:
 	var made: Array[String] = []
 	for edit: Dictionary in _edits:
 		_restore_file_ids(edit)
+		# Until it is kept, nothing but this holds a new resource.
+		var object := _document.known(edit.key)
 		if edit.old == null:
-			var object := _document.known(edit.key)
 			if not _can_return(object, edit):
 				object = _create(edit)
 				made.append_array([edit.key] if object else [])
 			if object:
 				_document.welcome(edit.key, object)
-		if (edit.old == null or edit.new == null) and _document.known(edit.key):
+		if (edit.old == null or edit.new == null) and object:
 			kept.append(_document.keep(edit.key))
 	return made
 
@@ -48,6 +49,8 @@ func arrange() -> void:
 		for node: Node in [_node_of(edit)] + _node_of(edit).find_children("*", "", true, true):
 			owners[node] = node.owner
 	_take_out(nodes, moved)
+	for edit: Dictionary in _edits:
+		_let_go_of_leavers(edit)
 	# Two steps, since siblings may have swapped names.
 	for edit: Dictionary in renamed:
 		_node_of(edit).name = "renaming %d" % _node_of(edit).get_instance_id()
@@ -122,6 +125,17 @@ func _take_out(nodes: Array, moved: Array) -> void:
 	for node: Node in out:
 		if node.get_parent():
 			node.get_parent().remove_child(node)
+
+
+# Once a node has left, a property that still holds it reads as empty, and would stay as it is.
+func _let_go_of_leavers(edit: Dictionary) -> void:
+	var holder := _node_of(edit)
+	for name: String in edit.old if holder and edit.old != null and edit.new != null else {}:
+		var is_link: bool = (
+			name[0] != ":" and edit.old[name] is Dictionary and edit.old[name].has("ref")
+		)
+		if is_link and not edit.new.has(name) and _document.known(edit.old[name].ref) is Node:
+			holder.set(name, null)
 
 
 # Children first, so that a node's `_ready` finds them.
