@@ -128,10 +128,10 @@ def test_a_read_leaves_the_scene_clean(editor, python):
     assert editor.value(version) == before
 
 
-def test_a_run_that_opens_another_scene_says_that_this_stays(python):
+def test_a_run_that_creates_a_scene_reports_its_file(python):
     record = python("await open_scene('res://elsewhere.tscn', 'Node')\nscene.name")
     assert record["result"] == "Elsewhere"
-    assert any("cannot be undone" in note for note in record["changes"]["notes"])
+    assert [file["path"] for file in record["changes"]["files"]] == ["elsewhere.tscn"]
 
 
 def test_a_child_process_does_not_outlive_the_budget(editor, python):
@@ -149,13 +149,13 @@ def test_undo_takes_back_what_a_run_moved_before_it_raised(editor, python):
     assert python("[n.position.x for n in scene.get_children()]")["result"] == [0] * 5
 
 
-def test_undo_refuses_after_a_hand_edit_which_stays(editor, python):
+def test_undo_passes_a_hand_edit_which_stays(editor, python):
     python("scene.position.x = 1")
     editor.by_hand("""history.create_action("Hide")
 history.add_do_property(scene, "visible", false)
 history.commit_action()""")
-    assert "later edit is in the way" in editor.refusal_of_undo()
-    assert python("scene.position.x, scene.visible")["result"] == [1, False]
+    editor.agent.call("undo")
+    assert python("scene.position.x, scene.visible")["result"] == [0, False]
 
 
 def test_an_edit_while_the_game_plays_says_so_and_can_be_undone(editor, python):
