@@ -128,13 +128,17 @@ func _note_bystanders(states: States) -> void:
 			_bystanders[key] = states.of(states.codec.linked[key])
 
 
-# As a file is loaded: a resource before whatever uses it, and nodes last.
+# As a file is loaded: a resource before whatever uses it, and nodes last. But a tile refuses data
+# for a layer that its tile set lacks, so sources come after that.
 func _in_order(keys: Array) -> Array[String]:
 	var order: Dictionary[String, bool] = {}
 	var unseen := {}
 	for key: String in keys:
 		if _document.known(key) is Resource:
 			unseen[key] = true
+	for key: String in unseen.keys():
+		if _document.known(key) is not TileSetSource:
+			_add_in_order(key, unseen, order)
 	for key: String in unseen.keys():
 		_add_in_order(key, unseen, order)
 	for key: String in keys:
@@ -146,7 +150,8 @@ func _add_in_order(key: String, unseen: Dictionary, order: Dictionary[String, bo
 	if not unseen.erase(key):
 		return
 	for used in _keys_in(_goals.get(key, {}).values()):
-		_add_in_order(used, unseen, order)
+		if _document.known(used) is not TileSetSource:
+			_add_in_order(used, unseen, order)
 	order[key] = true
 
 
