@@ -12,6 +12,7 @@ import functools
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import tempfile
@@ -19,17 +20,19 @@ import traceback
 from pathlib import Path
 
 from code_exec_service.rpc import CallError
-from tests.godot.editor import GodotEditor
+from tests.godot.editor import GodotEditor, editor_command, godot_environment
 from tests.godot.sweep_edits import EDITS
 from tests.support import CODE_EXEC, wait_for
 
-SAVED = {".tscn", ".scn", ".tres", ".res", ".material", ".meshlib", ".gd", ".gdshader", ".godot"}
-MAX_ROW_LENGTH = 1500
+SIDECARS = (".import", ".uid")
+MAX_ROW_LENGTH = 2000
 # By object, an expression that reaches it. Only what a save of the scene would write is listed.
 SURVEY = """var reach = {}
 var pending = []
 for node in [scene] + scene.find_children("*", "", true, true):
-\tif node == scene or node.owner == scene or scene.is_editable_instance(node.owner):
+\tvar top = node
+\twhile top.owner not in [null, scene] and scene.is_editable_instance(top.owner): top = top.owner
+\tif top == scene or top.owner == scene:
 \t\tpending.append([node, 'scene.get_node("%s")' % scene.get_path_to(node)])
 while pending:
 \tvar next = pending.pop_front()
@@ -101,7 +104,7 @@ class Scene:
         found = {}
         for folder, folders, names in os.walk(self.editor.project):
             folders[:] = [name for name in folders if name[0] != "." and name != "code_exec"]
-            for path in (Path(folder, name) for name in names if Path(name).suffix in SAVED):
+            for path in (Path(folder, name) for name in names if not name.endswith(SIDECARS)):
                 stat = path.stat()
                 name = path.relative_to(self.editor.project).as_posix()
                 found[name] = _read(path, stat.st_mtime_ns, stat.st_ino, stat.st_size)
@@ -159,16 +162,30 @@ class Scene:
         self.report = record["changes"]
         if after == self.base and after == self.save(all_files=True):
             if rows_of(self.report):
-                self.reverse("undo", index, self.base)
+                self.compare("undo", self.base, self.reverse("undo", index))
             return "no-op"
         self.check_report(after)
-        self.reverse("undo", index, self.base)
-        self.reverse("redo", index, after)
+        self.compare("undo", self.base, self.reverse("undo", index))
+        self.compare("redo", after, self.reverse("redo", index))
         if is_durable:
-            self.reverse("undo", index, self.base, is_closed=True)
-            self.reverse("redo", index, after, is_closed=True)
-        self.reverse("undo", index, self.base, has_reloaded=is_durable)
+            self.check_from_the_journal_alone(index, after)
+        else:
+            self.compare("undo", self.base, self.reverse("undo", index))
         return "exact"
+
+    def check_from_the_journal_alone(self, index, after):
+        """Some scenes change at each reload, so the judge reloads as often as the check has."""
+        undone = self.reverse("undo", index, is_closed=True)
+        redone = self.reverse("redo", index, is_closed=True)
+        last = self.reverse("undo", index)
+        expected = [self.base, after, self.base]
+        if [undone, redone, last] != expected:
+            once = self.reloaded(self.base)
+            expected = [once, self.reloaded(self.reloaded(after)), self.reloaded(once)]
+            self.base = expected[2]
+        self.compare("undo with the scene closed", expected[0], undone)
+        self.compare("redo with the scene closed", expected[1], redone)
+        self.compare("undo", expected[2], last)
 
     def check_report(self, after):
         rows = rows_of(self.report)
@@ -184,7 +201,7 @@ class Scene:
                 break
         self.tally["checks of reports"] += 1
 
-    def reverse(self, method, index, expected, is_closed=False, has_reloaded=False):
+    def reverse(self, method, index, is_closed=False):
         step = method + " with the scene closed" * is_closed
         if is_closed:
             self.editor.by_hand(CLOSE)
@@ -194,11 +211,7 @@ class Scene:
             raise MissError(f"{step}: {error.message}") from None
         if is_closed:
             self.open()
-        found = self.save()
-        if found != expected and (is_closed or has_reloaded):
-            expected = self.reloaded(expected)
-            self.reloaded(found)
-        self.compare(step, expected, found)
+        return self.save()
 
     def compare(self, step, expected, found):
         if found != expected:
@@ -223,7 +236,7 @@ def sweep_scene(scene, options, uses):
     if scene.attempt("reading", scene.check_reading) != "exact":
         scene.tally["read-only runs that missed"] += 1
     targets = scene.targets()
-    edits = [edit for edit in targets if options.edit in f"{edit.kind} {edit.name}"]
+    edits = [edit for edit in targets if re.search(options.edit, f"{edit.kind} {edit.name}")]
     # The rarest first, so that a short sweep still meets every kind.
     edits.sort(key=lambda edit: (uses[edit], edit.kind in ("Node", "Resource")))
     for number, edit in enumerate(edits[: options.edits]):
@@ -237,13 +250,18 @@ def sweep_scene(scene, options, uses):
 
 
 def sweep_project(source, project, options, tally, uses):
-    shutil.copytree(source, project, dirs_exist_ok=True)
+    # The editor rewrites import settings, and would import again if they were put back.
+    kept = shutil.ignore_patterns("*.import") if project.exists() else None
+    shutil.copytree(source, project, dirs_exist_ok=True, ignore=kept)
     shutil.rmtree(project / ".code-exec", ignore_errors=True)
     (project / ".code-exec").mkdir()
     subprocess.run([CODE_EXEC, "install", project], check=True, capture_output=True)
-    files = [path for path in source.rglob("*.tscn") if options.scene in path.as_posix()]
+    files = [path for path in source.rglob("*.tscn") if re.search(options.scene, path.as_posix())]
     files = [path for path in files if path.stat().st_size < options.kilobytes * 1000]
     files.sort(key=lambda path: (-path.read_text(encoding="utf-8").count("\n["), path))
+    if not (project / ".godot" / "imported").exists():
+        importing = [*editor_command(project), "--import"]
+        subprocess.run(importing, env=godot_environment(project), capture_output=True)
     editor = GodotEditor(project, scene=None)
     try:
         wait_for(lambda: not editor.by_hand(IS_BUSY))
@@ -263,8 +281,8 @@ def main():
     parser.add_argument("--kilobytes", type=int, default=300, help="larger scenes are left out")
     parser.add_argument("--edits", type=int, default=12, help="for each scene")
     parser.add_argument("--durable", type=int, default=3, help="close the scene for every Nth too")
-    parser.add_argument("--scene", default="", help="only scenes with this in their path")
-    parser.add_argument("--edit", default="", help="only edits with this in their class and name")
+    parser.add_argument("--scene", default="", help="a pattern for their paths")
+    parser.add_argument("--edit", default="", help="a pattern for their class and name")
     parser.add_argument("--seed", default="0", help="it picks the objects")
     parser.add_argument("--reports", action="store_true", help="print the start of each report")
     parser.add_argument("--copies", type=Path, help="keep them here, to spare the next import")

@@ -13,6 +13,7 @@ class Edit(NamedTuple):
 OWN = "n != scene and n.owner == scene and n.get_parent().owner in [null, scene]"
 INSTANCE = f"{OWN} and n.scene_file_path"
 TREE = f"{OWN} and n.get_child_count() and not n.scene_file_path"
+FREE = "n.get_parent() is not Container"
 SENDS = (
     "n.get_signal_list().any(func(s): return n.get_signal_connection_list(s.name)"
     ".any(func(c): return c.flags & CONNECT_PERSIST))"
@@ -141,8 +142,8 @@ _TABLE = {
     "Node2D": [("move", "n.position += Vector2(3.3, 1)\nn.rotate(0.3)\nn.skew = 0.1")],
     "Node3D": [("move", "n.translate(Vector3(0.1, 2, 3))\nn.rotate_y(0.3)\nn.scale *= 1.1")],
     "Control": [
-        ("anchors", "n.set_anchors_and_offsets_preset(Control.PRESET_CENTER)"),
-        ("resize", "n.size += Vector2(31, 7)\nn.position.x += 5"),
+        ("anchors", "n.set_anchors_and_offsets_preset(Control.PRESET_CENTER)", FREE),
+        ("resize", "n.size += Vector2(31, 7)\nn.position.x += 5", FREE),
         ("style", "n.add_theme_stylebox_override('normal', StyleBoxFlat.new())", "n is Button"),
         ("text", "n.text = 'Größe\\n\"two\"'", "'text' in n"),
         ("leave a container", "n.reparent(scene)", f"{OWN} and n.get_parent() is Container"),

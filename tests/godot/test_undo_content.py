@@ -2,6 +2,21 @@
 
 import pytest
 
+from tests.godot.journal_cases import write_files
+
+TILE_SET = """n.tile_set = TileSet.new()
+n.tile_set.add_physics_layer()
+var source = TileSetAtlasSource.new()
+source.texture = GradientTexture2D.new()
+n.tile_set.add_source(source)
+for x in 2:
+\tsource.create_tile(Vector2i(x, 0))
+\tsource.get_tile_data(Vector2i(x, 0), 0).set_constant_angular_velocity(0, 1)"""
+LIBRARY = """var walk = Animation.new()
+walk.add_track(Animation.TYPE_POSITION_3D)
+walk.track_insert_key(0, 0, Vector3.ONE)
+n.add_animation_library("", AnimationLibrary.new())
+n.get_animation_library("").add_animation("walk", walk)"""
 CASES = {
     "tiles": (
         "TileMapLayer",
@@ -90,6 +105,123 @@ CASES = {
         "n.get_meta('map').resize(3, 3)",
     ),
     "camera": ("Camera3D", "pass", "n.current = true\nn.projection = 1"),
+    "nested resources": (
+        "WorldEnvironment",
+        "n.environment = Environment.new()\nn.environment.sky = Sky.new()\n"
+        "n.environment.sky.sky_material = ProceduralSkyMaterial.new()",
+        "n.environment = null",
+    ),
+    "terrain": (
+        "TileMapLayer",
+        TILE_SET,
+        "n.tile_set.add_terrain_set()\nn.tile_set.add_terrain(0)\n"
+        "var tile = n.tile_set.get_source(0).get_tile_data(Vector2i.ZERO, 0)\n"
+        "tile.terrain_set = 0\ntile.terrain = 0",
+    ),
+    "tile in a file": (
+        "TileMapLayer",
+        f"{TILE_SET}\nvar file = scene.scene_file_path.replace('.tscn', '.tres')\n"
+        "ResourceSaver.save(n.tile_set, file)\nn.tile_set.take_over_path(file)",
+        "n.tile_set.get_source(0).remove_tile(Vector2i.ZERO)\nn.z_index = 1",
+    ),
+    "blend space": (
+        "AnimationTree",
+        "n.tree_root = AnimationNodeBlendSpace2D.new()",
+        "for at in [Vector2.UP, Vector2.ONE, Vector2.LEFT]:\n"
+        "\tn.tree_root.add_blend_point(AnimationNodeAnimation.new(), at)\nawait next_frame()",
+    ),
+    "tree parameters": (
+        "AnimationTree",
+        "n.tree_root = AnimationNodeBlendTree.new()\n"
+        "n.tree_root.add_node('speed', AnimationNodeTimeScale.new())\n"
+        "await next_frame()\nn.set('parameters/speed/scale', 2.0)",
+        "n.tree_root.add_node('walk', AnimationNodeAnimation.new())",
+    ),
+    "transition": (
+        "AnimationTree",
+        "n.tree_root = AnimationNodeBlendTree.new()\nvar t = AnimationNodeTransition.new()\n"
+        "t.input_count = 2\nn.tree_root.add_node('state', t)\n"
+        "n.tree_root.add_node('walk', AnimationNodeAnimation.new())\n"
+        "n.tree_root.connect_node('state', 1, 'walk')",
+        "n.tree_root.get_node('state').add_input('more')",
+    ),
+    "blend times": (
+        "AnimationPlayer",
+        LIBRARY,
+        "n.set_blend_time('walk', 'walk', 0.5)\nn.animation_set_next('walk', 'walk')",
+    ),
+    "first track": (
+        "AnimationPlayer",
+        LIBRARY,
+        "var walk = n.get_animation('walk')\nwalk.add_track(Animation.TYPE_METHOD, 0)\n"
+        "walk.track_insert_key(0, 0, {'method': &'hide', 'args': []})",
+    ),
+    "list items": (
+        "ItemList",
+        "for text in 'abc': n.add_item(text)\nn.set_item_disabled(1, true)",
+        "n.move_item(2, 0)",
+    ),
+    "tabs": (
+        "TabContainer",
+        "for tab in 2: n.add_child(Control.new(), true)",
+        "n.get_child(0).free()",
+    ),
+    "empty theme item": (
+        "Button",
+        "n.theme = Theme.new()\nn.theme.set_stylebox('normal', 'Button', null)\n"
+        "n.theme.set_constant('a', 'Button', 1)",
+        "n.theme.set_color('font_color', 'Button', Color.RED)",
+    ),
+    "gradient in use": (
+        "Sprite2D",
+        "n.texture = GradientTexture2D.new()\nn.texture.gradient = Gradient.new()",
+        "n.texture.gradient.add_point(0.5, Color.RED)",
+    ),
+    "shader": (
+        "Sprite2D",
+        "n.material = ShaderMaterial.new()\nn.material.shader = Shader.new()\n"
+        "n.material.shader.code = 'shader_type canvas_item;'",
+        "n.material.shader = null",
+    ),
+    "visual shader": (
+        "Sprite2D",
+        "n.material = ShaderMaterial.new()\nn.material.shader = VisualShader.new()",
+        "n.material.shader.add_node(1, VisualShaderNodeFloatConstant.new(), Vector2.ONE, 2)\n"
+        "n.material.shader.connect_nodes(1, 2, 0, 0, 1)",
+    ),
+}
+NESTED = {
+    "rig.tscn": """[gd_scene format=3]
+[sub_resource type="BoxMesh" id="1"]
+[node name="Rig" type="Node3D"]
+[node name="Bones" type="Skeleton3D" parent="."]
+bones/0/name = "hip"
+bones/0/parent = -1
+bones/0/rest = Transform3D(1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 2, 0)
+bones/0/enabled = true
+bones/0/position = Vector3(0, 2, 0)
+bones/0/rotation = Quaternion(0, 0, 0, 1)
+bones/0/scale = Vector3(1, 1, 1)
+[node name="Skin" type="MeshInstance3D" parent="Bones"]
+mesh = SubResource("1")
+""",
+    "actor.tscn": """[gd_scene format=3]
+[ext_resource type="PackedScene" path="res://rig.tscn" id="1"]
+[node name="Actor" type="Node3D"]
+[node name="Rig" parent="." instance=ExtResource("1")]
+[editable path="Rig"]
+""",
+    "level.tscn": """[gd_scene format=3]
+[ext_resource type="PackedScene" path="res://rig.tscn" id="1"]
+[ext_resource type="PackedScene" path="res://actor.tscn" id="2"]
+[sub_resource type="SphereMesh" id="1"]
+[node name="Level" type="Node3D"]
+[node name="Ball" type="MeshInstance3D" parent="."]
+mesh = SubResource("1")
+[node name="Rig" parent="." instance=ExtResource("1")]
+[node name="Actor" parent="." instance=ExtResource("2")]
+[editable path="Rig"]
+""",
 }
 FREE_INDIRECTLY = """
 for node in scene.get_children():
@@ -111,14 +243,37 @@ for node in scene.get_children():
 
 def check_undo_and_redo(editor, kind, setup, edit):
     editor.run(f"var n = {kind}.new()\nscene.add_child(n)\n{setup}\nawait next_frame()")
-    before = editor.saved()
-    editor.run(f"var n = scene.get_child(0)\n{edit}")
+    check_edit(editor, f"var n = scene.get_child(0)\n{edit}")
+
+
+def check_edit(editor, code):
+    """Also with the scene closed, when nothing but the journal knows what was there."""
+    before, path = editor.saved(), editor.value("scene.scene_file_path")
+    record = editor.run(code)
     after = editor.saved()
     assert after != before
     assert editor.agent.call("undo")["notes"] == []
     assert editor.saved() == before
     editor.agent.call("redo")
     assert editor.saved() == after
+    for method, expected in ("undo", before), ("redo", after):
+        editor.by_hand("EditorInterface.close_scene()\nhistory.clear_history()")
+        editor.agent.call(method, index=record["index"])
+        editor.run(f'await open_scene("{path}")')
+        assert editor.saved() == expected
+    return record["changes"]
+
+
+def open_files(editor, files):
+    """In a folder of their own. The last one is opened."""
+    folder = editor.value("scene.scene_file_path").removeprefix("res://").removesuffix(".tscn")
+    write_files(editor.project, folder, files)
+    editor.by_hand("EditorInterface.close_scene()")
+    editor.run(f'await open_scene("res://{folder}/{[*files][-1]}")')
+
+
+def rows_of(changes):
+    return [(row["property"], row["old"], row["new"]) for row in changes["changed"]]
 
 
 @pytest.mark.parametrize(("kind", "setup", "edit"), CASES.values(), ids=CASES)
@@ -142,3 +297,48 @@ def test_every_kind_of_node_is_undone_exactly(editor, edit):
     editor.run(edit)
     assert editor.agent.call("undo")["notes"] == []
     assert editor.saved() == before
+
+
+def test_the_bones_that_an_instance_brings_outlast_an_undo(editor):
+    open_files(editor, NESTED)
+    check_edit(editor, "$Rig/Bones.add_bone('tail')")
+    editor.agent.call("undo")
+    bones = "[$Rig/Bones.get_concatenated_bone_names(), $Rig/Bones.get_bone_rest(0).origin.y]"
+    assert editor.value(bones) == ["hip", 2]
+
+
+def test_a_resource_is_not_taken_for_an_instances_with_the_same_id(editor):
+    open_files(editor, NESTED)
+    assert rows_of(check_edit(editor, "$Ball.mesh = null")) == [("mesh", "SphereMesh", None)]
+
+
+def test_a_report_has_the_resource_that_an_instance_brought(editor):
+    open_files(editor, NESTED)
+    changes = check_edit(editor, "$Rig/Bones/Skin.mesh = BoxMesh.new()")
+    assert rows_of(changes) == [("mesh", "BoxMesh", "another BoxMesh")]
+
+
+def test_an_editable_instance_inside_a_sealed_one_is_sealed(editor):
+    open_files(editor, NESTED)
+    before = editor.saved()
+    (note,) = editor.run("$Actor/Rig/Bones.position.x = 1")["changes"]["notes"]
+    assert "not saved" in note
+    assert editor.saved() == before
+
+
+def test_a_report_names_the_animation_and_the_part_of_a_long_value(editor):
+    editor.run(f"""var n = AnimationPlayer.new()\nscene.add_child(n, true)\n{LIBRARY}
+scene.editor_description = "line\\n".repeat(200)
+scene.set_meta("path", PackedVector2Array(range(200).map(func(x): return Vector2(x, 0))))""")
+    changes = editor.run("""
+        $AnimationPlayer.get_animation("walk").length = 2
+        scene.editor_description += "last"
+        var path = scene.get_meta("path").duplicate()
+        path[7].y = 1
+        scene.set_meta("path", path)
+    """)["changes"]
+    assert sorted(rows_of(changes)) == [
+        ("animation walk:length", 1, 2),
+        ("editor_description from line 201", "", "last"),
+        ("metadata/path from item 7", ["7, 0"], ["7, 1"]),
+    ]

@@ -1,5 +1,6 @@
 """An edit in the designer's terms: cells and not bytes, a position and not a matrix."""
 
+import json
 import math
 import re
 from collections.abc import Iterator
@@ -9,10 +10,12 @@ from code_exec_service.journal.entry import Edit
 from code_exec_service.records import Change
 
 from .cells import cell_format
+from .excerpts import Row, excerpts
 from .values import NULL, numbers, shown
 
-Row = tuple[str, Any, Any]
-_NAMES = {"script/source": "source_code", "_data": "animations", ":instance": "instance of"}
+_NAMES = {"script/source": "source_code", ":instance": "instance of"}
+_PART = re.compile(r'"ref": "(::\w+)"')
+_ANIMATION = re.compile(r"^(?:libraries/([^:]*):)?_data/([^:]+):")
 _TILE = re.compile(r"(\d+):(\d+)/(?:0(?:/|$))?")
 _EVENT = re.compile(r"Object\((\w+),(.*?)\)\s*(?=,\s*Object\(|\])", re.DOTALL)
 _EVENT_FIELD = re.compile(r'"(physical_keycode|keycode|button_index|axis|axis_value)":(-?[\d.]+)')
@@ -20,14 +23,15 @@ _EVENT_FIELD = re.compile(r'"(physical_keycode|keycode|button_index|axis|axis_va
 
 def describe(edit: Edit) -> Iterator[Change]:
     old, new, defaults = edit["old"] or {}, edit["new"] or {}, edit.get("defaults", {})
-    nodes = (edit.get("hints") or {}).get("nodes", {})
-    paths = {".": "."} | {key: hint[0] for key, hint in nodes.items()}
+    hints = edit.get("hints") or {}
+    paths = {key: hint[0] for key, hint in hints.get("nodes", {}).items()}
+    paths |= {".": ".", **hints.get("types", {})}
     for name in {**old, **new}:
         values = (state.get(name, defaults.get(name)) for state in (old, new))
         for label, was, now in _rows(edit, name, *values, paths=paths):
             yield {
                 "path": edit["path"],
-                "property": _tile_name(edit.get("route", "") + label),
+                "property": _tile_name(_animation_name(edit.get("route", "")) + label),
                 "old": was,
                 "new": now,
                 "file": edit["file"],
@@ -67,7 +71,22 @@ def _rows(edit: Edit, name: str, old: Any = None, new: Any = None, *, paths: Any
     elif name == "pixels":
         yield name, "as before", "painted"
     else:
-        yield _NAMES.get(name, name.removeprefix(":")), shown(old, paths), shown(new, paths)
+        was, now = shown(old, paths), shown(new, paths)
+        if was == now:
+            now = shown(new, paths | _replacements(old, new, paths))
+        yield from excerpts(_label(edit["type"], name), was, now)
+
+
+def _label(kind: str, name: str) -> str:
+    if name == "_data":
+        return "animations" if kind == "AnimationLibrary" else "points" if "Curve" in kind else name
+    return _NAMES.get(name, name.removeprefix(":"))
+
+
+def _replacements(old: Any, new: Any, paths: dict[str, str]) -> dict[str, str]:
+    """A resource is shown by its class, which may be that of the one that it replaces."""
+    before, after = (set(_PART.findall(json.dumps(value))) for value in (old, new))
+    return {key: f"another {shown({'ref': key}, paths)}" for key in after - before}
 
 
 def _order_rows(name: str, old: list[str], new: list[str], paths: Any) -> Iterator[Row]:
@@ -81,6 +100,10 @@ def _order_rows(name: str, old: list[str], new: list[str], paths: Any) -> Iterat
 def _path(key: str, paths: dict[str, str]) -> str:
     top, _, inner = key.partition("/")
     return f"{paths.get(top, top)}/{inner}".removeprefix("./").rstrip("/") or "."
+
+
+def _animation_name(route: str) -> str:
+    return _ANIMATION.sub(lambda m: f"animation {'/'.join(filter(None, m.groups()))}:", route)
 
 
 def _tile_name(label: str) -> str:

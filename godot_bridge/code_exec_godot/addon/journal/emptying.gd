@@ -34,15 +34,8 @@ static func empty(object: Object) -> bool:
 	elif object is TileSetScenesCollectionSource:
 		while object.get_scene_tiles_count():
 			object.remove_scene_tile(object.get_scene_tile_id(0))
-	elif object is AnimationNodeBlendSpace1D or object is AnimationNodeBlendSpace2D:
-		while object.get_blend_point_count():
-			object.remove_blend_point(object.get_blend_point_count() - 1)
-	elif object is AnimationNodeBlendTree:
-		_remove_graph_nodes(object, [&"output"])
-	elif object is AnimationNodeStateMachine:
-		_remove_graph_nodes(object, [&"Start", &"End"])
-		while object.get_transition_count():
-			object.remove_transition_by_index(0)
+	elif object is AnimationNode:
+		_empty_graph(object)
 	elif object is VisualShader:
 		_empty_visual_shader(object)
 	elif Layout.of(object).is_dynamic and object is not ShaderMaterial:
@@ -54,10 +47,12 @@ static func empty(object: Object) -> bool:
 
 static func _empty_node(node: Node) -> bool:
 	if node is AnimationMixer:
-		for library: StringName in node.get_animation_library_list():
-			node.remove_animation_library(library)
+		_empty_mixer(node)
 	elif node is Skeleton3D:
 		node.clear_bones()
+		# That also unbinds the skins, and the meshes would no longer follow the bones.
+		for mesh: MeshInstance3D in node.find_children("*", "MeshInstance3D", false, false):
+			mesh.set_deferred(&"skeleton", mesh.skeleton)
 	elif node is GraphNode:
 		node.clear_all_slots()
 	elif node.is_class("TileMap"):
@@ -77,10 +72,35 @@ static func _reset(resource: Resource) -> void:
 	resource.reset_state()
 
 
-static func _remove_graph_nodes(graph: AnimationRootNode, fixed: Array[StringName]) -> void:
-	for name: StringName in graph.get_node_list():
-		if name not in fixed:
-			graph.remove_node(name)
+# In silence, or each tree that uses the graph would forget the parameters of all of its nodes.
+static func _empty_graph(graph: AnimationNode) -> void:
+	graph.set_block_signals(true)
+	if graph is AnimationNodeBlendSpace1D or graph is AnimationNodeBlendSpace2D:
+		while graph.get_blend_point_count():
+			graph.remove_blend_point(graph.get_blend_point_count() - 1)
+	elif graph is AnimationNodeBlendTree or graph is AnimationNodeStateMachine:
+		var fixed := [&"output"] if graph is AnimationNodeBlendTree else [&"Start", &"End"]
+		for name: StringName in graph.get_node_list():
+			if name not in fixed:
+				graph.remove_node(name)
+	else:
+		_reset(graph)
+	while graph is AnimationNodeStateMachine and graph.get_transition_count():
+		graph.remove_transition_by_index(0)
+	graph.set_block_signals(false)
+	graph.tree_changed.emit()
+
+
+static func _empty_mixer(mixer: AnimationMixer) -> void:
+	if mixer is AnimationPlayer:
+		var times: Array = mixer.get(&"blend_times")
+		for at in range(0, times.size(), 3):
+			if mixer.has_animation(times[at]) and mixer.has_animation(times[at + 1]):
+				mixer.set_blend_time(times[at], times[at + 1], 0)
+		for name in mixer.get_animation_list():
+			mixer.animation_set_next(name, &"")
+	for library in mixer.get_animation_library_list():
+		mixer.remove_animation_library(library)
 
 
 static func _empty_visual_shader(shader: VisualShader) -> void:

@@ -43,6 +43,8 @@ func write() -> Array:
 		wrong = _differing()
 	for name: String in wrong:
 		_assign(name)
+	if _object is Theme:
+		_add_empty_items()
 	if _is_out_of_order():
 		_order_metadata()
 	return _differing() if wrong else wrong
@@ -112,8 +114,31 @@ func _assign(name: String) -> void:
 		_object.clear()
 		_object.update_internals()
 		_object.tile_map_data = value
-	elif value != null or _goal.has(name) or Emptying.takes_null(_object, name):
-		_object.set(name, value)
+	elif value != null or Emptying.takes_null(_object, name):
+		_set_value(name, value)
+	elif _object is Node and _object.property_can_revert(name):
+		# Such as an item of a list, whose properties are listed only while they are not the default.
+		_set_value(name, _object.property_get_revert(name))
+	elif _goal.has(name) and name in _goal.get("#properties", []):
+		_set_value(name, null)
+
+
+# Until all of its tracks or layers are written, a resource may refuse one and log an error. That is
+# no fault: a later pass sets it, and the outcome is verified.
+func _set_value(name: String, value: Variant) -> void:
+	var was_printing := Engine.print_error_messages
+	Engine.print_error_messages = was_printing and not (_object is Resource and "/" in name)
+	_object.set(name, value)
+	Engine.print_error_messages = was_printing
+
+
+# A theme saves an item that has no value, and such a one is only in the order.
+func _add_empty_items() -> void:
+	var present: Array = _present.get("#properties", [])
+	for name: String in _goal.get("#properties", []):
+		if not _goal.has(name) and name not in present:
+			has_written = true
+			_object.set(name, null)
 
 
 func _value_of(name: String) -> Variant:
@@ -139,8 +164,11 @@ func _connect(name: String) -> void:
 	if sender == null:
 		return
 	var callee := Callable(_object, parts[2])
-	if sender.is_connected(parts[1], callee):
-		sender.disconnect(parts[1], callee)
+	# Not `is_connected`, which logs an error if the sender's script does not compile.
+	for connection in sender.get_signal_connection_list(parts[1]):
+		if connection.callable.get_object() == _object:
+			if connection.callable.get_method() == parts[2]:
+				sender.disconnect(parts[1], callee)
 	var wanted: Variant = _states.brought_connections(_object, _states.defaults_of(_object)).get(
 		name
 	)
@@ -159,7 +187,7 @@ func _connect(name: String) -> void:
 # The headless renderer never forgets a uniform, and materials save it as null, unless it is a
 # texture. So each becomes one, until the code says otherwise.
 func _set_code(code: String) -> void:
-	if DisplayServer.get_name() == "headless":
+	if DisplayServer.get_name() == "headless" and _object.code:
 		var blank := "shader_type spatial;"
 		for uniform: Dictionary in _object.get_shader_uniform_list():
 			blank += " uniform sampler2D %s;" % uniform.name

@@ -15,6 +15,8 @@ const SCENES: Array[String] = ["tscn", "scn"]
 var _states: Dictionary[String, States] = {}
 var _dependents: Dictionary[Document, Dependents] = {}
 var _copies: Array[Node] = []
+# A part may read differently once its file's main resource is freed, as a tile set's source does.
+var _mains := []
 
 
 static func needs_a_tab(edit: Dictionary) -> bool:
@@ -73,12 +75,17 @@ func _open(edits: Array) -> States:
 	var document: Document = Document.of_file(path)
 	if document.root == null and edits.any(needs_a_tab) and FileAccess.file_exists(path):
 		var scene := ResourceLoader.load(path, "", ResourceLoader.CACHE_MODE_IGNORE) as PackedScene
+		# The editor tells of a scene's flaws when it opens that.
+		var was_printing := Engine.print_error_messages
+		Engine.print_error_messages = false
 		var copy: Node = scene.instantiate(PackedScene.GEN_EDIT_STATE_MAIN) if scene else null
+		Engine.print_error_messages = was_printing
 		if copy == null:
 			return null
 		_copies.append(copy)
 		copy.scene_file_path = path
 		document = Document.of_copy(copy, path)
+	_mains.append(document.find("."))
 	locate(edits, document)
 	return States.new(document, Snapshot.new(document.root))
 
@@ -113,6 +120,8 @@ func _read(edit: Dictionary, is_leaving: bool) -> Dictionary:
 			_dependents[states.document] = Dependents.new(states.document)
 		var known: Array = edit.hints.get("pointers", []) if edit.get("hints") else []
 		reading.dependents = _dependents[states.document].of(object, known)
+	if states.document.root in _copies:
+		reading.transient += States.unsettled_names(object)
 	if object is Resource and Snapshot.is_bulky(object):
 		reading.transient = reading.state.keys()
 	return reading

@@ -46,13 +46,17 @@ static func edit_of(object: Object, states: States) -> Dictionary:
 
 
 ## `nodes` has the paths and classes of nodes whose ids may not have been saved. `ids` has what the
-## file calls the other files that it uses, which a resource forgets when it is unloaded.
+## file calls the other files that it uses, which a resource forgets when it is unloaded. `types`
+## has the classes of the resources whose keys do not tell them.
 static func add_hints(edit: Dictionary, states: States) -> void:
 	var nodes := {}
+	var types := {}
 	var linked := states.codec.linked.merged({edit.key: states.document.known(edit.key)})
 	for key: String in linked:
 		if key.is_valid_int() and states.view.is_in_scene(linked[key]):
 			nodes[key] = [states.view.path_of(linked[key]), linked[key].get_class()]
+		elif key.begins_with("::") and linked[key] and linked[key].get_class() + "_" not in key:
+			types[key] = linked[key].get_class()
 	var ids := {}
 	var files := states.codec.linked_files.duplicate()
 	for state: Variant in [edit.old, edit.new]:
@@ -64,7 +68,7 @@ static func add_hints(edit: Dictionary, states: States) -> void:
 		if id:
 			ids[file] = id
 	var hints: Dictionary = edit.get_or_add("hints", {})
-	for found: Array in [["nodes", nodes], ["ids", ids]]:
+	for found: Array in [["nodes", nodes], ["ids", ids], ["types", types]]:
 		if found[1]:
 			hints.get_or_add(found[0], {}).merge(found[1])
 
@@ -93,6 +97,8 @@ static func pointer_name(pointer: Array, states: States) -> String:
 
 ## A value for a report alone. It must not give a key to anything.
 static func shown(value: Variant, states: States) -> Variant:
+	if value is Resource and value.is_built_in():
+		return var_to_str(value.get_class())
 	return Codec.new(Document.of_copy(null, "shown"), states.view).encode(value)
 
 

@@ -243,7 +243,10 @@ func _find_resource(key: String) -> Resource:
 	var found: Resource
 	for id in all.holders:
 		var resource: Resource = all.holders[id][0]
-		if resource.is_built_in() and "::" + resource.resource_scene_unique_id == key:
-			if found == null or resource.resource_path == path() + key:
-				found = resource
+		# Ids such as "1" are also those of an instanced scene's resources.
+		if resource.resource_path == path() + key:
+			return resource
+		var is_homeless := not resource.resource_path.begins_with("res://")
+		if found == null and is_homeless and "::" + resource.resource_scene_unique_id == key:
+			found = resource
 	return found

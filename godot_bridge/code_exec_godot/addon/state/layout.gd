@@ -55,6 +55,9 @@ const FOLLOWERS: Array[StringName] = [
 	&"SubViewportContainer",
 	&"TabContainer",
 ]
+## Declared up to a maximum, and so read only while they are listed: an unused one logs an error, or
+## has a stale value. A blend space's triangles have to come after its points.
+const SLOTS: Array[String] = ["blend_point_", "draw_pass_", "triangles"]
 const MAY_HOLD_RESOURCES: Array[int] = [TYPE_NIL, TYPE_OBJECT, TYPE_ARRAY, TYPE_DICTIONARY]
 
 static var _known := {}
@@ -101,8 +104,10 @@ func _init(sample: Object) -> void:
 	# Compiled, because a typed read calls the getter without looking its name up.
 	var declared := type if ClassDB.class_get_api_type(type) == ClassDB.API_CORE else "Object"
 	var source := "@tool\nstatic func read(o: %s) -> Array:\n\t%s\n\treturn [%s]"
-	# A cell that was erased stays in a map's data until the end of the frame.
+	# A cell that was erased stays in a map's data until the end of the frame, and a gradient sorts
+	# its points when it is next used.
 	var first := "o.update_internals()" if sample.has_method(&"update_internals") else "pass"
+	first = "o.sample(0)" if sample is Gradient else first
 	_reader.source_code = source % [declared, first, ", ".join(reads)]
 	_reader.set_path_cache("res://addons/code_exec/read_%s.gd" % type)
 	_reader.reload()
@@ -115,6 +120,11 @@ static func of(object: Object) -> RefCounted:
 	if not _known.has(type):
 		_known[type] = new(object)
 	return _known[type]
+
+
+## A file implies the length of a transition's list of inputs. Only setting it shortens that.
+static func is_a_length(property: Dictionary, object: Object) -> bool:
+	return property.name == "input_count" and object is AnimationNodeTransition
 
 
 func has(name: String) -> bool:
@@ -137,8 +147,7 @@ func _saved_properties(sample: Object) -> Array[Dictionary]:
 	var declared := ClassDB.class_get_property_list(sample.get_class())
 	var usages := {}
 	for property in declared:
-		# These have a getter that logs an error unless the pass is in use.
-		if not property.name.begins_with("draw_pass_"):
+		if not SLOTS.any(property.name.begins_with):
 			usages[property.name] = property.usage
 	usages.erase(String(Pixels.PROPERTIES.get(sample.get_class(), &"")))
 	for property in sample.get_property_list():
@@ -146,6 +155,7 @@ func _saved_properties(sample: Object) -> Array[Dictionary]:
 		var is_saved: bool = (
 			usages.has(name) and (usages[name] | property.usage) & PROPERTY_USAGE_STORAGE
 		)
+		is_saved = is_saved or usages.has(name) and is_a_length(property, sample)
 		if (is_saved and name != "script") or name.begins_with("theme_override_") and "/" in name:
 			if property.type != TYPE_NIL or not property.usage & PROPERTY_USAGE_SUBGROUP:
 				saved[name] = property

@@ -257,10 +257,14 @@ func _find_objects(value: Variant, holder: Object, property: String, depth := 0)
 			if value is Resource and (value is not Script or value.is_built_in()):
 				_note_resource(value, holder.get_instance_id(), property)
 	elif type == TYPE_ARRAY or type == TYPE_DICTIONARY:
-		for item: Variant in value.values() + value.keys() if type == TYPE_DICTIONARY else value:
-			if typeof(item) < TYPE_OBJECT:
+		var keys: Array = value.keys() if type == TYPE_DICTIONARY else []
+		var items: Array = value.values() + keys if keys else [] if value.is_empty() else value
+		for at in items.size():
+			if typeof(items[at]) < TYPE_OBJECT or typeof(items[at]) > TYPE_ARRAY:
 				continue
-			if depth == MAX_NESTING or not _find_objects(item, holder, property, depth + 1):
+			var is_named := at < keys.size() and typeof(keys[at]) in [TYPE_STRING, TYPE_STRING_NAME]
+			var place := "%s/%s" % [property, keys[at] if is_named else at]
+			if depth == MAX_NESTING or not _find_objects(items[at], holder, place, depth + 1):
 				return false
 	return true
 

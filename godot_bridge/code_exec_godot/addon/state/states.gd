@@ -38,6 +38,12 @@ static func differ(first: Variant, second: Variant) -> bool:
 	return [first] != [second]
 
 
+## What has its saved value only once the scene has been in the tree.
+static func unsettled_names(object: Object) -> Array:
+	var is_a_tab: bool = object is Control and object.get_parent() is TabContainer
+	return (["current_tab"] if object is TabContainer else []) + (["visible"] if is_a_tab else [])
+
+
 ## With `skipped` properties left out, and if `saved_only` all that Godot would not save.
 func of(object: Object, skipped := {}, saved_only := false) -> Dictionary:
 	var state := {}
@@ -52,7 +58,8 @@ func of(object: Object, skipped := {}, saved_only := false) -> Dictionary:
 		if not (is_placed and _placed.search(name) or _is_default(object, values, defaults, name)):
 			state[name] = codec.encode(values[name])
 	for name: String in defaults:
-		if name.begins_with("metadata/") and not values.has(name):
+		# Such as metadata, a bone or a library that the node's own scene gives it.
+		if "/" in name and not values.has(name) and name[0] != ":" and defaults[name] != null:
 			state[name] = Codec.NULL
 	var order: Array = row[Snapshot.EXTRAS].keys().filter(
 		func(name: String) -> bool: return name not in unsaved
@@ -86,7 +93,8 @@ func unsaved_names(object: Object) -> Array:
 	var layout: Layout = Layout.of(object)
 	for property in object.get_property_list():
 		if layout.has(property.name) and not property.usage & PROPERTY_USAGE_STORAGE:
-			names.append(property.name)
+			if not Layout.is_a_length(property, object):
+				names.append(property.name)
 	return names
 
 
@@ -119,7 +127,7 @@ func is_sealed(node: Node) -> bool:
 	if not is_instance_valid(owner) or owner == document.root:
 		return false
 	var source: Variant = view.source_of(owner)
-	return source != null and not source[1]
+	return source != null and not source[1] or is_sealed(owner)
 
 
 ## By name, the connections that the scene which brings a node makes to it.

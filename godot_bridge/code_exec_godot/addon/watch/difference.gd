@@ -182,8 +182,7 @@ func _compare(
 	var defaults := new.defaults_of(object).merged(old.defaults_of(object))
 	for name: String in edit.old.merged(edit.new):
 		if not (edit.old.has(name) and edit.new.has(name)) and name[0] not in ":#":
-			if typeof(defaults.get(name)) != TYPE_OBJECT:
-				edit.get_or_add("defaults", {})[name] = Describer.shown(defaults.get(name), new)
+			edit.get_or_add("defaults", {})[name] = Describer.shown(defaults.get(name), new)
 
 
 func _has_other_defaults(old: Array, new: Array) -> bool:
@@ -200,6 +199,7 @@ func _add_parts(states: States, other: Snapshot, is_arriving: bool) -> void:
 		var part := states.codec.linked[key] as Resource
 		if part == null or _has_whole_edit(document, key):
 			continue
+		# Not by `holders`, which also has the parts of a resource that was only looked up.
 		if (other.has(part) or part in other.bulky) and not _is_a_file(other.source_of(part)):
 			continue
 		var inner := States.new(document, states.view)
