@@ -49,6 +49,7 @@ while pending:
 \t\tvar is_anothers = file.ends_with("scn") and file != scene.scene_file_path
 \t\tif is_anothers and not value.resource_local_to_scene: continue
 \t\tif FileAccess.file_exists(file + ".import") or file.ends_with(".gd"): continue
+\t\tif value is FontFile: continue  # it saves whatever glyphs the editor has drawn
 \t\treach[value] = next[1]
 \t\tfor p in value.get_property_list():
 \t\t\tif p.usage & PROPERTY_USAGE_STORAGE and p.type in [24, 27, 28]:

@@ -38,9 +38,10 @@ _CLEARED = _EACH + "if v is Resource and p.name != 'script': n.set(p.name, null)
 _UNIQUE = _EACH + "if v is Resource and v is not Script: n.set(p.name, v.duplicate())"
 _HOLDS = "n.get_property_list().any(func(p): return p.usage & 6 == 6 and p.type == TYPE_OBJECT \
 and p.name != 'script' and n.get(p.name) is Resource)"
-_ANY_VALUES = """var values = [1, 0.1, "é\\n\\"", &"a", ^"b:c", Vector2i.ONE, Vector4.ONE, Plane.PLANE_XY,
+_ANY_VALUES = """var values = [1, 0.1, "é\\n\\"", &"a", ^"b:c", Vector2i.ONE, Vector4.ONE,
+\tPlane.PLANE_XY, {"a": [Curve.new()]},
 \tQuaternion(Vector3.UP, 1), Projection(), Transform2D(1, Vector2.ONE), Basis(Vector3.UP, 2), INF,
-\tPackedByteArray([1]), PackedInt64Array([1 << 60]), PackedFloat64Array([0.1]), {"a": [Curve.new()]},
+\tPackedByteArray([1]), PackedInt64Array([1 << 60]), PackedFloat64Array([0.1]),
 \tPackedStringArray(["a"]), PackedColorArray([Color.RED]), Array([1], TYPE_INT, "", null)]
 for i in values.size(): n.set_meta("value_%d" % i, values[i])"""
 _ADD = """var top = Node2D.new()
@@ -222,11 +223,14 @@ _TABLE = {
             "n.add_custom_data_layer(0)\nn.set_custom_data_layer_name(0, 'cost')\n"
             f"n.set_custom_data_layer_type(0, TYPE_INT)\n{_SOURCE}"
             "s.get_tile_data(s.get_tile_id(0), 0).set_custom_data('cost', 4)",
+            "n.get_source_count()",
         ),
         (
             "terrain",
             f"n.add_terrain_set(0)\nn.add_terrain(0)\n{_SOURCE}"
-            "var tile = s.get_tile_data(s.get_tile_id(0), 0)\ntile.terrain_set = 0\ntile.terrain = 0",
+            "var tile = s.get_tile_data(s.get_tile_id(0), 0)\n"
+            "tile.terrain_set = 0\ntile.terrain = 0",
+            "n.get_source_count()",
         ),
         ("remove a source", "n.remove_source(n.get_source_id(0))", "n.get_source_count()"),
         ("renumber a source", "n.set_source_id(n.get_source_id(0), 90)", "n.get_source_count()"),
@@ -307,14 +311,17 @@ _TABLE = {
         ("remove", "n.free()", OWN),
         (
             "state machine",
-            "var m = AnimationNodeStateMachine.new()\nm.add_node('a', AnimationNodeBlendSpace1D.new())\n"
-            "m.add_transition('Start', 'a', AnimationNodeStateMachineTransition.new())\nn.tree_root = m",
+            "var m = AnimationNodeStateMachine.new()\n"
+            "m.add_node('a', AnimationNodeBlendSpace1D.new())\n"
+            "m.add_transition('Start', 'a', AnimationNodeStateMachineTransition.new())\n"
+            "n.tree_root = m",
         ),
     ],
     "AnimationNodeBlendTree": [
         (
             "add a blend space",
-            "var s = AnimationNodeBlendSpace2D.new()\nfor at in [Vector2.UP, Vector2.ONE, Vector2.LEFT]:"
+            "var s = AnimationNodeBlendSpace2D.new()\n"
+            "for at in [Vector2.UP, Vector2.ONE, Vector2.LEFT]:"
             " s.add_blend_point(AnimationNodeAnimation.new(), at)\nn.add_node('space', s)",
         ),
         ("remove", f"{_INNER}n.remove_node(inner)"),
