@@ -12,6 +12,8 @@ extends Node3D
 var depth := 0.0:
 \tset(value): position.z = value
 func front(): position.z += 1
+static func of(node) -> HeardCard: return node
+func shift(steps: Array[int]): position.z += steps.size()
 static func tint(path): load(path).roughness = 0.25
 """
 MATERIAL = """[gd_resource type="StandardMaterial3D" format=3]
@@ -315,3 +317,8 @@ def test_hooks_leave_types_and_order_as_they_were(editor, code, result):
     start = editor.log.stat().st_size
     assert editor.value(code) == result
     assert b"Parse Error" not in editor.log.read_bytes()[start:]
+
+
+def test_a_literal_takes_the_type_of_a_parameter_of_a_computed_receivers_method(editor, card):
+    record = editor.run("HeardCard.of($Card).shift([1, 2])", rollback=True)
+    assert [change["property"] for change in record["changes"]["changed"]] == ["position"]

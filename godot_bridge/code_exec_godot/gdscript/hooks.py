@@ -131,6 +131,8 @@ class Hooks:
             has_literal = any(node.type in _COLLECTIONS for node in given)
             if has_literal and method in self._functions and method != "callv":
                 return None  # or the literal would not take the type of the author's parameter
+            if has_literal and not names_one and self._may_be_a_projects(parts):
+                return Wrap("(", " if __W.call_out() else null)")  # which keeps the type
             ending = f", {facts}){check.closing}"
             return self._cast(parts, Wrap(f"{check.opening}__W.calling(", ending))
         if method in _CHANGE_A_COLLECTION and len(parts) > 1:
@@ -191,6 +193,14 @@ class Hooks:
         last = parts[-1]
         name = self._text.of(last.named_children[0]) if last.type == "attribute_call" else ""
         return name in _GIVE_A_NEW_LIST and not uses_argument
+
+    def _may_be_a_projects(self, parts: Sequence[Node]) -> bool:
+        """Whether a computed receiver may have one of the project's classes for its static type."""
+        name = self._text.of(parts[0])
+        is_named = parts[0].type == "identifier" and self.scope.spell(name) is not None
+        is_own_call = parts[0].type == "call" and name.partition("(")[0] in self._functions
+        may_lead_there = is_own_call or (is_named and name not in self._classes)
+        return may_lead_there and not self._evident_type(parts)
 
     def _is_value(self, node: Node) -> bool:
         if node.type == "call":

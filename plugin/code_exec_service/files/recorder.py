@@ -21,7 +21,9 @@ from .run_log import RunLog
 from .tree import Differences
 from .versions import ART_BYTES, LARGE_BYTES, Seen, same, see, see_exactly
 
-RUN_BYTES = 512 << 20
+# Before the run and again after it: together half of a default history, so that one run cannot
+# push all the others out.
+RUN_BYTES = 256 << 20
 """What one run may copy of what it overwrites, and again of what it leaves."""
 
 Author = Literal["heard", "found", "unknown"]

@@ -134,6 +134,12 @@ func before_unknown_write() -> void:
 		_watch_collections()
 
 
+func before_unseen_call() -> void:
+	before_unknown_write()
+	if Thread.is_main_thread():
+		_place.watch_widely()
+
+
 func note_source(source: Variant) -> void:
 	if Thread.is_main_thread() and not _sources.has(source):
 		_sources[source] = true

@@ -43,6 +43,13 @@ func write_unknown() -> void:
 		hearing.before_unknown_write()
 
 
+## For a receiver that cannot be shown without losing its type.
+func call_out() -> bool:
+	if hearing:
+		hearing.before_unseen_call()
+	return true
+
+
 func loading(path: Variant) -> Variant:
 	if hearing:
 		hearing.note_source(path)
