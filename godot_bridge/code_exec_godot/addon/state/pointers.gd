@@ -10,6 +10,8 @@ static var _positions: Dictionary[String, PackedInt32Array] = {}
 
 var _view: Snapshot
 var _found: Dictionary[int, Array] = {}
+# By parent and name, and by owner and unique name.
+var _by_name: Dictionary[Array, Node] = {}
 
 
 func _init(view: Snapshot) -> void:
@@ -22,9 +24,9 @@ func _init(view: Snapshot) -> void:
 		for position in _positions_in(node, row):
 			_add(node, node, Layout.of(node).names[position], row[Snapshot.VALUES][position])
 		_add_extras(node, node)
-		if node is AnimationMixer and node.has_node(node.root_node):
-			for name: String in node.get_animation_list():
-				_add_extras(node.get_node(node.root_node), node.get_animation(name))
+		var start := _follow(node, node.root_node) if node is AnimationMixer else null
+		for name: String in node.get_animation_list() if start else []:
+			_add_extras(start, node.get_animation(name))
 
 
 ## Each is an object and the name of its property.
@@ -48,6 +50,37 @@ func _add_extras(start: Node, holder: Object) -> void:
 
 
 func _add(start: Node, holder: Object, name: String, path: NodePath) -> void:
-	var target := start.get_node_or_null(path) if path and not path.is_absolute() else null
+	var target := _follow(start, path)
 	if target and not (holder is Node and target.is_ancestor_of(holder) or target == holder):
 		_found.get_or_add(target.get_instance_id(), []).append([holder, name])
+
+
+# Through the snapshot, since a node may have left the tree or moved since then.
+func _follow(start: Node, path: NodePath) -> Node:
+	var node := start if path and not path.is_absolute() else null
+	for position in path.get_name_count():
+		var name := String(path.get_name(position))
+		if node == null or name == ".":
+			continue
+		var next: Variant = (
+			_view.place_of(node, Snapshot.PARENT) if name == ".." else _named(node, name)
+		)
+		node = next if is_instance_valid(next) else null
+	return node
+
+
+func _named(node: Node, name: String) -> Node:
+	if _by_name.is_empty():
+		for id in _view.rows:
+			if instance_from_id(id) is Node:
+				_note_names(instance_from_id(id), _view.rows[id])
+	var found: Node = _by_name.get([node, name])
+	if found or not name.begins_with("%"):
+		return found
+	return _by_name.get([_view.place_of(node, Snapshot.OWNER), name])
+
+
+func _note_names(node: Node, row: Array) -> void:
+	_by_name[[row[Snapshot.PARENT], String(row[Snapshot.NAME])]] = node
+	if node.unique_name_in_owner:
+		_by_name[[row[Snapshot.OWNER], "%" + row[Snapshot.NAME]]] = node
