@@ -10,7 +10,7 @@ from code_exec_service.records import Change
 from .engine import Engine
 from .journal.changes import describe
 from .journal.merging import list_with_a_gap, merge
-from .journal.values import resembles
+from .journal.values import HIDDEN, resembles
 
 _PLACE = {":name", ":parent"}
 
@@ -23,6 +23,9 @@ class GodotState(EditorState):
         self._engine.read_disk()
         wanted = [{"file": e["file"], "key": e["key"], "hints": e.get("hints")} for e in objects]
         readings: list[Reading] = self._link.call("read", objects=wanted, leaving=leaving)
+        for edit, reading in zip(objects, readings, strict=True):
+            if names := _unchecked(edit, reading):
+                reading["transient"] = [*reading.get("transient", ()), *names]
         return readings
 
     def unsaved(self, paths: Sequence[str]) -> list[str]:
@@ -79,3 +82,13 @@ class GodotState(EditorState):
 
     def describe(self, edit: Edit) -> Iterator[Change]:
         return describe(edit)
+
+
+def _unchecked(edit: Edit, reading: Reading) -> list[str]:
+    """A reload loses a hidden value, and the editor decides whether that has to come back."""
+    old, new = (
+        [name.removeprefix(HIDDEN) for name in state or () if name.startswith(HIDDEN)]
+        for state in (edit["old"], edit["new"])
+    )
+    lost = [name for name in old if name not in (reading["state"] or ())]
+    return [*lost, *new, *(HIDDEN + name for name in new)]

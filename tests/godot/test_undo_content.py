@@ -111,6 +111,23 @@ CASES = {
         "n.environment.sky.sky_material = ProceduralSkyMaterial.new()",
         "n.environment = null",
     ),
+    "hidden values": (
+        "MeshInstance3D",
+        "n.material_override = StandardMaterial3D.new()\nn.material_override.roughness = 0.5\n"
+        "n.material_override.metallic_texture = GradientTexture2D.new()\n"
+        "n.material_override.metallic_texture.gradient = Gradient.new()",
+        "n.material_override.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED",
+    ),
+    "hidden values of a node": (
+        "CPUParticles2D",
+        "n.emission_shape = CPUParticles2D.EMISSION_SHAPE_SPHERE\nn.emission_sphere_radius = 7",
+        "n.emission_shape = CPUParticles2D.EMISSION_SHAPE_POINT",
+    ),
+    "changed and hidden": (
+        "CPUParticles2D",
+        "n.emission_shape = CPUParticles2D.EMISSION_SHAPE_SPHERE\nn.emission_sphere_radius = 7",
+        "n.emission_sphere_radius = 8\nn.emission_shape = CPUParticles2D.EMISSION_SHAPE_POINT",
+    ),
     "terrain": (
         "TileMapLayer",
         TILE_SET,
@@ -342,3 +359,19 @@ scene.set_meta("path", PackedVector2Array(range(200).map(func(x): return Vector2
         ("editor_description from line 201", "", "last"),
         ("metadata/path from item 7", ["7, 0"], ["7, 1"]),
     ]
+
+
+def test_a_value_that_was_hidden_for_a_time_outlasts_undo_and_redo(editor):
+    kind, setup, hide = CASES["hidden values"]
+    editor.run(f"var n = {kind}.new()\nscene.add_child(n)\n{setup}")
+    material = "scene.get_child(0).material_override"
+    first = editor.run(f"var n = scene.get_child(0)\n{hide}")
+    assert rows_of(first["changes"]) == [("material_override:shading_mode", 1, 0)]
+    editor.run(f"{material}.shading_mode = 2")
+    editor.run(f"{material}.metallic_texture.width = 8")
+    last = editor.saved()
+    editor.agent.call("undo", since=first["index"] - 1)
+    editor.agent.call("redo", since=first["index"] - 1)
+    assert editor.saved() == last
+    editor.agent.call("undo")
+    assert editor.value(f"{material}.metallic_texture.width") == 64

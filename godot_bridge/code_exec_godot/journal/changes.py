@@ -11,7 +11,7 @@ from code_exec_service.records import Change
 
 from .cells import cell_format
 from .excerpts import Row, excerpts
-from .values import NULL, numbers, shown
+from .values import HIDDEN, NULL, numbers, shown
 
 _NAMES = {"script/source": "source_code", ":instance": "instance of"}
 _PART = re.compile(r'"ref": "(::\w+)"')
@@ -26,7 +26,7 @@ def describe(edit: Edit) -> Iterator[Change]:
     hints = edit.get("hints") or {}
     paths = {key: hint[0] for key, hint in hints.get("nodes", {}).items()}
     paths |= {".": ".", **hints.get("types", {})}
-    for name in {**old, **new}:
+    for name in (name for name in {**old, **new} if not name.startswith(HIDDEN)):
         values = (state.get(name, defaults.get(name)) for state in (old, new))
         for label, was, now in _rows(edit, name, *values, paths=paths):
             yield {

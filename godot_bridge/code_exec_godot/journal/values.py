@@ -9,6 +9,7 @@ from typing import Any
 from ..wire import FIELDS
 
 NULL = "null"
+HIDDEN = ":hidden/"  # as in the addon's state/hidden.gd
 _NUMBER = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf|nan)(?![\w.])")
 _TEXT = re.compile(r'(?:&|NodePath\()?"(.*)"\)?', re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)

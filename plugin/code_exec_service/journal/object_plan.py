@@ -96,9 +96,10 @@ class ObjectPlan:
     def misses(self) -> list[str]:
         """After the writes: what is not as it should be."""
         written = self._written()
+        as_written = [Subject(each.edit_between(each.present, each.goal)) for each in written]
         return [
             name
-            for subject, reading in zip(written, self._read(written, leaving=False), strict=True)
+            for subject, reading in zip(written, self._read(as_written, leaving=False), strict=True)
             for name in self._differences(subject, reading)
         ]
 

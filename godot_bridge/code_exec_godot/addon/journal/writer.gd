@@ -4,6 +4,7 @@ extends RefCounted
 
 const Describer = preload("../state/describer.gd")
 const Document = preload("../state/document.gd")
+const Hidden = preload("../state/hidden.gd")
 const Kept = preload("../state/kept.gd")
 const Layout = preload("../state/layout.gd")
 const Properties = preload("properties.gd")
@@ -30,8 +31,7 @@ var _before: States
 
 func _init(document: Document, edits: Array) -> void:
 	_document = document
-	_edits = edits
-	_structure = Structure.new(document, edits)
+	_edits = edits.duplicate()
 	# Read first: moving a node may change properties that the edits do not.
 	var states := _states()
 	_before = states
@@ -39,8 +39,10 @@ func _init(document: Document, edits: Array) -> void:
 		var object := document.find(edit.key)
 		if edit.new != null and edit.old != null and object:
 			_goals[edit.key] = _goal_of(edit, states.of(object))
+			_edits.append_array(Hidden.revive(_goals[edit.key], object, states))
 			if object is TileSet:
 				_note_bystanders(states)
+	_structure = Structure.new(document, _edits)
 
 
 static func inverse_of(edits: Array) -> Array:

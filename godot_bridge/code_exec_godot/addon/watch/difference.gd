@@ -5,6 +5,7 @@ extends RefCounted
 const Codec = preload("../state/codec.gd")
 const Describer = preload("../state/describer.gd")
 const Document = preload("../state/document.gd")
+const Hidden = preload("../state/hidden.gd")
 const Kept = preload("../state/kept.gd")
 const Pixels = preload("../state/pixels.gd")
 const Pointers = preload("../state/pointers.gd")
@@ -183,6 +184,7 @@ func _compare(
 	for name: String in edit.old.merged(edit.new):
 		if not (edit.old.has(name) and edit.new.has(name)) and name[0] not in ":#":
 			edit.get_or_add("defaults", {})[name] = Describer.shown(defaults.get(name), new)
+	Hidden.add_to(edit, object, old)
 
 
 func _has_other_defaults(old: Array, new: Array) -> bool:
