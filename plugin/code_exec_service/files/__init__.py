@@ -8,15 +8,16 @@ afterwards, in a listing of the project (`tree`) that the system's notifications
 from .copies import Copies
 from .files import Files
 from .notifier import Notifier, system_notifier
-from .paths import Paths
+from .paths import Paths, main_file
 from .placement import Placement
 from .recorder import FileRecorder
 from .tree import Differences, Tree
-from .versions import Seen
+from .versions import FileEdit, Seen, Version, same
 
 __all__ = [
     "Copies",
     "Differences",
+    "FileEdit",
     "FileRecorder",
     "Files",
     "Notifier",
@@ -24,5 +25,8 @@ __all__ = [
     "Placement",
     "Seen",
     "Tree",
+    "Version",
+    "main_file",
+    "same",
     "system_notifier",
 ]

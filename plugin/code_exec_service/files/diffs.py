@@ -4,8 +4,8 @@ import difflib
 import stat
 from itertools import takewhile
 
-from ..journal.entry import FileEdit, Version
 from .copies import Copies
+from .versions import FileEdit, Version
 
 MAX_FILE_BYTES = 2 << 20
 MAX_DIFF_CHARS = 20_000

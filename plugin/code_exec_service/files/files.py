@@ -12,7 +12,6 @@ from pathlib import Path
 from code_exec.contract import Refusal
 
 from ..active_run import ActiveRun
-from ..journal.entry import FileEdit, Version
 from . import placement
 from .copies import Copies
 from .diffs import unified_diff
@@ -24,7 +23,7 @@ from .placement import Goals, Placement, is_folder
 from .recorder import FileRecorder
 from .run_log import RunLog, Unfinished, unfinished_runs
 from .tree import MAX_ENTRIES, Tree
-from .versions import ART_BYTES, LARGE_BYTES, digest_of, same, see_exactly
+from .versions import ART_BYTES, LARGE_BYTES, FileEdit, Version, digest_of, same, see_exactly
 
 # A report may ask about the same large file again and again.
 _digest_of_large = lru_cache(maxsize=256)(digest_of)

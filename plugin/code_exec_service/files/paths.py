@@ -79,3 +79,8 @@ def without_links(path: str) -> str:
         folder, last = os.path.split(path)
         return os.path.join(real(folder), last)
     return real(path)
+
+
+def main_file(path: str) -> str:
+    """The file that a sidecar belongs to. Any other is its own."""
+    return path.rpartition(".")[0] if path.endswith(SIDECARS) else path

@@ -12,13 +12,12 @@ from pathlib import Path
 from code_exec.contract import Refusal
 
 from ..folders import make_private
-from ..journal.entry import Version
 from ..processes import is_running, own_name
 from ..project import prepare_local_folder
 from .copies import Copies
 from .paths import SCRATCH_PREFIX
 from .steps import Steps
-from .versions import same
+from .versions import Version, same
 
 Goals = dict[str, Version | None]
 

@@ -10,7 +10,6 @@ from typing import Literal
 from code_exec.contract import Refusal
 
 from ..active_run import ActiveRun, Effect
-from ..journal.entry import FileEdit
 from ..records import Untracked
 from . import audit
 from .copies import Copies
@@ -19,7 +18,7 @@ from .moves import Changed, find_moves
 from .paths import SIDECARS, Paths, is_device, real, without_links
 from .run_log import RunLog
 from .tree import Differences
-from .versions import ART_BYTES, LARGE_BYTES, Seen, same, see, see_exactly
+from .versions import ART_BYTES, LARGE_BYTES, FileEdit, Seen, same, see, see_exactly
 
 # Before the run and again after it: together half of a default history, so that one run cannot
 # push all the others out.

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from ..folders import make_private
-from ..journal.entry import FileEdit, Version
 from ..processes import is_running, own_name
 from ..project import prepare_local_folder
-from .versions import Seen, same
+from .versions import FileEdit, Seen, Version, same
 
 WRITING_NANOSECONDS = 5_000_000_000
 """A file that was written this long after the run's last sign of life may be someone else's."""

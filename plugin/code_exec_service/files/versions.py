@@ -6,9 +6,8 @@ import os
 import stat
 import sys
 import time
-from typing import BinaryIO, NamedTuple, cast
+from typing import BinaryIO, Literal, NamedTuple, NotRequired, TypedDict, cast
 
-from ..journal.entry import Version
 from .paths import real
 
 ART_BYTES = 256 << 10
@@ -17,6 +16,29 @@ SMALL_BYTES = 8 << 20
 """A file up to this size is copied in advance, unless it is art."""
 LARGE_BYTES = 128 << 20
 """No larger file is ever read."""
+
+
+class Version(TypedDict):
+    """A file as it was at one moment. `digest` names its copy, and is None if none was kept."""
+
+    digest: str | None
+    size: int
+    modified: int  # nanoseconds
+    mode: int  # `st_mode`, which also tells a folder or a link
+
+
+class FileEdit(TypedDict):
+    """What a run did to one path. A move is the removal of one and the arrival of another."""
+
+    path: str  # relative to the project, with `/`; absolute outside it
+    old: Version | None
+    new: Version | None
+    # `found`: it changed, unheard, while the run had the main thread. `unknown`: while it awaited.
+    author: Literal["heard", "found", "unknown"]
+    movedFrom: NotRequired[str]
+    savedFrom: NotRequired[str]  # the editor wrote what it had open under that path
+    undone: NotRequired[bool]
+    overwritten: NotRequired[bool]
 
 
 class Seen(NamedTuple):

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from code_exec.contract import Refusal
 
+from ..files import FileEdit
 from ..records import Conflict
-from .entry import Edit, FileEdit, Run
+from .entry import Edit, Run
 
 MAX_NAMED = 5
 

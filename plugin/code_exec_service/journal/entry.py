@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
+from ..files import FileEdit
 from ..records import Untracked
 
 State = dict[str, Any]
@@ -33,29 +34,6 @@ class Edit(TypedDict):
     hints: NotRequired[Any]  # the host's own, to find the object again
     undone: NotRequired[bool]
     overwritten: NotRequired[bool]  # not the run's: later work that a reversal of it went over
-
-
-class Version(TypedDict):
-    """A file as it was at one moment. `digest` names its copy, and is None if none was kept."""
-
-    digest: str | None
-    size: int
-    modified: int  # nanoseconds
-    mode: int  # `st_mode`, which also tells a folder or a link
-
-
-class FileEdit(TypedDict):
-    """What a run did to one path. A move is the removal of one and the arrival of another."""
-
-    path: str  # relative to the project, with `/`; absolute outside it
-    old: Version | None
-    new: Version | None
-    # `found`: it changed, unheard, while the run had the main thread. `unknown`: while it awaited.
-    author: Literal["heard", "found", "unknown"]
-    movedFrom: NotRequired[str]
-    savedFrom: NotRequired[str]  # the editor wrote what it had open under that path
-    undone: NotRequired[bool]
-    overwritten: NotRequired[bool]
 
 
 class Entry(TypedDict):

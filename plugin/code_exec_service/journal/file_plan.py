@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from ..files import Files
+from ..files import FileEdit, Files, Version
 from .conflicts import Obstacle, conflict, newest
-from .entry import FileEdit, Run, Version
+from .entry import Run
 from .passage import Passage, Stuck, follow
 from .state import FileMoves
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from .entry import Edit, FileEdit, Run, empty_entry, is_link
+from ..files import FileEdit
+from .entry import Edit, Run, empty_entry, is_link
 
 
 class _Move(NamedTuple):

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from .entry import Edit, FileEdit, Run
+from ..files import FileEdit
+from .entry import Edit, Run
 
 Part = TypeVar("Part", Edit, FileEdit)
 

@@ -3,10 +3,10 @@
 import stat
 from collections.abc import Callable, Iterable
 
+from ..files import FileEdit, main_file, same
 from ..records import Changes, FileChange, Item
-from .entry import Edit, Entry, FileEdit, Version
+from .entry import Edit, Entry
 from .reversal import is_heard
-from .selection import main_file
 from .state import EditorState
 
 
@@ -67,8 +67,8 @@ def _joined(first: Edit, second: Edit) -> Edit:
         known = {**between[1], **new}
         new = {name: value for name, value in between[0].items() if name not in known} | new
     if old is not None and new is not None:
-        same = {name for name in old if old[name] == new.get(name)}
-        old, new = ({n: v for n, v in state.items() if n not in same} for state in (old, new))
+        alike = {name for name in old if old[name] == new.get(name)}
+        old, new = ({n: v for n, v in state.items() if n not in alike} for state in (old, new))
     return {**second, "old": old, "new": new, "defaults": defaults}
 
 
@@ -82,7 +82,7 @@ def _net_files(edits: Iterable[FileEdit]) -> dict[str, FileEdit]:
             joined = {**first, **joined, "old": first["old"]}
             joined["author"] = edit["author"] if is_heard(first) else first["author"]
         net[path] = joined
-    return {path: edit for path, edit in net.items() if not _same(edit["old"], edit["new"])}
+    return {path: edit for path, edit in net.items() if not same(edit["old"], edit["new"])}
 
 
 def _file_changes(
@@ -111,13 +111,7 @@ def _file_changes(
             edit = {**edit, "old": old or edits[source]["old"]}
         if not is_heard(edit):
             change["heard"] = False
-        if diff and not _same(edit["old"], edit["new"]) and (text := diff(edit)):
+        if diff and not same(edit["old"], edit["new"]) and (text := diff(edit)):
             change["diff"] = text
         changes.append(change)
     return changes
-
-
-def _same(first: Version | None, second: Version | None) -> bool:
-    if first and second and first["digest"]:
-        return (first["digest"], first["mode"]) == (second["digest"], second["mode"])
-    return first == second

@@ -8,14 +8,14 @@ from typing import Literal
 
 from code_exec.contract import Refusal
 
-from ..files import Files, Placement
+from ..files import FileEdit, Files, Placement, main_file
 from ..records import Conflict
 from .conflicts import Conflicts, Obstacle, listed, newest, object_name, sentence
-from .entry import Edit, Entry, FileEdit, Run, files_of, parts_of
+from .entry import Edit, Entry, Run, files_of, parts_of
 from .file_plan import FilePlan
 from .moves import Names
 from .object_plan import ObjectPlan
-from .selection import Selection, main_file
+from .selection import Selection
 from .state import EditorState, FileMoves, Step
 
 __all__ = ["Conflicts", "Outcome", "Reversal"]

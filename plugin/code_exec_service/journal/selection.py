@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ..files import FileEdit, main_file
 from .conflicts import Obstacle
-from .entry import Edit, Entry, FileEdit, Run, links_in, parts_of
+from .entry import Edit, Entry, Run, links_in, parts_of
 from .moves import Names
 from .object_plan import Address, Subject
 from .orders import is_order
 from .passage import Passage
-
-SIDECARS = (".import", ".uid")
 
 
 class Selection:
@@ -111,11 +110,6 @@ class Selection:
 
     def _ends(self, part: Edit | FileEdit) -> tuple[Any, Any]:
         return (part["new"], part["old"]) if self.is_undo else (part["old"], part["new"])
-
-
-def main_file(path: str) -> str:
-    """The file that a sidecar belongs to. Any other is its own."""
-    return path.rpartition(".")[0] if path.endswith(SIDECARS) else path
 
 
 def _copy(entry: Entry) -> Entry:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from code_exec.contract import ErrorKind
 
+from ..files import FileEdit
 from ..history import ChangedRun
 from ..host import EditorLost, Host
-from ..journal.entry import Edit, FileEdit, parts_of
+from ..journal.entry import Edit, parts_of
 from ..journal.reversal import Outcome
 from ..records import Approval, State
 from ..rpc import as_call_error

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from code_exec.contract import Refusal
 
+from ..files import FileEdit
 from ..history import ChangedRun
 from ..host import Host
 from ..journal.conflicts import sentence
-from ..journal.entry import FileEdit
 from ..journal.report import report
 from ..records import (
     CHANGE_LISTS,
