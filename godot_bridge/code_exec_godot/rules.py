@@ -1,4 +1,4 @@
-"""Godot's calls that undo cannot take back, for the safety checks of both languages."""
+"""Godot's calls that undo may not take back, for the safety checks of both languages."""
 
 from code_exec_service.safety import Rule, rules_for
 

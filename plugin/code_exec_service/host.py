@@ -6,6 +6,7 @@ method here has a default, and is called on the main thread unless it says other
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,8 +70,9 @@ class Host:
     def uses_journal(self) -> bool:
         return self.files is not None or type(self.state) is not EditorState
 
-    @property
+    @cached_property
     def can_rollback(self) -> bool:
+        """A host may also set this, in its class or on itself."""
         return self.uses_journal
 
     def wake(self) -> None:

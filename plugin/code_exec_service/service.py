@@ -90,6 +90,7 @@ class Service:
             problems.append(f"What an editor left half done is not settled yet: {error}")
             host.warn(problems[0])
             self._is_unsettled = True
+        files.history_megabytes = self.settings.history_megabytes
         files.start(self._sweep_copies)
         return problems
 

@@ -68,7 +68,7 @@ def test_art_is_moved_and_moved_back_without_a_copy(files, project):
     assert moves == {f"assets{end}": f"art{end}" for end in ("", "/huge.psd", "/rock.png")}
     files.put({name: edit["old"] for name, edit in edits.items()}, "id", set()).commit()
     assert state(project) == before
-    assert files.copies.bytes_in_use() == 0
+    assert files.copies.size_of(files.copies.stored()) == 0
 
 
 def test_art_that_changes_unheard_is_reported_with_no_copy(files, project):
@@ -140,7 +140,7 @@ def test_a_huge_folder_is_covered_from_the_top_and_copied_within_bounds(
     fill(project, {f"near/{number}": str(number) * 200 for number in range(10)})
     fill(project, {f"far/away/{number}": "" for number in range(20)})
     with recorded(files := open_files()) as edits:
-        assert files.copies.bytes_in_use() == 1000
+        assert files.copies.size_of(files.copies.stored()) == 1000
         fill(project, {"near/1": "", "far/away/1": "x"})
     assert edits.keys() == {"near/1"}
     assert "deepest folders" in files.problem

@@ -2,6 +2,8 @@
 
 import inspect
 import os
+import socket
+import subprocess
 
 import pytest
 
@@ -59,7 +61,9 @@ def test_each_write_is_reported_undone_redone_and_rolled_back(host, project):
         for method, outcome in (("undo", before), ("redo", after), ("undo", before)):
             host.agent.call(method)
             assert state(project) == outcome, (code, method)
-        assert listed(host.execute(code, safetyChecks=False, rollback=True)) == expected, code
+        record = host.execute(code, safetyChecks=False, rollback=True)
+        assert record["success"] != ("echo" in code), code  # a process is never taken back
+        assert listed({**record, "success": True}) == expected, code
         assert state(project) == before, code
 
 
@@ -111,6 +115,123 @@ def test_destroying_a_file_that_is_too_large_is_blocked(host, project, code):
     [file] = host.execute("open('huge', 'w')", safetyChecks=False)["changes"]["files"]
     assert not file["restorable"]
     assert "huge has no copy: it was too large" in refusal(host.agent, "undo").message
+
+
+@pytest.mark.parametrize("first", ["os.utime('rock.png')", "open('rock.png', 'a').write('x')"])
+def test_art_that_is_touched_before_it_is_overwritten_comes_back(host, project, first):
+    sparse(project / "rock.png", 1 << 20)
+    before, code = state(project), f"{first}; open('rock.png', 'w').write('x')"
+    assert host.execute(code, rollback=True)["success"]
+    assert state(project) == before
+    assert host.execute(code)["changes"]["undoable"]
+    host.agent.call("undo")
+    assert state(project) == before
+
+
+@pytest.mark.parametrize(
+    ("size", "code"),
+    [
+        (TOO_LARGE, "open('rock.png', 'a').write('x'); open('rock.png', 'w')"),
+        (TOO_LARGE, "os.utime('rock.png'); os.rename('rock.png', 'x.png'); open('x.png', 'w')"),
+        (1 << 20, "ctypes.CDLL(None).utime(b'rock.png', None); open('rock.png', 'w')"),
+    ],
+)
+def test_a_file_that_has_changed_with_no_copy_is_not_destroyed(host, project, size, code):
+    sparse(project / "rock.png", size)
+    os.utime(project / "rock.png", (1, 1))
+    record = host.execute(code)
+    assert (record["errorKind"], record["changes"]["undoable"]) == ("Blocked", False)
+    assert [path.stat().st_size >= size for path in project.glob("*.png")] == [True]
+
+
+@pytest.mark.parametrize("names", [["rock.png"], ["a.txt", "b.txt", "c.txt"]])
+def test_a_run_keeps_copies_within_its_share_of_the_history(start_host, project, names):
+    for name in names:
+        sparse(project / name, (6 << 20) // len(names))
+    host = start_host(settings="history_megabytes = 20", cwd=project)
+    record = host.execute(f"for name in {names}: open(name, 'w')")
+    assert (record["errorKind"], "history_megabytes" in record["error"]) == ("Blocked", True)
+    assert (project / names[-1]).stat().st_size
+
+
+def test_the_newest_run_with_changes_outlasts_a_full_history(start_host, project):
+    sparse(project / "large.txt", 3 << 20)
+    host, before = start_host(settings="history_megabytes = 1", cwd=project), state(project)
+    index = host.execute("ctypes.CDLL(None).truncate(b'large.txt', 0)")["index"]
+    for _ in range(3):
+        host.execute("1")
+    wait_for(lambda: host.agent.call("history")["total"] == 2)
+    host.agent.call("undo", index=index)
+    assert state(project) == before
+
+
+@pytest.mark.parametrize("has_repository", [True, False])
+def test_a_file_that_was_ignored_has_no_diff_for_agents(host, project, has_repository):
+    def diffs(client, index):
+        files = client.call("changes", index=index)["files"]
+        return {file["path"] for file in files if "diff" in file and "ignore" not in file["path"]}
+
+    if has_repository:
+        subprocess.run(["git", "init", "-q", project], check=True)
+    fill(project, {"secrets/.gitignore": "*\n", "secrets/key": "hunter2\n"})
+    code = "shutil.rmtree('secrets'); open('a.txt', 'w')"
+    index = host.execute(code, safetyChecks=False)["index"]
+    assert diffs(host.agent, index) == {"a.txt"}
+    assert diffs(host.designer(), index) == {"a.txt", "secrets/key"}
+    code = "open('.gitignore', 'w').write('b.txt'); open('b.txt', 'w'); open('dir/c.txt', 'w')"
+    index = host.execute(code)["index"]
+    later = host.execute("open('b.txt', 'w').write('a secret')")["index"]
+    host.agent.call("undo", since=index)
+    assert (diffs(host.agent, index), diffs(host.agent, later)) == ({"dir/c.txt"}, set())
+
+
+def test_processes_and_connections_are_untracked_and_fail_a_rollback(host):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = (address := server.getsockname())[1]
+        for code, what in {
+            "subprocess.run(['true', 'x'])": "the process true x",
+            "subprocess.run(['/bin/true'], close_fds=False)": "the process /bin/true",
+            "os.system('true')": "the process /bin/sh -c true",
+            "os.waitpid(os.posix_spawnp('true', ['true'], {}), 0)": "the process true",
+            "await asyncio.to_thread(os.system, 'true')": "the process /bin/sh -c true",
+            f"socket.create_connection({address}).close()": f"the connection to 127.0.0.1:{port}",
+            f"(await asyncio.open_connection(*{address}))[1].close()": (
+                f"the connection to 127.0.0.1:{port}"
+            ),
+        }.items():
+            record = host.execute(code, safetyChecks=False, rollback=True)
+            assert [item["what"] for item in record["changes"]["untracked"]] == [what], code
+            assert (record["success"], record["changes"]["unreverted"]) == (False, [what])
+    assert host.execute("await asyncio.sleep(0.01); open('a.txt', 'w')", rollback=True)["success"]
+
+
+def test_a_rollback_names_what_a_process_wrote_while_it_waited(host, project, gate):
+    running = host.agent.request("execute", code=gate.code("await next_frame()"), rollback=True)
+    gate.wait_entered()
+    wait_for(lambda: host.agent.status()["activity"]["state"] == "awaiting")
+    for number in range(5):  # most of a frame is spent between two stretches
+        subprocess.run(f"echo {number} > b.txt", shell=True, cwd=project, check=True)
+        host.agent.call("info")
+    gate.open()
+    record = answer(running)
+    assert not record["success"]
+    assert record["changes"]["unreverted"] == ["b.txt, which changed while the run waited"]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "new.txt"])
+def test_a_file_that_the_run_left_read_only_is_undone_and_redone(host, project, name):
+    before = state(project)
+    record = host.execute(f"open({name!r}, 'w').write('x'); os.chmod({name!r}, 0o444)")
+    assert record["changes"]["undoable"]
+    for method, outcome in (("undo", before), ("redo", state(project)), ("undo", before)):
+        host.agent.call(method)
+        assert state(project) == outcome
+
+
+def test_a_reply_names_the_obstacle_that_an_undo_would_meet(host):
+    record = host.execute("open('dir/c.txt', 'w'); os.chmod('dir', 0o555)")
+    assert record["changes"]["obstacle"] == "dir/c.txt is in a read-only folder."
+    assert "dir/c.txt is in a read-only folder" in refusal(host.agent, "undo").message
 
 
 def test_a_file_that_is_too_large_can_be_moved_and_moved_back(host, project):

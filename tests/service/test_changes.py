@@ -101,7 +101,7 @@ def test_a_file_with_no_copy_is_an_obstacle_from_the_start(host):
     with (host.project / "huge.bin").open("wb") as file:
         file.truncate(200 << 20)
     changes = host.execute(writes(host.project / "huge.bin", ""), safetyChecks=False)["changes"]
-    assert (changes["undoable"], "no copy of huge.bin" in changes["obstacle"]) == (False, True)
+    assert (changes["undoable"], "huge.bin has no copy" in changes["obstacle"]) == (False, True)
     assert "huge.bin has no copy" in refusal(host.agent, "undo").message
 
 

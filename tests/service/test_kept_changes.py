@@ -113,12 +113,12 @@ def test_an_erased_run_takes_its_copies_and_its_entry_along(toy, file, local):
 
 def test_copies_count_against_the_size_and_go_with_their_runs(start_host, tmp_path, local):
     host, file = start_host(settings="history_megabytes = 2"), tmp_path / "outside.bin"
-    file.write_bytes(first := os.urandom(600_000))
+    file.write_bytes(first := os.urandom(450_000))
     for _ in range(5):
-        host.execute(f"pathlib.Path({str(file)!r}).write_bytes(os.urandom(600_000))")
+        host.execute(f"pathlib.Path({str(file)!r}).write_bytes(os.urandom(450_000))")
     wait_for(lambda: not is_on_disk(local, first))
-    wait_for(lambda: host.agent.call("history")["total"] == 2)
-    assert host.agent.call("undo", since=0)["indexes"] == [3, 4]
+    wait_for(lambda: host.agent.call("history")["total"] == 3)
+    assert host.agent.call("undo", since=0)["indexes"] == [2, 3, 4]
 
 
 def test_undo_works_from_memory_while_the_history_is_locked(start_host, file, local):
@@ -159,3 +159,8 @@ def test_another_editors_runs_are_its_own_while_it_lives(start_host, file):
     first.close()
     assert second.agent.call("undo", since=0)["indexes"] == [0, 1]
     assert file.read_text() == "first"
+
+
+def test_a_host_can_say_on_itself_whether_it_rolls_back(toy):
+    assert toy.execute("editor.can_rollback = False")["success"]
+    assert not toy.agent.status()["canRollback"]

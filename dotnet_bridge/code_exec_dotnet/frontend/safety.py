@@ -1,4 +1,4 @@
-"""Calls that undo cannot take back, found by what a name means and not by how it is written."""
+"""Calls that undo may not take back, found by what a name means and not by how it is written."""
 
 from collections.abc import Iterable
 

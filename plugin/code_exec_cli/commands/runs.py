@@ -39,7 +39,11 @@ param_option = click.option(
 )
 @param_option
 @click.option("--timeout-ms", type=click.IntRange(min=0), metavar="N", help="The time budget.")
-@click.option("--no-safety-checks", is_flag=True, help="Allow what undo cannot take back.")
+@click.option(
+    "--no-safety-checks",
+    is_flag=True,
+    help="Allow deleting, processes, quitting, and overwriting a file with no copy.",
+)
 @click.option("--rollback", is_flag=True, help="Run for real, report the edits, then revert them.")
 @click.option("--purpose", metavar="TEXT", help="What the run is for, shown in the timeline.")
 @click.option("--task", metavar="TITLE", help="Runs with one title can be undone together.")

@@ -59,7 +59,8 @@ EXECUTE_CODE = Definition(
         "rollback": _argument("boolean", "Run for real, report the changes, then revert them."),
         "game": _argument("boolean", "Godot: run in the playing game; `await press(action)`."),
         "safety_checks": _argument(
-            "boolean", "Default true: refuses deleting files, starting processes and quitting."
+            "boolean",
+            "Default true: refuses deleting, processes, quitting, and overwrites with no copy.",
         ),
         "index": _argument("integer", "The run to act on."),
         "since": _argument("integer", "That run and all later ones."),

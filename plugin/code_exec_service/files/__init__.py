@@ -12,7 +12,7 @@ from .paths import Paths, main_file
 from .placement import Placement
 from .recorder import FileRecorder
 from .tree import Differences, Tree
-from .versions import FileEdit, Seen, Version, same
+from .versions import FileEdit, Seen, Version, is_read_only, same
 
 __all__ = [
     "Copies",
@@ -26,6 +26,7 @@ __all__ = [
     "Seen",
     "Tree",
     "Version",
+    "is_read_only",
     "main_file",
     "same",
     "system_notifier",

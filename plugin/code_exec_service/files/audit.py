@@ -1,4 +1,4 @@
-"""Hearing Python's writes, through its audit events.
+"""Hearing Python's writes, processes and connections, through its audit events.
 
 A hook cannot be removed, so there is one for the process, and it returns at once between runs.
 It hears only threads that work for a run, and not the host's code that they call.
@@ -17,27 +17,34 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from code_exec.guards.shield import current_seat, shielded
 
 from ..active_run import ActiveRun, Effect
+from ..records import Untracked
+from .lasting import LASTING_EVENTS, describe
 from .paths import is_device, real
 
 Write = tuple[str | None, str | None, Effect]
 """A path, where it moves to, and the effect. A path that cannot be told is None."""
 
+MAX_LASTING = 100
+
 _runs: list[ActiveRun] = []
 _opened: dict[str, set[str]] = {}  # by the run's id
+_lasting: dict[str, list[Untracked]] = {}  # likewise
 
 
 def start_hearing(run: ActiveRun) -> None:
     if run.language == "python":
         _install()
-        _opened[run.id] = set()
+        _opened[run.id], _lasting[run.id] = set(), []
         _runs.append(run)
 
 
-def stop_hearing(run: ActiveRun) -> None:
+def stop_hearing(run: ActiveRun) -> list[Untracked]:
+    """Returns what the run did that cannot be taken back."""
     if (opened := _opened.pop(run.id, None)) is not None:
         _runs[:] = [other for other in _runs if other is not run]
         if opened:
             _flush(opened)
+    return _lasting.pop(run.id, [])
 
 
 @cache
@@ -46,10 +53,15 @@ def _install() -> None:
 
 
 def _hook(event: str, arguments: tuple[Any, ...]) -> None:
-    if not _runs or event not in _EVENTS or (seat := current_seat()) is None or seat.shields:
+    if not _runs or event not in _HEARD or (seat := current_seat()) is None or seat.shields:
         return
     run = next((run for run in _runs if run.logs is seat.guard.logs), _runs[-1])
     with shielded:
+        if event in LASTING_EVENTS:
+            listed, item = _lasting.get(run.id, []), describe(event, arguments, sys._getframe(1))
+            if item and item not in listed and len(listed) < MAX_LASTING:
+                listed.append(item)
+            return
         try:
             writes = [*_EVENTS[event](*arguments)]
         except (OSError, TypeError, ValueError):  # the call itself is about to fail on these
@@ -132,6 +144,7 @@ _EVENTS: dict[str, Callable[..., Iterator[Write]]] = {
     "os.rmdir": lambda path, folder: _one(_absolute(path, folder), "amend"),
     "os.truncate": lambda path, length: _one(_absolute(path), "overwrite"),
     "os.chmod": lambda path, mode, folder: _one(_absolute(path, folder), "amend"),
+    "os.utime": lambda path, times, ns, folder: _one(_absolute(path, folder), "amend"),
     "os.mkdir": lambda path, mode, folder: _create(path, folder),
     "os.symlink": lambda source, path, folder: _create(path, folder),
     "os.link": lambda source, path, origin, folder: _create(path, folder),
@@ -140,6 +153,7 @@ _EVENTS: dict[str, Callable[..., Iterator[Write]]] = {
     "_winapi.CopyFile2": lambda source, path, flags: _one(_absolute(path), "overwrite"),
     "sqlite3.connect": _connect,
 }
+_HEARD = frozenset((*_EVENTS, *LASTING_EVENTS))
 
 
 def _flush(paths: set[str]) -> None:

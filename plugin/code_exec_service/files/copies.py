@@ -126,9 +126,6 @@ class Copies:
                 total += os.stat(self._path(digest)).st_size
         return total
 
-    def bytes_in_use(self) -> int:
-        return self.size_of(self.stored())
-
     def stored(self) -> set[str]:
         return set(self._names("content"))
 

@@ -35,6 +35,10 @@ def unified_diff(edit: FileEdit, copies: Copies) -> str | None:
     return f"{text}... (the rest of the diff is left out)\n"
 
 
+def may_have_diff(version: Version | None) -> bool:
+    return bool(version and stat.S_ISREG(version["mode"]) and version["size"] <= MAX_FILE_BYTES)
+
+
 def _next_piece(old: list[str], new: list[str], old_at: int, new_at: int) -> tuple[str, int, int]:
     """The hunks of the next lines, and how far into each side they reach."""
     before, after = old[old_at : old_at + _PIECE_LINES], new[new_at : new_at + _PIECE_LINES]
@@ -69,9 +73,7 @@ def _row(sign: str, line: str) -> str:
 def _lines(version: Version | None, copies: Copies) -> list[str] | None:
     if version is None:
         return []
-    if not (stat.S_ISREG(version["mode"]) and version["digest"]):
-        return None
-    if version["size"] > MAX_FILE_BYTES:
+    if not (may_have_diff(version) and version["digest"]):
         return None
     try:
         text = copies.read(version["digest"]).decode()

@@ -12,18 +12,28 @@ from pathlib import Path
 from code_exec.contract import Refusal
 
 from ..active_run import ActiveRun
+from ..settings import Settings
 from . import placement
 from .copies import Copies
 from .diffs import unified_diff
 from .first_copy import FirstCopy
-from .ignoring import is_ignored
+from .ignoring import ignored_among, mark_ignored, names_of
 from .notifier import Notifier
 from .paths import SIDECARS, Paths
 from .placement import Goals, Placement, is_folder
 from .recorder import FileRecorder
 from .run_log import RunLog, Unfinished, unfinished_runs
 from .tree import MAX_ENTRIES, Tree
-from .versions import ART_BYTES, LARGE_BYTES, FileEdit, Version, digest_of, same, see_exactly
+from .versions import (
+    ART_BYTES,
+    LARGE_BYTES,
+    FileEdit,
+    Version,
+    digest_of,
+    is_read_only,
+    same,
+    see_exactly,
+)
 
 # A report may ask about the same large file again and again.
 _digest_of_large = lru_cache(maxsize=256)(digest_of)
@@ -58,6 +68,8 @@ class Files:
         self._lock = self.tree.lock if self.tree else threading.RLock()
         self._recorder: FileRecorder | None = None
         self._kept: set[str] = set()
+        self.history_megabytes = Settings.history_megabytes
+        """The service sets it. One run's copies take half at most, or it would evict all others."""
 
     @property
     def problem(self) -> str | None:
@@ -90,8 +102,9 @@ class Files:
         if self._first_copy:  # here, where the run's budget has not begun
             self._first_copy.finish()
         log = RunLog(self._run_logs, run.id)
+        room = (self.history_megabytes << 20) // 4  # for the old contents, and again for the new
         self._recorder = FileRecorder(
-            run, self._paths, self.copies, self._first_copy, self._lock, log
+            run, self._paths, self.copies, self._first_copy, self._lock, log, room
         )
         return self._recorder
 
@@ -127,15 +140,21 @@ class Files:
         return seen.version()
 
     def obstacle(
-        self, path: str, present: Version | None, goal: Version | None, source: str | None = None
+        self,
+        path: str,
+        present: Version | None,
+        goal: Version | None,
+        source: str | None = None,
+        is_runs_mode: bool = False,
     ) -> str | None:
         """Why the file cannot be made `goal`, to follow its path.
 
-        `source` is a path that holds the goal, and that the same reversal empties.
+        `source` is a path that holds the goal, and that the same reversal empties. `is_runs_mode`
+        says that the permissions are the run's business, and so nobody's lock on the file.
         """
         if same(present, goal):
             return None
-        if present and stat.S_ISREG(present["mode"]) and not present["mode"] & stat.S_IWUSR:
+        if is_read_only(present) and not is_runs_mode:
             return "is read-only"
         if in_folder := self._obstacle_in_folder(self._paths.absolute(path)):
             return in_folder
@@ -193,14 +212,15 @@ class Files:
 
     def unfinished_runs(self) -> Iterator[Unfinished]:
         """What can be known of the runs that editors died in. `recover` comes first."""
-        return unfinished_runs(self._run_logs, lambda name: self.present(name, keep=True))
+        for run in unfinished_runs(self._run_logs, lambda name: self.present(name, keep=True)):
+            mark_ignored(run.edits, self._paths, self.copies)
+            yield run
 
     def diff(self, edit: FileEdit, for_agent: bool) -> str | None:
         text = unified_diff(edit, self.copies)
         if text and for_agent:
-            names = {edit["path"], edit.get("movedFrom", edit["path"])}
-            project = Path(self._paths.root)
-            if any(os.path.isabs(name) or is_ignored(project, name) for name in names):
+            was_ignored = any(end and end.get("ignored") for end in (edit["old"], edit["new"]))
+            if was_ignored or ignored_among(Path(self._paths.root), names_of(edit)):
                 return None
         return text
 

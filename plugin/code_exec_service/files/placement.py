@@ -17,7 +17,7 @@ from ..project import prepare_local_folder
 from .copies import Copies
 from .paths import SCRATCH_PREFIX
 from .steps import Steps
-from .versions import Version, same
+from .versions import Version, is_read_only, same
 
 Goals = dict[str, Version | None]
 
@@ -76,7 +76,8 @@ class Placement:
         self._place_folders(goals, present)
         for path, draft in drafts.items():
             self._make_folder(os.path.dirname(path), None)
-            if path in leaving and path not in sources:
+            # Windows renames a read-only file, but does not replace one.
+            if path in leaving and path not in sources and not is_read_only(leaving[path]):
                 steps.replace(path, draft, self._scratch(path, goals))
                 continue
             if path in leaving:

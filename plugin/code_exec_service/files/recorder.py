@@ -14,16 +14,12 @@ from ..records import Untracked
 from . import audit
 from .copies import Copies
 from .first_copy import FirstCopy
+from .ignoring import mark_ignored
 from .moves import Changed, find_moves
 from .paths import SIDECARS, Paths, is_device, real, without_links
 from .run_log import RunLog
 from .tree import Differences
 from .versions import ART_BYTES, LARGE_BYTES, FileEdit, Seen, same, see, see_exactly
-
-# Before the run and again after it: together half of a default history, so that one run cannot
-# push all the others out.
-RUN_BYTES = 256 << 20
-"""What one run may copy of what it overwrites, and again of what it leaves."""
 
 Author = Literal["heard", "found", "unknown"]
 
@@ -39,8 +35,12 @@ class FileRecorder:
         first_copy: FirstCopy | None,
         lock: RLock,
         log: RunLog,
+        run_bytes: int,
     ) -> None:
-        """Without a first copy, only heard writes are recorded."""
+        """Without a first copy, only heard writes are recorded.
+
+        The run may keep `run_bytes` of what it overwrites, and as much again of what it leaves.
+        """
         self._run, self._paths, self._copies = run, paths, copies
         self._first_copy = first_copy
         self._tree = first_copy.tree if first_copy else None
@@ -50,8 +50,11 @@ class FileRecorder:
         self._origins: dict[str, str] = {}  # where each file that was heard to move began
         # The digest of each file that the run began with, by its identity, which follows a move.
         self._originals: dict[tuple[int, ...], str | None] = {}
+        # The identity that each began with, by its inode, which outlasts a write too.
+        self._identities: dict[tuple[int, int | str], tuple[int, ...]] = {}
+        self._counted: set[tuple[int, ...]] = set()  # those that have taken their room
         self._left: set[str | None] = set()  # the digests of what it leaves
-        self._room = RUN_BYTES
+        self._room = self._run_bytes = run_bytes
         self._finder: Author = "found"
         self._is_unattended = False
         self._state: Literal["new", "open", "closed"] = "new"
@@ -94,7 +97,7 @@ class FileRecorder:
 
     def close(self) -> tuple[list[FileEdit], list[Untracked]]:
         """The run's net changes to files. It may be called again, and then finds nothing."""
-        audit.stop_hearing(self._run)
+        lasting = audit.stop_hearing(self._run)
         with self._lock:
             was_open, self._state = self._state == "open", "closed"
             if not was_open:
@@ -106,7 +109,9 @@ class FileRecorder:
                     self._tree.catch_up(also=self._old)
                 finally:
                     self._tree.listeners.remove(self._on_differences)
-            return self._compare() if self._old else ([], [])
+            edits, untracked = self._compare() if self._old else ([], [])
+        mark_ignored(edits, self._paths, self._copies)
+        return edits, lasting + untracked
 
     def digests(self) -> set[str]:
         """The copies that the run relies on, which no history knows of yet."""
@@ -134,6 +139,7 @@ class FileRecorder:
                 self.log.began_with(name, old)
             if old and not old.is_folder and not self._originals.get(old.identity):
                 self._originals[old.identity] = old.digest
+                self._identities.setdefault((old.device, old.inode or name), old.identity)
 
     def _note(self, path: str) -> Seen | None:
         """Remember what the run began with at a path that it is heard to write. Returns what is."""
@@ -155,15 +161,17 @@ class FileRecorder:
         return seen
 
     def _hear(self, path: str, must_copy: bool) -> None:
-        seen = self._note(path)
-        if seen is None or seen.identity not in self._originals:  # what the run made needs no copy
+        seen, name = self._note(path), self._paths.name(path)
+        if seen is None or seen.is_folder:
             return
-        if (digest := self._originals[seen.identity]) and self._copies.has(digest):
+        original: tuple[int, ...] | None = seen.identity
+        if original not in self._originals:
+            original = self._identities.get((seen.device, seen.inode or name))
+        if original is None:  # what the run made needs no copy
             return
-        self._originals[seen.identity] = None
-        if (why := self._copy(path, seen)) and must_copy and self._run.safety_checks:
+        if (why := self._keep(path, seen, original)) and must_copy and self._run.safety_checks:
             message = (
-                f"{self._paths.name(path)} was left as it is: no copy of it can be kept, because "
+                f"{name} was left as it is: no copy of it can be kept, because "
                 f"{why}. To go on with no way back, send the run with its safety checks off."
             )
             self._run.blocked = self._run.blocked or message
@@ -185,26 +193,45 @@ class FileRecorder:
             self._origins[self._paths.name(moved)] = origin = self._origins.get(name, name)
             self.log.moved(self._paths.name(moved), origin)
 
+    def _keep(self, path: str, seen: Seen, original: tuple[int, ...]) -> str | None:
+        """Have a copy of what the file held before the run, or return why there can be none."""
+        digest = self._originals[original]
+        is_copied = digest is not None and self._copies.has(digest)
+        if not is_copied:
+            self._originals[original] = None
+            if seen.size > LARGE_BYTES:
+                return f"it is larger than {LARGE_BYTES >> 20} MB"
+        # A copy that was made in advance takes room in the history like any other.
+        if original not in self._counted and seen.size > self._room:
+            return (
+                f"one run keeps {self._run_bytes / (1 << 20):g} MB of copies at most, a quarter "
+                "of the setting history_megabytes"
+            )
+        if not is_copied:
+            if original != seen.identity:
+                return "it has changed during the run, before one could be made"
+            if why := self._copy(path, seen):
+                return why
+        if original not in self._counted:
+            self._counted.add(original)
+            self._room -= seen.size
+        return None
+
     def _copy(self, path: str, seen: Seen) -> str | None:
-        """Returns the reason if no copy can be kept."""
-        if seen.size > LARGE_BYTES:
-            return f"it is larger than {LARGE_BYTES >> 20} MB"
-        if seen.size > self._room:
-            return f"one run keeps {RUN_BYTES >> 20} MB of copies at most"
+        """Returns the reason if it fails."""
         try:
             copied = self._copies.keep(path, seen)
         except OSError as error:
             return f"copying it failed ({error.strerror})"
         if copied is None:
             return "another program is writing it"
-        self._room -= seen.size
         self._originals[seen.identity] = copied.digest
         self.log.copied(copied)
         return None
 
     def _compare(self) -> tuple[list[FileEdit], list[Untracked]]:
         olds = {name: self._with_digest(old) for name, old in self._old.items()}
-        self._room = RUN_BYTES
+        self._room = self._run_bytes
         news = {name: self._read_new(name, old) for name, old in olds.items()}
         changed: Changed = {}
         untracked: list[Untracked] = []

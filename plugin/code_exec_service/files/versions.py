@@ -25,6 +25,7 @@ class Version(TypedDict):
     size: int
     modified: int  # nanoseconds
     mode: int  # `st_mode`, which also tells a folder or a link
+    ignored: NotRequired[bool]  # by version control, before its run or after
 
 
 class FileEdit(TypedDict):
@@ -121,6 +122,10 @@ def digest_of(path: str, seen: Seen) -> str | None:
             return hashlib.file_digest(cast(io.BufferedReader, content), "sha256").hexdigest()
     except OSError:
         return None
+
+
+def is_read_only(version: Version | None) -> bool:
+    return bool(version and stat.S_ISREG(version["mode"]) and not version["mode"] & stat.S_IWUSR)
 
 
 def same(a: Version | None, b: Version | None) -> bool:

@@ -96,7 +96,10 @@ def drop_oldest_images(
 def evictable(
     database: sqlite3.Connection, session: str, most_runs: int, most_bytes: int, batch: int
 ) -> list[tuple[int]]:
-    """The oldest runs that put the history over a limit, `batch` at most."""
+    """The oldest runs that put the history over a limit, `batch` at most.
+
+    The newest stays, and so does the newest that undo could take back, with its copies.
+    """
     excess = database.execute("SELECT count(*) FROM runs").fetchone()[0] - most_runs
     if _bytes_in_use(database) > most_bytes:
         excess = max(excess, 1)
@@ -105,7 +108,9 @@ def evictable(
     drop_dead_sessions(database)
     return database.execute(
         f"SELECT idx FROM runs WHERE finished AND NOT pinned AND {_NOT_ANOTHER_EDITORS}"
-        " AND idx < (SELECT max(idx) FROM runs) ORDER BY idx LIMIT :most",
+        " AND idx < (SELECT max(idx) FROM runs)"
+        " AND idx IS NOT (SELECT max(idx) FROM changes WHERE obstacle IS NULL)"
+        " ORDER BY idx LIMIT :most",
         {"session": session, "most": min(excess, batch)},
     ).fetchall()
 

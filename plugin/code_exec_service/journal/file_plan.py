@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..files import FileEdit, Files, Version
+from ..files import FileEdit, Files, Version, is_read_only
 from .conflicts import Obstacle, conflict, newest
 from .entry import Run
 from .passage import Passage, Stuck, follow
@@ -59,7 +59,11 @@ class FilePlan:
                 self._note_changed(path, stuck)
         sources = {destination: source for source, destination in self.moves()["moved"].items()}
         for path, goal in self.goals.items():
-            if why := files.obstacle(path, self.presents[path], goal, sources.get(path)):
+            is_made = is_undo and goal is None and path not in moving
+            is_runs_mode = is_made or is_read_only(self.rows[path][0].source)
+            if why := files.obstacle(
+                path, self.presents[path], goal, sources.get(path), is_runs_mode
+            ):
                 self.refuse(path, f"{path} {why}", can_overwrite=False)
 
     def refuse(

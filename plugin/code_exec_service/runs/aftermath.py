@@ -25,6 +25,6 @@ def settle_files(files: Files, history: History) -> None:
         entry: Entry = {"edits": [], "files": edits, "untracked": []}
         changes = report([entry], EditorState())
         changes["notes"].append(PARTIAL)
-        if packed := note_changes(record, changes, entry, last_alive):
+        if packed := note_changes(record, changes, entry, last_alive, files):
             history.save(record, packed._replace(run=replace(packed.run, is_this_editors=False)))
     files.release()

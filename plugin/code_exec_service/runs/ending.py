@@ -3,23 +3,30 @@
 from dataclasses import replace
 from datetime import datetime
 
+from ..files import Files
 from ..history import ChangedRun, Packed
-from ..journal.conflicts import listed
-from ..journal.entry import Entry, parts_of
-from ..journal.reversal import is_heard
+from ..journal.conflicts import listed, sentence
+from ..journal.entry import Entry, Run, parts_of
+from ..journal.reversal import Reversal
+from ..journal.state import EditorState
 from ..records import Changes, Record, describe_changes, end_early, title, with_all_lists
 from .cutting import cut_lists, cut_values
 from .engine_undo import why_not_undoable
 
 
-def note_changes(record: Record, changes: Changes, entry: Entry | None, turn: int) -> Packed | None:
+def note_changes(
+    record: Record, changes: Changes, entry: Entry | None, turn: int, files: Files | None
+) -> Packed | None:
     """Put them in the record, and return what the history keeps if the run changed anything."""
     changes = record["changes"] = with_all_lists(changes)
     run = _changed_run(record, changes, entry, turn)
     packed = Packed.of(run, entry) if run else None
-    obstacle = run and (run.obstacle or (entry and _obstacle_at_first(run, changes, entry)))
-    changes["undoable"] = run is not None and not obstacle
-    changes["obstacle"] = f"{obstacle[0].upper()}{obstacle[1:]}." if obstacle else None
+    obstacle = None
+    if run and run.obstacle:
+        obstacle = f"{run.obstacle[0].upper()}{run.obstacle[1:]}."
+    elif run and entry:
+        obstacle = _obstacle_now(run, changes, entry, files)
+    changes["undoable"], changes["obstacle"] = run is not None and not obstacle, obstacle
     if run:
         record["undone"], record["redoable"] = run.undone, run.redoable
     if left := changes.get("unreverted"):
@@ -59,20 +66,27 @@ def _changed_run(
     return replace(run.with_flags_of(entry) if entry else run, obstacle=obstacle)
 
 
-def _obstacle_at_first(run: ChangedRun, changes: Changes, entry: Entry) -> str | None:
-    """Nothing has happened since the run, so this needs no look at the editor."""
+def _obstacle_now(
+    run: ChangedRun, changes: Changes, entry: Entry, files: Files | None
+) -> str | None:
+    """Nothing has happened since the run, so only its files can stand in the way of an undo."""
     if run.undone:
-        return "it is undone already"
+        return "It is undone already."
     if changes.get("unreverted"):
-        return "the rollback has tried that"
-    unclaimed = {e["path"] for e in entry["files"] if e["author"] == "unknown" and not is_heard(e)}
-    files = [change for change in changes["files"] if change["path"] not in unclaimed]
-    if lost := [change["path"] for change in files if not change["restorable"]]:
-        return f"there is no copy of {listed(lost)} to restore"
-    left = (part for part in parts_of(entry) if not part.get("undone"))
-    if all("key" not in part and part["path"] in unclaimed for part in left):
-        return "its files changed while it waited, so only the designer can take that back"
-    return None
+        return "The rollback has tried that."
+    reversal = Reversal(
+        EditorState(),
+        files,
+        [Run(run.index, run.id, {**entry, "edits": []})],
+        is_undo=True,
+        by_designer=False,
+        others=lambda paths: [],
+    )
+    if not reversal.is_empty:
+        return f"{sentence(conflicts)}." if (conflicts := reversal.conflicts()) else None
+    if entry["edits"]:
+        return None
+    return "Its files changed while it waited, so only the designer can take that back."
 
 
 def _fail_rollback(record: Record, left: str) -> None:

@@ -235,7 +235,7 @@ class RunJob(Job):
         try:
             if changes := tracking.changes():
                 turn = self._timeline.next_turn()
-                self.changed = note_changes(record, changes, tracking.entry, turn)
+                self.changed = note_changes(record, changes, tracking.entry, turn, tracking.files)
         except Exception as error:  # a fault of the host's must not cost the run its record
             record["changes"] = None
             record["notes"].append(f"The run's changes could not be recorded: {error!r}")

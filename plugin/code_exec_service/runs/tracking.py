@@ -19,7 +19,7 @@ class Tracking:
         """Once it is closed. None where the journal has no part in the run."""
         self._rollback: Outcome | None = None
         self.is_editor_lost = self._is_closed = False
-        self._host, self._run = host, run
+        self._host, self._run, self.files = host, run, host.files
         self._recording = Recording()
         self._unreverted: list[str] = []
         self._recorder = host.files.record(run) if host.files else None
@@ -147,3 +147,8 @@ class Tracking:
         self._rollback = reversal.apply(run.id, None)
         self.entry = self._rollback.entries.get(run.id, entry)
         self._unreverted += [conflict["text"] for conflict in self._rollback.skipped]
+        self._unreverted += (
+            f"{edit['path']}, which changed while the run waited"
+            for edit in self.entry["files"]
+            if edit["author"] == "unknown" and not (is_heard(edit) or edit.get("undone"))
+        )

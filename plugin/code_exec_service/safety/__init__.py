@@ -1,4 +1,4 @@
-"""Safety checks: they refuse what undo cannot take back. They are not a sandbox."""
+"""Safety checks: they refuse what undo cannot always take back. They are not a sandbox."""
 
 from .python_check import Rule, check_python, rules_for
 from .python_rules import STANDARD_RULES

@@ -1,4 +1,4 @@
-"""The standard library's calls that undo cannot take back."""
+"""The standard library's calls that undo may not take back."""
 
 from .python_check import Rule, rules_for
 

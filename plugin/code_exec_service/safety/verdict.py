@@ -19,7 +19,7 @@ def refuse_unsafe(
     if not may_save and (found := of_kind("saves")):
         _refuse(found, "A rollback cannot take a save back. Leave the save out, or the rollback.")
     if checks and (found := of_kind("destructive")):
-        _refuse(found, f"Undo cannot take that back. If it is meant, {TURN_OFF}.")
+        _refuse(found, f"Undo cannot always take that back. If it is meant, {TURN_OFF}.")
     if checks and (found := of_kind("leaves_level")) and has_unsaved_work():
         _refuse(found, f"There is unsaved work. Save it in a run of its own first, or {TURN_OFF}.")
 

@@ -11,7 +11,12 @@ from .theme import icon
 
 # the request's field -> its name, its icon, its default, and what it does
 _SWITCHES = {
-    "safetyChecks": ("Safety checks", "shield", True, "refuse what undo cannot take back"),
+    "safetyChecks": (
+        "Safety checks",
+        "shield",
+        True,
+        "refuse deleting, processes, quitting, and overwriting a file with no copy",
+    ),
     "rollback": ("Rollback", "beaker", False, "run for real, then take its changes back"),
     "game": ("In the game", "game", False, "run in the game that is playing"),
 }
