@@ -64,6 +64,7 @@ SAVE = "EditorInterface.save_scene_as(scene.scene_file_path, false)"
 CLOSE = """while EditorInterface.get_edited_scene_root(): EditorInterface.close_scene()
 history.clear_history()
 OS.low_processor_usage_mode_sleep_usec = 6900"""
+STOP_TREES = 'for tree in scene.find_children("*", "AnimationTree"): tree.active = false\n'
 IS_BUSY = "return EditorInterface.get_resource_filesystem().is_scanning()"
 
 
@@ -98,7 +99,9 @@ class Scene:
         self.editor, self.file, self.tally = editor, file, tally
         self.reopen()
         self.resources = json.dumps(editor.by_hand(SURVEY + LIST_FILES))
-        self.save(all_files=True)
+        if self.save(all_files=True) != self.save():
+            editor.by_hand(STOP_TREES + SAVE)
+            tally["scenes whose animation trees were stopped, since no two saves agreed"] += 1
         self.base = self.reloaded(self.files())
 
     def files(self):

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.godot.journal_cases import write_files
+from tests.support import wait_for
 
 TILE_SET = """n.tile_set = TileSet.new()
 n.tile_set.add_physics_layer()
@@ -375,3 +376,34 @@ def test_a_value_that_was_hidden_for_a_time_outlasts_undo_and_redo(editor):
     assert editor.saved() == last
     editor.agent.call("undo")
     assert editor.value(f"{material}.metallic_texture.width") == 64
+
+
+def test_a_part_of_another_file_can_be_borrowed(editor):
+    open_files(editor, NESTED)
+    borrowed = "$Rig/Bones/Skin.mesh"
+    code = f"var n = MeshInstance3D.new()\nn.mesh = {borrowed}\nscene.add_child(n)"
+    editor.run(code, rollback=True)
+    assert editor.value(f"{borrowed}.resource_scene_unique_id") == "1"
+    check_edit(editor, code)
+
+
+def test_what_an_animation_tree_keeps_writing_is_no_conflict(editor):
+    editor.run("""
+        var animation = Animation.new()
+        animation.length = 1000
+        animation.add_track(Animation.TYPE_POSITION_3D)
+        animation.track_set_path(0, "Mover")
+        for time in [0, 1000]: animation.track_insert_key(0, time, Vector3(time, 0, 0))
+        var tree = AnimationTree.new()
+        tree.add_animation_library("", AnimationLibrary.new())
+        tree.get_animation_library("").add_animation("go", animation)
+        tree.tree_root = AnimationNodeAnimation.new()
+        tree.tree_root.animation = "go"
+        var mover = Node3D.new()
+        mover.name = "Mover"
+        scene.add_child(mover)
+        scene.add_child(tree)
+    """)
+    wait_for(lambda: editor.value("$Mover.position.x") > 0.1)
+    editor.agent.call("undo")
+    assert editor.value("scene.get_child_count()") == 0

@@ -58,7 +58,9 @@ func write_structure() -> void:
 	var states := _states()
 	for edit: Dictionary in _edits:
 		var object := _document.known(edit.key)
-		if edit.old == null and object:
+		if edit.old == null and object and _document.is_anothers(object):
+			_goals[edit.key] = states.of(object)  # its values are for its own file to decide
+		elif edit.old == null and object:
 			_goals[edit.key] = _goal_of(edit, _private_state(object, states))
 	for key in _in_order(made):
 		Properties.new(_document, key, _goals[key]).write()

@@ -26,6 +26,8 @@ var _objects: Dictionary[String, int] = {}
 var _keys: Dictionary[int, String] = {}
 # The resources that nothing in the file uses any more.
 var _retired: Dictionary[String, bool] = {}
+# For another file's parts that needed a new id in this one, the id that they have there.
+var _borrowed: Dictionary[String, String] = {}
 var _kept: Dictionary[String, WeakRef] = {}
 var _brought: Dictionary[String, Dictionary] = {}
 # Only a copy that was loaded for reading has one.
@@ -125,14 +127,24 @@ func is_own_node(node: Node) -> bool:
 	return _keys.get(node.get_instance_id(), "").is_valid_int()
 
 
+## Whether it is a part of another file.
+func is_anothers(object: Object) -> bool:
+	var home: String = object.resource_path if object is Resource else ""
+	return "::" in home and home.begins_with("res://") and not home.begins_with(path() + "::")
+
+
 func welcome(key: String, object: Object) -> void:
 	_name(object, key)
 	_retired.erase(key)
+	if _borrowed.has(key):
+		object.resource_scene_unique_id = key.trim_prefix("::")
 
 
 func retire(key: String) -> void:
 	if key.begins_with("::"):
 		_retired[key] = true
+	if _borrowed.has(key) and known(key):
+		known(key).resource_scene_unique_id = _borrowed[key]
 
 
 ## The object lives, also outside of the file, for as long as something holds the result.
@@ -210,6 +222,8 @@ func _new_resource_key(resource: Resource) -> String:
 	var is_own := resource.resource_path.begins_with(path() + "::")
 	if id.is_empty() or holder and holder != resource and not is_own:
 		id = "%s_%s" % [resource.get_class(), Crypto.new().generate_random_bytes(3).hex_encode()]
+		if is_anothers(resource) and resource.resource_scene_unique_id:
+			_borrowed["::" + id] = resource.resource_scene_unique_id
 		resource.resource_scene_unique_id = id
 	return "::" + id
 

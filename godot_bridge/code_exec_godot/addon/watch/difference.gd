@@ -129,8 +129,8 @@ func _add(object: Object, is_thorough: bool) -> void:
 		_note_pointers(edit, object, new if is_there else old)
 	if edit.old != edit.new:
 		_note(edit, document, [old, new])
-		_add_parts(old, _after, false)
-		_add_parts(new, _before, true)
+		_add_parts(old, new.codec.linked, false)
+		_add_parts(new, old.codec.linked, true)
 
 
 # The paths that lead to a node as it comes or goes are not later work that hangs from it.
@@ -194,8 +194,9 @@ func _has_other_defaults(old: Array, new: Array) -> bool:
 	return fields.any(func(field: int) -> bool: return States.differ(old[field], new[field]))
 
 
-# The resources that the states just made link to, and that the other snapshot lacks.
-func _add_parts(states: States, other: Snapshot, is_arriving: bool) -> void:
+# The resources that the states just made link to, and that the file lacks in the other snapshot.
+func _add_parts(states: States, staying: Dictionary, is_arriving: bool) -> void:
+	var other := _before if is_arriving else _after
 	var document := states.document
 	for key: String in states.codec.linked.keys():
 		var part := states.codec.linked[key] as Resource
@@ -203,7 +204,9 @@ func _add_parts(states: States, other: Snapshot, is_arriving: bool) -> void:
 			continue
 		# Not by `holders`, which also has the parts of a resource that was only looked up.
 		if (other.has(part) or part in other.bulky) and not _is_a_file(other.source_of(part)):
-			continue
+			# Of another file's part Godot saves a copy.
+			if staying.has(key) or Describer.document_of(part, other) == document:
+				continue
 		var inner := States.new(document, states.view)
 		var edit := Describer.edit_of(part, inner)
 		edit["new" if is_arriving else "old"] = inner.of(part, {}, true)
@@ -213,7 +216,7 @@ func _add_parts(states: States, other: Snapshot, is_arriving: bool) -> void:
 		else:
 			document.retire(key)
 		_note(edit, document, [inner])
-		_add_parts(inner, other, is_arriving)
+		_add_parts(inner, staying, is_arriving)
 
 
 func _has_whole_edit(document: Document, key: String) -> bool:
