@@ -85,10 +85,13 @@ class GodotState(EditorState):
 
 
 def _unchecked(edit: Edit, reading: Reading) -> list[str]:
-    """A reload loses a hidden value, and the editor decides whether that has to come back."""
+    """What a reload has lost: a hidden value, or the overrides of an inherited node that was
+    removed and is back. The editor decides whether a hidden value has to be set."""
     old, new = (
         [name.removeprefix(HIDDEN) for name in state or () if name.startswith(HIDDEN)]
         for state in (edit["old"], edit["new"])
     )
+    if edit["new"] is None and "/" in edit["key"]:
+        old += edit["old"] or ()
     lost = [name for name in old if name not in (reading["state"] or ())]
     return [*lost, *new, *(HIDDEN + name for name in new)]

@@ -25,6 +25,7 @@ from tests.godot.sweep_edits import EDITS
 from tests.support import CODE_EXEC, wait_for
 
 SIDECARS = (".import", ".uid")
+INHERITS = re.compile(r'^\[node name="[^"]*"( unique_id=\d+)? instance=', re.MULTILINE)
 MAX_ROW_LENGTH = 2000
 # By object, an expression that reaches it. Only what a save of the scene would write is listed.
 SURVEY = """var reach = {}
@@ -86,6 +87,18 @@ def difference(expected, found):
             )
             lines += [path, *[*difflib.unified_diff(*texts, n=1, lineterm="")][2:22]]
     return "\n".join(f"    {line[:200]}" for line in lines)
+
+
+def nearest(versions, found):
+    """A value that is written back has been through fewer reloads than those beside it."""
+    expected = dict(versions[-1])
+    for name, content in found.items() - expected.items():
+        lines = content.splitlines()
+        others = [files.get(name, b"").splitlines() for files in versions]
+        others = [other for other in others if len(other) == len(lines)]
+        if others and all(line in rest for line, *rest in zip(lines, *others, strict=True)):
+            expected[name] = content
+    return expected
 
 
 def rows_of(changes):
@@ -182,14 +195,15 @@ class Scene:
         undone = self.reverse("undo", index, is_closed=True)
         redone = self.reverse("redo", index, is_closed=True)
         last = self.reverse("undo", index)
-        expected = [self.base, after, self.base]
-        if [undone, redone, last] != expected:
-            once = self.reloaded(self.base)
-            expected = [once, self.reloaded(self.reloaded(after)), self.reloaded(once)]
-            self.base = expected[2]
-        self.compare("undo with the scene closed", expected[0], undone)
-        self.compare("redo with the scene closed", expected[1], redone)
-        self.compare("undo", expected[2], last)
+        befores, afters = [self.base], [after]
+        if [undone, redone, last] != [self.base, after, self.base]:
+            self.tally["edits that were compared with a plain reload and save"] += 1
+            for versions in afters, afters, befores, befores:
+                versions.append(self.reloaded(versions[-1]))
+            self.base = befores[-1]
+        self.compare("undo with the scene closed", nearest(befores[:2], undone), undone)
+        self.compare("redo with the scene closed", nearest(afters, redone), redone)
+        self.compare("undo", nearest(befores, last), last)
 
     def check_report(self, after):
         rows = rows_of(self.report)
@@ -263,13 +277,14 @@ def sweep_project(source, project, options, tally, uses):
     files = [path for path in source.rglob("*.tscn") if re.search(options.scene, path.as_posix())]
     files = [path for path in files if path.stat().st_size < options.kilobytes * 1000]
     files.sort(key=lambda path: (-path.read_text(encoding="utf-8").count("\n["), path))
+    heirs = [path for path in files if INHERITS.search(path.read_text(encoding="utf-8"))]
     if not (project / ".godot" / "imported").exists():
         importing = [*editor_command(project), "--import"]
         subprocess.run(importing, env=godot_environment(project), capture_output=True)
     editor = GodotEditor(project, scene=None)
     try:
         wait_for(lambda: not editor.by_hand(IS_BUSY))
-        for file in files[: options.scenes]:
+        for file in dict.fromkeys(files[: options.scenes] + heirs[:1]):
             sweep_scene(Scene(editor, file.relative_to(source).as_posix(), tally), options, uses)
             tally["scenes"] += 1
         tally["projects"] += 1
@@ -281,7 +296,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("projects", nargs="*", help="folders inside it; by default all")
-    parser.add_argument("--scenes", type=int, default=3, help="the largest ones of each project")
+    parser.add_argument(
+        "--scenes", type=int, default=3, help="the largest, beside an inherited one"
+    )
     parser.add_argument("--kilobytes", type=int, default=300, help="larger scenes are left out")
     parser.add_argument("--edits", type=int, default=12, help="for each scene")
     parser.add_argument("--durable", type=int, default=3, help="close the scene for every Nth too")

@@ -163,6 +163,13 @@ CASES = {
         "n.tree_root.connect_node('state', 1, 'walk')",
         "n.tree_root.get_node('state').add_input('more')",
     ),
+    "state of a transition": (
+        "AnimationTree",
+        "n.tree_root = AnimationNodeBlendTree.new()\nvar t = AnimationNodeTransition.new()\n"
+        "t.input_count = 2\nn.tree_root.add_node('state', t)\nscene.remove_child(n)\n"
+        "n.active = false\nn.set('parameters/state/current_index', 1)\nscene.add_child(n)",
+        "n.tree_root = AnimationNodeBlendTree.new()",
+    ),
     "blend times": (
         "AnimationPlayer",
         LIBRARY,
@@ -241,6 +248,12 @@ mesh = SubResource("1")
 [editable path="Rig"]
 """,
 }
+HEIR = """[gd_scene format=3]
+[ext_resource type="PackedScene" path="res://rig.tscn" id="1"]
+[node name="Heir" instance=ExtResource("1")]
+[node name="Bones" parent="." index="0"]
+visible = false
+"""
 FREE_INDIRECTLY = """
 for node in scene.get_children():
     # The second logs an error whenever it enters a tree.
@@ -407,3 +420,39 @@ def test_what_an_animation_tree_keeps_writing_is_no_conflict(editor):
     wait_for(lambda: editor.value("$Mover.position.x") > 0.1)
     editor.agent.call("undo")
     assert editor.value("scene.get_child_count()") == 0
+
+
+def test_an_inherited_node_that_a_reload_brought_back_gets_its_overrides(editor):
+    open_files(editor, {"rig.tscn": NESTED["rig.tscn"], "heir.tscn": HEIR})
+    check_edit(editor, "$Bones.free()")
+
+
+def test_a_copy_of_a_resource_leaves_the_ids_in_its_file_alone(editor):
+    paint = """[gd_resource type="StandardMaterial3D" format=3]
+[sub_resource type="GradientTexture2D" id="1"]
+[resource]
+albedo_texture = SubResource("1")
+"""
+    open_files(editor, {"paint.tres": paint, **NESTED})
+    editor.run(
+        "$Ball.material_override = load(scene.scene_file_path.get_base_dir() + '/paint.tres')"
+    )
+    editor.run("$Ball.material_override = $Ball.material_override.duplicate()", rollback=True)
+    assert editor.value("$Ball.material_override.albedo_texture.resource_scene_unique_id") == "1"
+
+
+def test_an_instance_that_leaves_keeps_its_bones(editor):
+    open_files(editor, NESTED)
+    editor.run("$Rig/Bones.visible = false")
+    check_edit(editor, "$Rig.free()")
+    editor.agent.call("undo")
+    assert editor.value("$Rig/Bones.get_bone_count()") == 1
+
+
+def test_moving_an_inherited_node_with_new_children_is_rolled_back(editor):
+    open_files(editor, {"rig.tscn": NESTED["rig.tscn"], "heir.tscn": HEIR})
+    editor.run("$Bones.add_child(Node.new())")
+    before = editor.saved()
+    code = "var holder = Node3D.new()\nscene.add_child(holder)\n$Bones.reparent(holder)"
+    assert not editor.run(code, rollback=True)["changes"].get("unreverted")
+    assert editor.saved() == before

@@ -13,10 +13,10 @@ from .cells import cell_format
 from .excerpts import Row, excerpts
 from .values import HIDDEN, NULL, numbers, shown
 
-_NAMES = {"script/source": "source_code", ":instance": "instance of"}
+_NAMES = {"script/source": "source_code", ":instance": "instance of", "_surfaces": "surfaces"}
 _PART = re.compile(r'"ref": "(::\w+)"')
 _ANIMATION = re.compile(r"^(?:libraries/([^:]*):)?_data/([^:]+):")
-_TILE = re.compile(r"(\d+):(\d+)/(?:0(?:/|$))?")
+_TILE = re.compile(r"(\d+):(\d+)/(?:(\d+)(?:/|$))?")
 _EVENT = re.compile(r"Object\((\w+),(.*?)\)\s*(?=,\s*Object\(|\])", re.DOTALL)
 _EVENT_FIELD = re.compile(r'"(physical_keycode|keycode|button_index|axis|axis_value)":(-?[\d.]+)')
 
@@ -79,7 +79,7 @@ def _rows(edit: Edit, name: str, old: Any = None, new: Any = None, *, paths: Any
 
 def _label(kind: str, name: str) -> str:
     if name == "_data":
-        return "animations" if kind == "AnimationLibrary" else "points" if "Curve" in kind else name
+        name = "animations" if kind == "AnimationLibrary" else "points" if "Curve" in kind else name
     return _NAMES.get(name, name.removeprefix(":"))
 
 
@@ -108,7 +108,12 @@ def _animation_name(route: str) -> str:
 
 def _tile_name(label: str) -> str:
     """A tile set has `0:1/0/z_index` for the tile at (0, 1)."""
-    return _TILE.sub(r"tile (\1, \2) ", label).rstrip() if "sources/" in label else label
+
+    def name(found: re.Match[str]) -> str:
+        alternative = f"alternative {found[3]} " if found[3] not in (None, "0") else ""
+        return f"tile ({found[1]}, {found[2]}) {alternative}"
+
+    return _TILE.sub(name, label).rstrip() if "sources/" in label else label
 
 
 def _setting(text: Any) -> Any:

@@ -11,8 +11,8 @@ _PACKED = re.compile(r"Packed(\w+)Array\((.*)\)", re.DOTALL)
 _NUMBERS_IN = {"Vector2": 2, "Vector3": 3, "Vector4": 4, "Color": 4}
 
 
-def excerpts(label: str, old: Any, new: Any) -> Iterator[Row]:
-    if not (_is_long(old) or _is_long(new)):
+def excerpts(label: str, old: Any, new: Any, is_part: bool = False) -> Iterator[Row]:
+    if not (_is_long(old) or _is_long(new) or (is_part and isinstance(old, dict))):
         yield label, old, new
     elif isinstance(old, dict) and isinstance(new, dict) and old != new:
         for key in {**old, **new}:
@@ -20,7 +20,10 @@ def excerpts(label: str, old: Any, new: Any) -> Iterator[Row]:
                 yield from excerpts(f"{label}[{key}]", old.get(key), new.get(key))
     elif (before := _items(old)) is not None and (after := _items(new)) is not None:
         start, before, after = _differing(before, after)
-        yield f"{label} from item {start}", _cut(before), _cut(after)
+        if len(before) == len(after) == 1 and _is_long(before + after):
+            yield from excerpts(f"{label}[{start}]", before[0], after[0], is_part=True)
+        else:
+            yield f"{label} from item {start}", _cut(before), _cut(after)
     elif isinstance(old, str) and isinstance(new, str):
         start, before, after = _differing(old.splitlines(True), new.splitlines(True))
         yield f"{label} from line {start + 1}", _cut("".join(before)), _cut("".join(after))

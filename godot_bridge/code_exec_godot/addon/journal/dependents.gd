@@ -35,6 +35,9 @@ func of(object: Object, known: Array) -> Array:
 	var id := object.get_instance_id()
 	var link := JSON.stringify({"ref": _states.document.key_of(object, _states.view)})
 	for user: Object in _states.view.users.get(id, []) + _receivers.get(id, []):
+		var home: String = user.resource_path.get_slice("::", 0) if user is Resource else ""
+		if object is Resource and home.begins_with("res://") and home != _states.document.path():
+			continue  # that file has a copy of its own
 		var state := _states.of(user, {"#children": true}, true)
 		var links := {}
 		for name: String in state:
@@ -58,7 +61,9 @@ func _add_children(edits: Array, node: Node) -> void:
 		overrides.erase("#children")
 		if overrides:
 			edits.append(_edit(child, {}, overrides))
-		_add_children(edits, child)
+		# One that was moved here takes its own children along when it goes back.
+		if not overrides.has(":parent"):
+			_add_children(edits, child)
 
 
 func _add_pointers(edits: Array, node: Node, known: Array) -> void:

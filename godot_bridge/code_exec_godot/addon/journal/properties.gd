@@ -130,6 +130,26 @@ func _set_value(name: String, value: Variant) -> void:
 	Engine.print_error_messages = was_printing and not (_object is Resource and "/" in name)
 	_object.set(name, value)
 	Engine.print_error_messages = was_printing
+	if _object is AnimationTree and name.begins_with("parameters/") and _object.is_inside_tree():
+		var now: Variant = _object.get(name)
+		if now != null and States.differ(now, value) and _object != _document.root:
+			_set_outside_of_the_tree(name, value)
+
+
+# Only there does an animation tree take the state that it has saved of a transition.
+func _set_outside_of_the_tree(name: String, value: Variant) -> void:
+	var node := _object as Node
+	var parent := node.get_parent()
+	var index := node.get_index()
+	var owners := {}
+	for each: Node in [node] + node.find_children("*", "", true, true):
+		owners[each] = each.owner
+	parent.remove_child(node)
+	node.set(name, value)
+	parent.add_child(node)
+	parent.move_child(node, index)
+	for each: Node in owners:
+		each.owner = owners[each]
 
 
 # A theme saves an item that has no value, and such a one is only in the order.

@@ -75,6 +75,10 @@ func write_structure() -> void:
 ## This comes after `write_structure`. Returns what would not take its value.
 func write_state() -> Array[String]:
 	var goals := _goals.merged(_bystanders)
+	# A node that has left with its instance no longer knows what that gave it.
+	for key: String in goals.keys():
+		if _document.find(key) == null:
+			goals.erase(key)
 	var wrong := {}
 	for attempt in MAX_PASSES:
 		wrong.clear()
