@@ -255,6 +255,8 @@ def test_an_edit_after_a_save_is_told_from_the_saved_one(editor, new_file):
     [
         ("gdscript", "InputMap.add_action('heard')\nInputMap.erase_action('heard')", {"input map"}),
         ("gdscript", "var server = AudioServer\nserver.bus_count = 1", {"audio"}),
+        ("gdscript", "TranslationServer.get_or_add_domain('heard')", {"translation"}),
+        ("gdscript", "EditorInterface.get_editor_settings().get_shortcut_list()", set()),
         (
             "python",
             "EditorInterface.get_editor_settings().set_setting('a/b', 1)",

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
-from ..remote import STAND_INS
 from .checkpoints import OPENING, Checkpoints, closing
 from .hooks import Hooks, Scope, Wrap
+from .rerouting import Rerouting
 from .text import Edit, descendants, indent_of
 
 HELPERS = ("next_frame", "progress", "screenshot", "open_scene", "play", "stop_play", "press")
@@ -30,7 +30,6 @@ _PRINTS = {
 _SCENE = "(__G.scene() as Node)"
 _OF_AN_EDITOR_SCRIPT = {"get_scene": _SCENE, "get_editor_interface": "EditorInterface"}
 _FEW_VARIABLES = 40
-_FREES = ("free", "queue_free")
 _MAY_RUN_CODE = re.compile(r"[\w\])]\s*[(.]\s*[^\d\s]|\bawait\b|\n")
 
 
@@ -69,14 +68,12 @@ class Guards:
         self.edits: list[Edit] = []
         self.free_names: set[str] = set()
         """Names that were used where nothing in the context declared them."""
-        self.rerouted: set[Node] = set()
-        """The attributes whose last call has become one of `__G`."""
+        self.rerouting = Rerouting(checkpoints, self.edits, game)
         self._checkpoints = checkpoints
         self._checked: set[Node] = set()
         self._text, self._functions = checkpoints.text, checkpoints.functions
         self._has_accessors, self._game = has_accessors, game
         self._hooks = hooks
-        self._packed_scenes: set[str] = set()
         self.top_level_names: Container[str] = ()
         self.members: Container[str] = ()
         """The top-level variables that become members of the script."""
@@ -158,7 +155,7 @@ class Guards:
         elif kind == "pair" and self._text.of(node.children[1]) == "=":
             self._visit_all(node.named_children[1:], context)
         elif kind == "const_statement":
-            self._note_packed_scene(node)
+            self.rerouting.note_declaration(node)
             self._declare(node, context)
         elif kind not in ("type", "signal_statement", "enum_definition", "annotation"):
             self._visit_all(node.named_children, context)
@@ -229,7 +226,7 @@ class Guards:
         if value := node.child_by_field_name("value"):
             self.visit(value, context)
             self._keep_inferring(node, context)
-        self._note_packed_scene(node)
+        self.rerouting.note_declaration(node)
         self._declare(node, context)
         if accessors := node.child_by_field_name("setget"):
             declared = self._text.of(node.child_by_field_name("type"))
@@ -319,15 +316,7 @@ class Guards:
         base, *links = node.named_children
         if (last := links[-1]) in self._checked:
             self.insert(node.start_byte, OPENING)
-        if freeing := self._freeing(links):
-            count, method = freeing
-            self.insert(node.start_byte, "__G.discard(")
-            kept_until = node.named_children[-count - 1].end_byte
-            self.edits.append(Edit(kept_until, node.end_byte, f', &"{method}")'))
-            self.rerouted.add(node)
-            del links[-count:]
-        elif links[-1].type == "attribute_call":
-            self._reroute(node)
+        links = self.rerouting.last_call(node)
         wraps = [*self._wraps(node, [base, *links], context)]
         self.insert(node.start_byte, "".join(wrap.opening for _, wrap in reversed(wraps)))
         self.visit(base, context)
@@ -346,7 +335,7 @@ class Guards:
         parts = [part for part in parts if part.type != "line_continuation"]
         for count, link in enumerate(parts[1:], 1):
             is_last = link.end_byte == node.end_byte
-            has_stand_in = is_last and node in self.rerouted
+            has_stand_in = is_last and node in self.rerouting.rerouted
             if link.type == "attribute_call" and not (has_stand_in or self._game):
                 hook = self._hooks_in(context).call(parts[:count], link, context.flag)
                 yield from [(parts[count - 1], hook)] if hook else ()
@@ -361,49 +350,8 @@ class Guards:
             self.visit(given[0], context)
             self.insert(given.pop(0).end_byte, ")")
         elif name == "instantiate" and not given and receiver:
-            self._instantiate(receiver, arguments)
+            self.rerouting.instantiate(receiver, arguments)
         self._visit_all(given, context)
-
-    def _reroute(self, node: Node) -> None:
-        """Hand the helpers a last call whose edits would escape the run's undo step."""
-        *_, receiver, call = node.named_children
-        method, arguments = self._text.of(call.named_children[0]), call.named_children[-1]
-        given = [self._text.strings.content(self._text.of(a)) for a in arguments.named_children]
-        if method in STAND_INS and method not in self._functions:
-            helper, first = STAND_INS[method], f', &"{method}", '
-        elif method == "call_group" and len(given) == 2 and given[1] in _FREES:
-            helper, first = "discard_group", ", "
-        else:
-            return
-        self.insert(node.start_byte, f"__G.{helper}(")
-        self.edits.append(Edit(receiver.end_byte, arguments.start_byte + 1, first))
-        self.rerouted.add(node)
-
-    def _freeing(self, links: list[Node]) -> tuple[int, str] | None:
-        """How many of an attribute's last links free their receiver, and by which method."""
-        words = [re.sub(r"\s", "", self._text.of(link)) for link in links[-2:]]
-        name, _, argument = words[-1].removesuffix(")").partition("(")
-        if name in _FREES and words[-1].endswith("()"):
-            return 1, name
-        if name in ("call", "call_deferred", "propagate_call") and words[-1].endswith(")"):
-            method = self._text.strings.content(argument) if argument else words[0]
-            if method in _FREES:
-                return 1 if argument else 2, method if name == "call" else "queue_free"
-        return None
-
-    def _instantiate(self, scene: Node, arguments: Node) -> None:
-        """As the editor does, or the instance is saved with every property as an override."""
-        source = self._text.of(scene)
-        if not self._game and (source in self._packed_scenes or _loads(source)):
-            self.insert(arguments.start_byte + 1, "PackedScene.GEN_EDIT_STATE_INSTANCE")
-
-    def _note_packed_scene(self, declaration: Node) -> None:
-        name, kind, value = (
-            self._text.of(declaration.child_by_field_name(field))
-            for field in ("name", "type", "value")
-        )
-        if kind == "PackedScene" or _loads(value):
-            self._packed_scenes.add(name)
 
     def _node_path(self, node: Node) -> None:
         written = self._text.of(node)
@@ -441,7 +389,3 @@ def _operand(awaiting: Node) -> Node:
 
 def _is_static(node: Node) -> bool:
     return any(child.type == "static_keyword" for child in node.children)
-
-
-def _loads(expression: str) -> bool:
-    return bool(re.fullmatch(r"\(?(?:pre)?load\([^()]*\)(?: as PackedScene)?\)?", expression))

@@ -211,7 +211,9 @@ class _Builder:
         *_, receiver, call = value.named_children
         method = file.of(call.named_children[0])
         before = file.code[value.start_byte : receiver.end_byte]
-        if value not in guards.rerouted and self._may_be_void(method, before, void_methods):
+        if value not in guards.rerouting.rerouted and self._may_be_void(
+            method, before, void_methods
+        ):
             guards.edits.insert(returned_edits, Edit(node.start_byte, node.start_byte, "__G.bind("))
             arguments = call.named_children[-1].start_byte
             guards.edits.append(Edit(receiver.end_byte, arguments, f', &"{method}").call'))

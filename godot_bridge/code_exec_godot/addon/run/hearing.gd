@@ -2,10 +2,12 @@
 extends RefCounted
 ## Decides, from the receiver's value, what a call or an assignment may write, and tells the place.
 ##
-## Both languages come here before the write. A method reads nothing if the engine says that it is
-## const and no script defines it. Everything else on an object counts as a write.
+## Both languages come here before the write. On a node or a resource, a method counts as a write
+## unless it is const, a property's getter or known to be harmless. On any other object, a getter's
+## name is enough too. A method that a script defines is never trusted.
 
 const Code = preload("code.gd")
+const Indirect = preload("indirect.gd")
 const Place = preload("place.gd")
 const SideEffects = preload("side_effects.gd")
 ## Those of Array, Dictionary and the packed arrays. hooks.py has them too.
@@ -46,7 +48,6 @@ const INERT: Array[String] = [
 ]
 ## hooks.py has it too.
 const SITES = 4096
-const MAX_NESTING = 8
 
 ## For each site in the snippet, the last receiver that needs no more hearing there in this stretch.
 ## The snippet looks here by itself, which is several times faster than a call.
@@ -57,11 +58,7 @@ var side_effects: SideEffects
 var _place: Place
 # For a class and a method that does nothing else, whether it writes its receiver.
 var _ordinary: Dictionary[String, bool] = {}
-# Paths and scene roots. A collection does not tell whose it is, and may be one of theirs.
-var _sources := {}
-var _unwatched_sources := []
-# Objects that may be written in a later stretch, with no further word.
-var _lasting := {}
+var _indirect: Indirect
 var _held := {}
 var _lock := Mutex.new()
 var _has_seen := false
@@ -71,14 +68,14 @@ var _has_threads := false
 ## `refuse` takes the reason why a call is not made.
 func _init(place: Place, refuse: Callable) -> void:
 	_place = place
+	_indirect = Indirect.new(place)
 	seen.resize(SITES)
 	side_effects = SideEffects.new(place, refuse)
 
 
 func begin_stretch() -> void:
 	_forget()
-	for object: Variant in _lasting.keys():
-		_watch(object)
+	_indirect.watch_lasting()
 
 
 func end_stretch() -> void:
@@ -106,7 +103,7 @@ func before_call(
 	if _hear(receiver, method, arguments):
 		_remember(site, receiver)
 	if holder != null and typeof(receiver) >= TYPE_DICTIONARY:
-		_watch(holder)
+		_indirect.watch(holder)
 	return not side_effects.has_refused
 
 
@@ -123,15 +120,15 @@ func before_assignment(
 	if _hear_assignment(target, keys) and typeof(target) >= TYPE_OBJECT:
 		_remember(site, target)
 	if awaits:
-		_lasting.merge(_objects_in([target, _place.scene()]))
-		_lasting.merge(_sources)
+		_indirect.note_lasting([target, _place.scene()])
+		_indirect.let_sources_last()
 
 
 ## Something will be written, and there is no telling what.
 func before_unknown_write() -> void:
 	if Thread.is_main_thread():
 		side_effects.report_save()
-		_watch_collections()
+		_indirect.watch_collections()
 
 
 func before_unseen_call() -> void:
@@ -141,9 +138,8 @@ func before_unseen_call() -> void:
 
 
 func note_source(source: Variant) -> void:
-	if Thread.is_main_thread() and not _sources.has(source):
-		_sources[source] = true
-		_unwatched_sources.append(source)
+	if Thread.is_main_thread():
+		_indirect.note_source(source)
 
 
 ## Keeps an argument for the hook of its call, which the engine evaluates after the arguments.
@@ -180,7 +176,7 @@ func _hear(receiver: Variant, method: StringName, arguments: Array) -> bool:
 				_hear_arguments(arguments)
 			return false
 	if method in CHANGE_A_COLLECTION or method.begins_with("encode_"):
-		_watch_collections()
+		_indirect.watch_collections()
 	return _hear_arguments(arguments)
 
 
@@ -216,7 +212,7 @@ func _hear_object(object: Object, method: StringName, arguments: Array) -> bool:
 	if object.get_class() not in INERT:
 		_place.watch(object)
 	if object is Tween:
-		_lasting.merge(_objects_in(arguments))
+		_indirect.note_lasting(arguments)
 	if object == ResourceSaver or object.is_class("EditorInterface"):
 		# After a save or a change of scene, the next write must be heard again.
 		_forget()
@@ -283,7 +279,7 @@ func _hear_own(object: Object) -> bool:
 	if code.is_own(script) and code.foreign_base(script):
 		_place.watch_widely()
 	if code.is_own(script) and (object is Node or object is Resource):
-		_lasting[object] = true
+		_indirect.note_lasting(object)
 		_place.watch(object)
 	return true
 
@@ -334,7 +330,7 @@ func _hear_handed_over(callee: Callable) -> void:
 
 func _hear_assignment(target: Variant, keys: Array) -> bool:
 	if typeof(target) >= TYPE_DICTIONARY:
-		_watch_collections()
+		_indirect.watch_collections()
 	elif not is_instance_valid(target):
 		return true
 	elif target is Script or target.get_script():
@@ -345,8 +341,8 @@ func _hear_assignment(target: Variant, keys: Array) -> bool:
 	if keys.size() < 2:
 		return true
 	if keys[0] == null:
-		_objects_in(target).keys().map(_watch)
-		_watch_collections()
+		_indirect.watch_all_in(target)
+		_indirect.watch_collections()
 		return false
 	var inner: Variant = _item(target, keys[0])
 	_hear_assignment(inner, keys.slice(1))
@@ -376,18 +372,6 @@ func _item(container: Variant, key: Variant) -> Variant:
 	return null
 
 
-func _objects_in(value: Variant, depth := 0) -> Dictionary:
-	if is_instance_valid(value):
-		return {value: true}
-	var found := {}
-	if typeof(value) == TYPE_CALLABLE:
-		return _objects_in(value.get_object())
-	if depth < MAX_NESTING and typeof(value) in [TYPE_ARRAY, TYPE_DICTIONARY]:
-		for item: Variant in value.values() if value is Dictionary else value:
-			found.merge(_objects_in(item, depth + 1))
-	return found
-
-
 func _is_ours(connection: Dictionary) -> bool:
 	var object: Object = connection.callable.get_object()
 	return object != null and code.is_own(Code.script_of(object))
@@ -395,20 +379,6 @@ func _is_ours(connection: Dictionary) -> bool:
 
 func _is_text(value: Variant) -> bool:
 	return typeof(value) == TYPE_STRING or typeof(value) == TYPE_STRING_NAME
-
-
-func _watch_collections() -> void:
-	_place.watch_scene()
-	while _unwatched_sources:
-		_watch(_unwatched_sources.pop_back())
-
-
-func _watch(source: Variant) -> void:
-	if _is_text(source):
-		var path := ProjectSettings.localize_path(ResourceUID.ensure_path(source))
-		source = ResourceLoader.get_cached_ref(path if path.is_absolute_path() else "res://" + path)
-	if is_instance_valid(source):
-		_place.watch(source)
 
 
 # Another thread may be reading `seen`, so with threads it stays empty.
@@ -423,4 +393,4 @@ func _forget() -> void:
 		_has_seen = false
 		seen.fill(null)
 	code.forget_members()
-	_unwatched_sources = _sources.keys()
+	_indirect.forget()

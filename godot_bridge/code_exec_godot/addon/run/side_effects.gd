@@ -44,7 +44,11 @@ const UNTRACKED = {
 		),
 	],
 	"StreamPeerTCP": ["network", "connect_to_host"],
-	"TranslationServer": ["translation", "add_translation remove_translation set_locale clear"],
+	"TranslationServer":
+	[
+		"translation",
+		"add_translation remove_translation set_locale clear get_or_add_domain remove_domain"
+	],
 	"WebSocketPeer": ["network", "connect_to_url"],
 }
 const SAVE_ALL_SCENES = [
