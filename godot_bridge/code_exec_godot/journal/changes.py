@@ -62,7 +62,8 @@ def _rows(edit: Edit, name: str, old: Any = None, new: Any = None, *, paths: Any
                 label = f"{layer} cell {cells.position(position)}".lstrip()
                 yield label, cells.content(before.get(position)), cells.content(after.get(position))
     elif name == "transform" and all(str(v).startswith("Transform3D(") for v in (old, new)):
-        parts = _transform_parts(old), _transform_parts(new)
+        is_turned = old.rsplit(",", 3)[0] != new.rsplit(",", 3)[0]
+        parts = _transform_parts(old, is_turned), _transform_parts(new, is_turned)
         rows = [(part, parts[0][part], parts[1][part]) for part in parts[0]]
         yield from [row for row in rows if row[1] != row[2]] or [(name, old, new)]
     elif name == "rotation" and all(isinstance(shown(v, {}), int | float) for v in (old, new)):
@@ -130,8 +131,11 @@ def _setting(text: Any) -> Any:
     return events
 
 
-def _transform_parts(literal: str) -> dict[str, dict[str, float]]:
+def _transform_parts(literal: str, with_basis: bool) -> dict[str, dict[str, float]]:
     """As the Inspector shows them, with its order of rotations."""
+    if not with_basis:
+        origin = map(float, literal[:-1].replace("inf_neg", "-inf").rsplit(",", 3)[1:])
+        return {"position": dict(zip("xyz", origin, strict=True))}
     values = numbers(literal.partition("(")[2])
     rows = [values[0:3], values[3:6], values[6:9]]
     sign = math.copysign(1, _determinant(rows))

@@ -20,6 +20,8 @@ var _states: States
 var _present: Dictionary
 # It keeps alive the resources that the object lets go of when it is emptied.
 var _first: States
+# Whether it had reached its goal when it was last read.
+var _is_settled := false
 
 
 func _init(document: Document, key: String, goal: Dictionary) -> void:
@@ -30,6 +32,9 @@ func _init(document: Document, key: String, goal: Dictionary) -> void:
 
 ## Returns the names that still differ.
 func write() -> Array:
+	has_written = false
+	if _is_settled and Snapshot.new(_document.root).row_of(_object) == _states.view.row_of(_object):
+		return []
 	var wrong := _differing()
 	_first = _states
 	if "script" in wrong:
@@ -47,17 +52,25 @@ func write() -> Array:
 		_add_empty_items()
 	if _is_out_of_order():
 		_order_metadata()
-	return _differing() if wrong else wrong
+	wrong = _differing() if wrong else wrong
+	_is_settled = wrong.is_empty()
+	return wrong
 
 
 # In the order in which a file has them, since one may make room for the next.
 func _differing() -> Array:
 	_states = States.new(_document, Snapshot.new(_document.root))
 	_present = _states.of(_object, {"#children": true})
-	var names := {"script": true}
-	for name: StringName in Layout.of(_object).names + Array(_goal.get("#properties", [])):
-		names[String(name)] = true
-	return names.merged(_goal).merged(_present).keys().filter(_differs)
+	var wrong := _goal.merged(_present).keys().filter(_differs)
+	if wrong.size() < 2:
+		return wrong
+	var ranks := {"script": 0}
+	for name: String in Array(Layout.of(_object).names) + _goal.get("#properties", []) + wrong:
+		ranks.get_or_add(name, ranks.size())
+	wrong.sort_custom(
+		func(first: String, second: String) -> bool: return ranks[first] < ranks[second]
+	)
+	return wrong
 
 
 func _differs(name: String) -> bool:

@@ -80,13 +80,15 @@ func write_state() -> Array[String]:
 		if _document.find(key) == null:
 			goals.erase(key)
 	var wrong := {}
+	var writers: Dictionary[String, Properties] = {}
+	for key in _in_order(goals.keys()):
+		writers[key] = Properties.new(_document, key, goals[key])
 	for attempt in MAX_PASSES:
 		wrong.clear()
 		var has_written := false
-		for key in _in_order(goals.keys()):
-			var properties := Properties.new(_document, key, goals[key])
-			var names := properties.write()
-			has_written = has_written or properties.has_written
+		for key in writers:
+			var names := writers[key].write()
+			has_written = has_written or writers[key].has_written
 			if names:
 				wrong[key] = names
 		if not has_written or wrong.is_empty() and _bystanders.is_empty() and attempt:

@@ -62,7 +62,7 @@ const MAY_HOLD_RESOURCES: Array[int] = [TYPE_NIL, TYPE_OBJECT, TYPE_ARRAY, TYPE_
 
 static var _known := {}
 
-var names: Array[StringName] = []
+var names: Array[String] = []
 ## The positions in `names` that may hold resources.
 var holders := PackedInt32Array()
 ## Whether a value may be a collection that the object goes on using.
@@ -137,7 +137,7 @@ func _read_defaults(type: String) -> void:
 	var values: Array = read.call(fresh) if fresh else []
 	for position in values.size():
 		if typeof(values[position]) != TYPE_OBJECT:
-			defaults[String(names[position])] = values[position]
+			defaults[names[position]] = values[position]
 	if fresh is Node:
 		fresh.free()
 

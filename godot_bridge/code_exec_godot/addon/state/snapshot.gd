@@ -124,9 +124,10 @@ func is_in_scene(node: Variant) -> bool:
 func properties_of(object: Object) -> Dictionary:
 	var row := row_of(object)
 	var properties := {}
-	var layout: Layout = Layout.of(object)
-	for position in layout.names.size():
-		properties[String(layout.names[position])] = row[VALUES][position]
+	var names: Array[String] = Layout.of(object).names
+	var values: Array = row[VALUES]
+	for position in names.size():
+		properties[names[position]] = values[position]
 	properties["script"] = row[SCRIPT]
 	properties.merge(row[EXTRAS], true)
 	return properties

@@ -46,21 +46,21 @@ static func unsettled_names(object: Object) -> Array:
 
 ## With `skipped` properties left out, and if `saved_only` all that Godot would not save.
 func of(object: Object, skipped := {}, saved_only := false) -> Dictionary:
-	var state := {}
 	var values := view.properties_of(object)
 	var defaults := defaults_of(object)
 	var row := view.row_of(object)
-	var is_placed: bool = object is Control and row[Snapshot.PARENT] is Container
 	var unsaved: Array = unsaved_names(object) if saved_only else []
-	for name: String in values:
-		if skipped.has(name) or not differ(values[name], defaults.get(name)) or name in unsaved:
-			continue
-		if not (is_placed and _placed.search(name) or _is_default(object, values, defaults, name)):
-			state[name] = codec.encode(values[name])
+	for name: String in unsaved + skipped.keys():
+		values.erase(name)
+	var state := encode_properties(object, values, defaults)
+	# Only a script or another scene gives an object more than its class does.
+	if is_same(defaults, Layout.of(object).defaults):
+		defaults = {}
 	for name: String in defaults:
 		# Such as metadata, a bone or a library that the node's own scene gives it.
-		if "/" in name and not values.has(name) and name[0] != ":" and defaults[name] != null:
-			state[name] = Codec.NULL
+		if "/" in name and name[0] != ":" and defaults[name] != null:
+			if not (row[Snapshot.EXTRAS].has(name) or Layout.of(object).has(name)):
+				state[name] = Codec.NULL
 	var order: Array = row[Snapshot.EXTRAS].keys().filter(
 		func(name: String) -> bool: return name not in unsaved
 	)
@@ -69,6 +69,19 @@ func of(object: Object, skipped := {}, saved_only := false) -> Dictionary:
 	if object is Node:
 		_add_place(state, object, row, skipped)
 		_add_links(state, object, row, defaults, saved_only)
+	return state
+
+
+## Those of an object's values that differ from their defaults.
+func encode_properties(object: Object, values: Dictionary, defaults: Dictionary) -> Dictionary:
+	var state := {}
+	var is_placed: bool = object is Control and view.place_of(object, Snapshot.PARENT) is Container
+	for name: String in values:
+		var default: Variant = defaults.get(name)
+		if is_same(values[name], default) or not differ(values[name], default):
+			continue
+		if not (is_placed and _placed.search(name) or _is_default(object, values, defaults, name)):
+			state[name] = codec.encode(values[name])
 	return state
 
 

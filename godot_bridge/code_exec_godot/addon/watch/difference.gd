@@ -2,11 +2,11 @@
 extends RefCounted
 ## The journal's edits that lead from one snapshot to a later one of the same scene or resources.
 
-const Codec = preload("../state/codec.gd")
 const Describer = preload("../state/describer.gd")
 const Document = preload("../state/document.gd")
 const Hidden = preload("../state/hidden.gd")
 const Kept = preload("../state/kept.gd")
+const Layout = preload("../state/layout.gd")
 const Pixels = preload("../state/pixels.gd")
 const Pointers = preload("../state/pointers.gd")
 const Snapshot = preload("../state/snapshot.gd")
@@ -164,27 +164,53 @@ func _compare(
 	edit: Dictionary, object: Object, old: States, new: States, is_thorough: bool
 ) -> void:
 	var rows := [_before.row_of(object), _after.row_of(object)]
-	var same := {}
-	if not is_thorough and not _has_other_defaults(rows[0], rows[1]):
-		var values := [_before.properties_of(object), _after.properties_of(object)]
-		for name: String in values[0]:
-			if values[1].has(name) and not States.differ(values[0][name], values[1][name]):
-				same[name] = true
-		if object is Node and rows[0][Snapshot.CHILDREN] == rows[1][Snapshot.CHILDREN]:
-			if _came_or_went.is_empty():
-				same["#children"] = true
-	edit.old = old.of(object, same)
-	edit.new = new.of(object, same)
-	Describer.add_order_hints(edit, new)
+	var defaults := old.defaults_of(object)
+	is_thorough = is_thorough or _has_other_defaults(rows[0], rows[1])
+	if is_thorough or rows[0].slice(Snapshot.EXTRAS) != rows[1].slice(Snapshot.EXTRAS):
+		var same := {} if is_thorough else _unchanged(object)
+		edit.old = old.of(object, same)
+		edit.new = new.of(object, same)
+		Describer.add_order_hints(edit, new)
+		defaults = new.defaults_of(object).merged(defaults)
+	else:
+		# As when thousands of nodes are moved: only the class's own properties differ.
+		var values := _changed_values(object, rows[0][Snapshot.VALUES], rows[1][Snapshot.VALUES])
+		edit.old = old.encode_properties(object, values[0], defaults)
+		edit.new = new.encode_properties(object, values[1], defaults)
 	for name: String in edit.old.keys():
 		if not States.differ(edit.old[name], edit.new.get(name)):
 			edit.old.erase(name)
 			edit.new.erase(name)
-	var defaults := new.defaults_of(object).merged(old.defaults_of(object))
 	for name: String in edit.old.merged(edit.new):
 		if not (edit.old.has(name) and edit.new.has(name)) and name[0] not in ":#":
 			edit.get_or_add("defaults", {})[name] = Describer.shown(defaults.get(name), new)
 	Hidden.add_to(edit, object, old)
+
+
+# What need not be encoded, which for a mesh or a long list of children is most of the work.
+func _unchanged(object: Object) -> Dictionary:
+	var same := {}
+	var values := [_before.properties_of(object), _after.properties_of(object)]
+	for name: String in values[0]:
+		if values[1].has(name) and not States.differ(values[0][name], values[1][name]):
+			same[name] = true
+	if object is Node and _came_or_went.is_empty():
+		if _before.row_of(object)[Snapshot.CHILDREN] == _after.row_of(object)[Snapshot.CHILDREN]:
+			same["#children"] = true
+	return same
+
+
+func _changed_values(object: Object, old: Array, new: Array) -> Array[Dictionary]:
+	var changed: Array[Dictionary] = [{}, {}]
+	var names: Array[String] = Layout.of(object).names
+	for position in old.size():
+		if (
+			not is_same(old[position], new[position])
+			and States.differ(old[position], new[position])
+		):
+			changed[0][names[position]] = old[position]
+			changed[1][names[position]] = new[position]
+	return changed
 
 
 func _has_other_defaults(old: Array, new: Array) -> bool:
