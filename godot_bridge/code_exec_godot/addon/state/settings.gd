@@ -2,6 +2,9 @@
 extends RefCounted
 ## The project's settings as one object of the journal, with autoloads and input actions.
 
+## The engine signals what is set, but not a change in place to a collection, or to an input event.
+enum Search { SIGNALLED, COLLECTIONS, EVERYTHING }
+
 const FILE = "project.godot"
 ## A section is saved in the order in which its settings came, which autoloads also start in.
 const ORDER = "#"
@@ -9,7 +12,7 @@ const ORDER = "#"
 # By name, as text. It follows the designer's changes, so that a run need not read them all first.
 static var _known: Dictionary[String, String] = {}
 static var _orders: Dictionary[String, Array] = {}
-# The settings that are collections, and copies of them, since a change in place is not signalled.
+# The settings that are collections, and copies of them.
 static var _collections := {}
 static var _copies := {}
 static var _signalled: Dictionary[String, bool] = {}
@@ -55,18 +58,17 @@ static func is_file_behind(edit: Dictionary) -> bool:
 	return false
 
 
-## The edit, or null, that leads from the last call to now. `is_thorough` also finds a change that
-## was made in place within a value, such as to an input action's event.
-static func changes(is_thorough := false) -> Variant:
+## The edit, or null, that leads from the last call to now.
+static func changes(search := Search.SIGNALLED) -> Variant:
 	if _known.is_empty():
 		ProjectSettings.settings_changed.connect(_note_signalled)
-		is_thorough = true
+		search = Search.EVERYTHING
 	_note_signalled()
 	var names := _signalled.keys()
 	_signalled.clear()
-	if is_thorough:
+	if search == Search.EVERYTHING:
 		names = _names() + _known.keys()
-	elif _collections != _copies:
+	elif search == Search.COLLECTIONS and _collections != _copies:
 		names += _collections.keys()
 	var edit := {"old": {}, "new": {}}
 	for name: String in names:

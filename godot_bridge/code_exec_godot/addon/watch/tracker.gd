@@ -74,8 +74,6 @@ func watch(object: Object) -> void:
 	elif object is Resource:
 		_watch_resource(object)
 	elif object == ProjectSettings:
-		if not _has_touched_settings:
-			_add_settings(Settings.changes())
 		_has_touched_settings = true
 	elif object.has_signal(&"changed") and object.get_signal_connection_list(&"changed"):
 		# Such as a tile's data, which is part of the resource that listens to it.
@@ -267,7 +265,8 @@ func _finish_stretch() -> void:
 	for stretch in stretches:
 		for sentence in stretch.notes:
 			recording.note(sentence)
-	_add_settings(Settings.changes(_has_touched_settings))
+	var search := Settings.Search.COLLECTIONS if _watches else Settings.Search.SIGNALLED
+	_add_settings(Settings.changes(Settings.Search.EVERYTHING if _has_touched_settings else search))
 	_watches.clear()
 	_claimed.clear()
 	stretches.clear()

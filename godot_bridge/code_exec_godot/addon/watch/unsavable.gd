@@ -38,6 +38,8 @@ static func _note_on_node(edit: Dictionary, document: Document) -> String:
 				return TAKEN_AWAY % ["The group " + name.trim_prefix(States.GROUP), edit.path]
 			if name.begins_with(States.CONNECTION):
 				return TAKEN_AWAY % ["A connection", edit.path]
+	if "/" not in edit.key:
+		return ""
 	# A connection is saved with its sender.
 	names = names.filter(
 		func(name: String) -> bool:
