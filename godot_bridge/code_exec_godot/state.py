@@ -1,5 +1,6 @@
 """Godot's objects behind the journal's seam. The addon's journal/ folder is the other half."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from code_exec_service.records import Change
 
 from .engine import Engine
 from .journal.changes import describe
+from .journal.imports import import_choices
 from .journal.merging import list_with_a_gap, merge
 from .journal.values import HIDDEN, resembles
 
@@ -32,6 +34,12 @@ class GodotState(EditorState):
         self._engine.read_disk()
         edited: list[str] = self._link.call("edited", files=paths)
         return edited
+
+    def is_rewrite(self, path: str, first: bytes, second: bytes) -> bool:
+        if path.endswith(".import"):
+            return import_choices(first) == import_choices(second)
+        digests = self._link.call("resaves", file=path)
+        return all(hashlib.sha256(content).hexdigest() in digests for content in (first, second))
 
     def users(self, paths: Sequence[str], since: int) -> list[Use]:
         self._engine.read_disk()

@@ -27,6 +27,7 @@ from .tree import MAX_ENTRIES, Tree
 from .versions import (
     ART_BYTES,
     LARGE_BYTES,
+    SMALL_BYTES,
     FileEdit,
     Version,
     digest_of,
@@ -173,6 +174,17 @@ class Files:
         if present is None or is_folder(present):
             return False
         return present["size"] > LARGE_BYTES or (was_kept and present["digest"] is None)
+
+    def content(self, path: str, version: Version) -> bytes | None:
+        """From its copy, or from the disk if that has it now. None if it is large, or lost."""
+        if not stat.S_ISREG(version["mode"]) or version["size"] > SMALL_BYTES:
+            return None
+        with contextlib.suppress(OSError):
+            if version["digest"] and self.copies.has(version["digest"]):
+                return self.copies.read(version["digest"])
+            if same(self.present(path, keep=False), version):
+                return Path(self._paths.absolute(path)).read_bytes()
+        return None
 
     def sidecars(self, path: str) -> list[str]:
         names = (path + suffix for suffix in SIDECARS)

@@ -6,12 +6,13 @@ from ..files import FileEdit, Files, Version, is_read_only
 from .conflicts import Obstacle, conflict, newest
 from .entry import Run
 from .passage import Passage, Stuck, follow
-from .state import FileMoves
+from .state import EditorState, FileMoves
 
 
 class FilePlan:
     def __init__(
         self,
+        state: EditorState,
         files: Files | None,
         passages: list[Passage[FileEdit]],
         others: Callable[[], list[Run]],
@@ -24,9 +25,11 @@ class FilePlan:
         self.obstacles: list[Obstacle] = []
         self.saved_again: list[str] = []
         """Saves that stay, because the file has been written again."""
+        self.rewrites: list[Obstacle] = []
+        """What the editor has written since with nobody's work in it. That is in nobody's way."""
         self.rows: dict[str, list[Passage[FileEdit]]] = {}
         self.presents: dict[str, Version | None] = {}
-        self._others, self._is_undo = others, is_undo
+        self._state, self._others, self._is_undo = state, others, is_undo
         for passage in passages:
             self.rows.setdefault(passage.part["path"], []).append(passage)
         if files is None:
@@ -41,11 +44,11 @@ class FilePlan:
             if keeps_copies and not (is_as_left and path in moving):
                 present = files.present(path, keep=True)
             self.presents[path] = present
-            goal, stuck = follow(present, [(p.source, p.target) for p in row], files.same)
-            if stuck and stuck.value and all(map(_is_plain_save, row[stuck.position :])):
+            goal, stuck = self._follow(files, path)
+            if stuck and self._is_at_saves(path, stuck):
                 stuck_saves[path] = stuck
             elif stuck:
-                self._note_changed(path, stuck)
+                self.obstacles.append(self._changed(path, stuck))
             if not files.same(present, goal):
                 self.goals[path] = goal
                 is_own = is_as_left and (path in moving or row[0].part["author"] == "heard")
@@ -56,7 +59,7 @@ class FilePlan:
             self.saved_again = [*stuck_saves]
         else:
             for path, stuck in stuck_saves.items():
-                self._note_changed(path, stuck)
+                self.obstacles.append(self._changed(path, stuck))
         sources = {destination: source for source, destination in self.moves()["moved"].items()}
         for path, goal in self.goals.items():
             is_made = is_undo and goal is None and path not in moving
@@ -100,7 +103,23 @@ class FilePlan:
                 moves["replaced"].append(path)
         return moves
 
-    def _note_changed(self, path: str, stuck: Stuck) -> None:
+    def _follow(self, files: Files, path: str) -> tuple[Version | None, Stuck | None]:
+        changes = [(passage.source, passage.target) for passage in self.rows[path]]
+        goal, stuck = follow(self.presents[path], changes, files.same)
+        while stuck and not self._is_at_saves(path, stuck):
+            source, target = changes[stuck.position]
+            first, second = (each and files.content(path, each) for each in (source, stuck.value))
+            if not (first and second and self._state.is_rewrite(path, first, second)):
+                break
+            self.rewrites.append(self._changed(path, stuck))
+            changes[stuck.position] = stuck.value, target
+            goal, stuck = follow(self.presents[path], changes, files.same)
+        return goal, stuck
+
+    def _is_at_saves(self, path: str, stuck: Stuck) -> bool:
+        return bool(stuck.value) and all(map(_is_plain_save, self.rows[path][stuck.position :]))
+
+    def _changed(self, path: str, stuck: Stuck) -> Obstacle:
         passage = self.rows[path][stuck.position]
 
         def is_cause(run: Run) -> bool:
@@ -114,7 +133,7 @@ class FilePlan:
             "new": passage.source,
             "author": "heard",
         }
-        self.obstacles.append(Obstacle(found, passage.run, [later]))
+        return Obstacle(found, passage.run, [later])
 
 
 def _is_plain_save(passage: Passage[FileEdit]) -> bool:

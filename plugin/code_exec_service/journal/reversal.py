@@ -109,6 +109,11 @@ class Reversal:
         for _ in range(MAX_ROUNDS):
             files, objects = self._plan(keeps_copies=True)
             obstacles = files.obstacles + objects.obstacles
+            if files.rewrites and not obstacles:  # so that redo brings back those very bytes
+                for rewrite in files.rewrites:
+                    self._selection.take_along(rewrite)
+                files, objects = self._plan(keeps_copies=True)
+                obstacles = files.obstacles + objects.obstacles
             if not obstacles:
                 return files, objects
             is_final = not all(each.conflict["canOverwrite"] for each in obstacles)
@@ -140,6 +145,7 @@ class Reversal:
     def _plan(self, keeps_copies: bool) -> tuple[FilePlan, ObjectPlan]:
         subjects, held = self._selection.subjects(names := self._names(are_files_placed=False))
         files = FilePlan(
+            self._state,
             self._files,
             self._selection.file_passages(),
             self._others,

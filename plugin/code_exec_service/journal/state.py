@@ -81,6 +81,12 @@ class EditorState:
         """Those of these files that are open with unsaved edits that no run has made."""
         return []
 
+    def is_rewrite(self, path: str, first: bytes, second: bytes) -> bool:
+        """Whether two contents of a file differ only by the editor's having written it again: with
+        the edits that runs made to its objects, or with what it works out by itself.
+        """
+        return False
+
     def users(self, paths: Sequence[str], since: int) -> list[Use]:
         """What refers to these files, of which none is older than `since`, in nanoseconds."""
         return []

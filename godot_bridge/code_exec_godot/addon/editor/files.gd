@@ -8,10 +8,12 @@ signal frame_began
 const Document = preload("../state/document.gd")
 const Loaded = preload("../state/loaded.gd")
 const OpenScenes = preload("open_scenes.gd")
+const Resaves = preload("resaves.gd")
 const Snapshot = preload("../state/snapshot.gd")
 const MAX_DEPENDENCY_DEPTH = 16
 
 var scenes := OpenScenes.new()
+var resaves := Resaves.new()
 
 # For each file, the digest that it had when the editor last read or wrote it.
 var _digests: Dictionary[String, String] = {}
@@ -27,6 +29,7 @@ var _written_over: Dictionary[String, bool] = {}
 
 func _init() -> void:
 	scenes.opened.connect(note_saved)
+	scenes.opened.connect(resaves.note_opened)
 
 
 func note_saved(path: String) -> void:

@@ -28,6 +28,7 @@ func expect() -> void:
 func note_scene_saved(path: String) -> void:
 	_files.note_saved(path)
 	_files.scenes.note_saved(path)
+	_files.resaves.note_saved(path)
 	if _place.tracker and _place.is_saving:
 		var document := Document.of_file(path)
 		# A scene that is saved under a new name does not have that yet.

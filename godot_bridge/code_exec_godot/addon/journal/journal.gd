@@ -64,6 +64,10 @@ func on_edited(params: Dictionary) -> Array:
 	)
 
 
+func on_resaves(params: Dictionary) -> Array:
+	return _files.resaves.digests_of(Document.path_of(params.file))
+
+
 func on_add_step(params: Dictionary) -> void:
 	var id: String = params.id
 	var title: String = params.title
