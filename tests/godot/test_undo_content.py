@@ -456,3 +456,21 @@ def test_moving_an_inherited_node_with_new_children_is_rolled_back(editor):
     code = "var holder = Node3D.new()\nscene.add_child(holder)\n$Bones.reparent(holder)"
     assert not editor.run(code, rollback=True)["changes"].get("unreverted")
     assert editor.saved() == before
+
+
+def test_a_rebuilt_instance_has_its_scripts_signals_at_once(editor):
+    bell = """[gd_scene format=3]
+[ext_resource type="Script" path="res://bell.gd" id="1"]
+[node name="Bell" type="Node"]
+script = ExtResource("1")
+"""
+    tower = """[gd_scene format=3]
+[ext_resource type="PackedScene" path="res://bell.tscn" id="1"]
+[node name="Tower" type="Node3D"]
+[node name="Bell" parent="." instance=ExtResource("1")]
+pitch = 2
+[connection signal="rang" from="Bell" to="." method="hide"]
+"""
+    script = "extends Node\nsignal rang\n@export var pitch := 1\n"
+    open_files(editor, {"bell.gd": script, "bell.tscn": bell, "tower.tscn": tower})
+    check_edit(editor, "$Bell.free()")

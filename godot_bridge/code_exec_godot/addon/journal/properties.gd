@@ -57,6 +57,16 @@ func write() -> Array:
 	return wrong
 
 
+## Only the script and its variables, for `_ready` to find. While an instance is outside of the
+## scene, all that its own scene gives it would seem to be wrong.
+func write_overrides() -> void:
+	_states = States.new(_document, Snapshot.new(_document.root))
+	for name: String in {"script": true}.merged(_goal):
+		if _goal.has(name) and name.is_valid_unicode_identifier():
+			if not Layout.of(_object).has(name):
+				_assign(name)
+
+
 # In the order in which a file has them, since one may make room for the next.
 func _differing() -> Array:
 	_states = States.new(_document, Snapshot.new(_document.root))

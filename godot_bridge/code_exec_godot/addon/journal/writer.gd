@@ -63,7 +63,11 @@ func write_structure() -> void:
 		elif edit.old == null and object:
 			_goals[edit.key] = _goal_of(edit, _private_state(object, states))
 	for key in _in_order(made):
-		Properties.new(_document, key, _goals[key]).write()
+		var properties := Properties.new(_document, key, _goals[key])
+		if _goals[key].has(":instance"):
+			properties.write_overrides()
+		else:
+			properties.write()
 	_structure.arrange()
 	for edit: Dictionary in _edits:
 		var object := _document.find(edit.key)
