@@ -257,6 +257,7 @@ def sweep_scene(scene, options, uses):
     edits = [edit for edit in targets if re.search(options.edit, f"{edit.kind} {edit.name}")]
     # The rarest first, so that a short sweep still meets every kind.
     edits.sort(key=lambda edit: (uses[edit], edit.kind in ("Node", "Resource")))
+    edits.sort(key=lambda edit: "is_editable_instance" not in edit.condition)
     for number, edit in enumerate(edits[: options.edits]):
         uses[edit] += 1
         target = random.Random(f"{options.seed} {scene.file} {edit.name}").choice(targets[edit])

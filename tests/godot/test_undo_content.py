@@ -186,6 +186,11 @@ CASES = {
         "for text in 'abc': n.add_item(text)\nn.set_item_disabled(1, true)",
         "n.move_item(2, 0)",
     ),
+    "dialog": (
+        "PopupPanel",
+        "n.add_child(VBoxContainer.new())\nfor row in 2: n.get_child(0).add_child(HSlider.new())",
+        "n.get_child(0).get_child(1).reparent(n)",
+    ),
     "tabs": (
         "TabContainer",
         "for tab in 2: n.add_child(Control.new(), true)",

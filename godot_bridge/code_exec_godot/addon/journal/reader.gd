@@ -3,10 +3,10 @@ extends RefCounted
 ## Reads the present state of the journal's objects, and changes nothing. A scene that is not open
 ## is read from a copy that no tab shows.
 
-const Animated = preload("../state/animated.gd")
 const Dependents = preload("dependents.gd")
 const Describer = preload("../state/describer.gd")
 const Document = preload("../state/document.gd")
+const Driven = preload("../state/driven.gd")
 const Layout = preload("../state/layout.gd")
 const Settings = preload("../state/settings.gd")
 const Snapshot = preload("../state/snapshot.gd")
@@ -15,7 +15,7 @@ const SCENES: Array[String] = ["tscn", "scn"]
 
 var _states: Dictionary[String, States] = {}
 var _dependents: Dictionary[Document, Dependents] = {}
-var _animated: Dictionary[Document, Animated] = {}
+var _driven: Dictionary[Document, Driven] = {}
 var _copies: Array[Node] = []
 # A part may read differently once its file's main resource is freed, as a tile set's source does.
 var _mains := []
@@ -123,9 +123,9 @@ func _read(edit: Dictionary, is_leaving: bool) -> Dictionary:
 		var known: Array = edit.hints.get("pointers", []) if edit.get("hints") else []
 		reading.dependents = _dependents[states.document].of(object, known)
 	if object is Node:
-		if not _animated.has(states.document):
-			_animated[states.document] = Animated.new(states.document.root)
-		reading.transient += _animated[states.document].names_of(object)
+		if not _driven.has(states.document):
+			_driven[states.document] = Driven.new(states.document.root)
+		reading.transient += _driven[states.document].names_of(object)
 	if states.document.root in _copies:
 		reading.transient += States.unsettled_names(object)
 	if object is Resource and Snapshot.is_bulky(object):

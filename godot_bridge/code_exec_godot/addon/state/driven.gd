@@ -1,8 +1,10 @@
 @tool
 extends RefCounted
-## The properties that a scene's animation trees write in every frame, also in the editor.
+## The properties that a scene's animation trees write in every frame, also in the editor, and
+## those that a container or a dialog sets for its controls whenever it is laid out.
 
 const BONE_PARTS: Array[String] = ["position", "rotation", "scale"]
+const OFFSETS: Array[String] = ["offset_left", "offset_top", "offset_right", "offset_bottom"]
 
 var _unread: Array
 var _names: Dictionary[Node, Array] = {}
@@ -20,7 +22,9 @@ func names_of(node: Node) -> Array:
 		if top and (top == node or top.is_ancestor_of(node)):
 			_unread.erase(tree)
 			_read(tree, top)
-	return _names.get(node, [])
+	var parent := node.get_parent()
+	var is_laid_out := parent is Container or parent is PopupPanel or parent is AcceptDialog
+	return _names.get(node, []) + (OFFSETS if is_laid_out else [])
 
 
 func _read(tree: AnimationTree, top: Node) -> void:
