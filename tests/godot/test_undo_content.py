@@ -186,11 +186,6 @@ CASES = {
         "for text in 'abc': n.add_item(text)\nn.set_item_disabled(1, true)",
         "n.move_item(2, 0)",
     ),
-    "dialog": (
-        "PopupPanel",
-        "n.add_child(VBoxContainer.new())\nfor row in 2: n.get_child(0).add_child(HSlider.new())",
-        "n.get_child(0).get_child(1).reparent(n)",
-    ),
     "tabs": (
         "TabContainer",
         "for tab in 2: n.add_child(Control.new(), true)",
@@ -479,3 +474,20 @@ pitch = 2
     script = "extends Node\nsignal rang\n@export var pitch := 1\n"
     open_files(editor, {"bell.gd": script, "bell.tscn": bell, "tower.tscn": tower})
     check_edit(editor, "$Bell.free()")
+
+
+def test_what_a_dialog_lays_out_is_no_conflict(editor):
+    popup = """[gd_scene format=3]
+[node name="Popup" type="PopupPanel"]
+visible = true
+[node name="Rows" type="VBoxContainer" parent="."]
+[node name="Title" type="Label" parent="Rows"]
+[node name="Volume" type="HSlider" parent="Rows"]
+"""
+    open_files(editor, {"popup.tscn": popup})
+    before = editor.saved()
+    editor.run("$Rows/Volume.reparent(scene)")
+    editor.saved()
+    editor.by_hand("EditorInterface.close_scene()")
+    editor.agent.call("undo")
+    assert editor.saved() == before
