@@ -12,10 +12,9 @@ from .cells import cell_format
 from .values import HIDDEN
 
 Key = TypeVar("Key", bound=Hashable)
-# Properties that number their items by position. Others, such as `sources/3`, have ids.
-_NUMBERED = re.compile(
-    r"(tracks|bones|joints|settings)/(\d+)/|(?:popup/)?(\w*?(?:item|layer|point|set|tab))_(\d+)/"
-)
+# Properties that number their items by position, and imply how many there are. Others have ids, as
+# `sources/3` does, or a length of their own, and then save nothing of an item that is the default.
+_NUMBERED = re.compile(r"(tracks|bones|joints|settings)/(\d+)/|(\w*?(?:layer|point|set))_(\d+)/")
 
 
 def list_with_a_gap(names: list[str]) -> str | None:

@@ -139,11 +139,20 @@ func _assign(name: String) -> void:
 		_object.tile_map_data = value
 	elif value != null or Emptying.takes_null(_object, name):
 		_set_value(name, value)
-	elif _object is Node and _object.property_can_revert(name):
-		# Such as an item of a list, whose properties are listed only while they are not the default.
-		_set_value(name, _object.property_get_revert(name))
+	else:
+		_unlist(name)
+
+
+# Some properties are saved only while they are not the default, or not empty.
+func _unlist(name: String) -> void:
+	if _object.property_can_revert(name):
+		# Its item may have gone by now, with the end of the list.
+		if _object.get(name) != null:
+			_set_value(name, _object.property_get_revert(name))
 	elif _goal.has(name) and name in _goal.get("#properties", []):
 		_set_value(name, null)
+	elif "/" not in name and _object.get(name) is Array:
+		_set_value(name, [])
 
 
 # Until all of its tracks or layers are written, a resource may refuse one and log an error. That is

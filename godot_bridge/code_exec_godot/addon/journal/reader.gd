@@ -86,6 +86,7 @@ func _open(edits: Array) -> States:
 			return null
 		_copies.append(copy)
 		copy.scene_file_path = path
+		States.settle(copy, scene.get_state())
 		document = Document.of_copy(copy, path)
 	_mains.append(document.find("."))
 	locate(edits, document)

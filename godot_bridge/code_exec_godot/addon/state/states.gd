@@ -44,6 +44,20 @@ static func unsettled_names(object: Object) -> Array:
 	return (["current_tab"] if object is TabContainer else []) + (["visible"] if is_a_tab else [])
 
 
+## Gives a scene that never enters the tree the values that its containers put off until then,
+## because they are about children that come later in the file.
+static func settle(root: Node, saved: SceneState) -> void:
+	if saved.get_base_scene_state():
+		settle(root, saved.get_base_scene_state())
+	for index in saved.get_node_count():
+		var node := root.get_node_or_null(saved.get_node_path(index)) as Container
+		for at in saved.get_node_property_count(index) if node else 0:
+			var name := saved.get_node_property_name(index, at)
+			var value: Variant = saved.get_node_property_value(index, at)
+			if "/" in name and node.property_can_revert(name) and differ(node.get(name), value):
+				node.set(name, value)
+
+
 ## With `skipped` properties left out, and if `saved_only` all that Godot would not save.
 func of(object: Object, skipped := {}, saved_only := false) -> Dictionary:
 	var values := view.properties_of(object)
