@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from code_exec_service.journal.entry import Edit
-from code_exec_service.journal.state import Clash, EditorState, FileMoves, Reading, Step, Use
+from code_exec_service.journal.state import (
+    Clash,
+    Dependence,
+    EditorState,
+    FileMoves,
+    Reading,
+    Step,
+    Use,
+)
 from code_exec_service.records import Change
 
 from .engine import Engine
@@ -46,6 +54,14 @@ class GodotState(EditorState):
         uses: list[Use] = self._link.call("users", files=paths, since=since / 1e9)
         return uses
 
+    def dependences(self, edits: Sequence[Edit], since: int) -> list[Dependence]:
+        positions = [position for position, edit in enumerate(edits) if _displaces_a_node(edit)]
+        if not positions:
+            return []
+        places = [_place_only(edits[position]) for position in positions]
+        found = self._link.call("dependences", edits=places, since=since / 1e9)
+        return [Dependence(positions[position], key, user) for position, key, user in found]
+
     def clashes(self, edits: Sequence[Edit]) -> list[Clash]:
         gaps = [
             Clash(position, f"has been given more {items} since, which depend on the earlier", edit)
@@ -54,11 +70,7 @@ class GodotState(EditorState):
         ]
         if not any(_PLACE.intersection(edit["new"] or ()) for edit in edits):
             return gaps
-        places = [
-            {**edit, "old": None, "new": new and {n: new[n] for n in _PLACE.intersection(new)}}
-            for edit in edits
-            for new in [edit["new"]]
-        ]
+        places = [*map(_place_only, edits)]
         return gaps + [Clash(*found) for found in self._link.call("clashes", edits=places)]
 
     def hold(self, edits: Sequence[Edit], moves: FileMoves) -> bool:
@@ -90,6 +102,15 @@ class GodotState(EditorState):
 
     def describe(self, edit: Edit) -> Iterator[Change]:
         return describe(edit)
+
+
+def _displaces_a_node(edit: Edit) -> bool:
+    return edit["key"] != "." and not _PLACE.isdisjoint(edit["old"] or ())
+
+
+def _place_only(edit: Edit) -> Edit:
+    new = edit["new"]
+    return {**edit, "old": None, "new": new and {n: new[n] for n in _PLACE.intersection(new)}}
 
 
 def _unchecked(edit: Edit, reading: Reading) -> list[str]:

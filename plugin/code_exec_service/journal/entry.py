@@ -47,6 +47,7 @@ class Run:
     index: int | None
     id: str
     entry: Entry
+    started: float = 0.0  # a file that was last written before this holds no later work
 
 
 def empty_entry() -> Entry:

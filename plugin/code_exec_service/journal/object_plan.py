@@ -90,6 +90,14 @@ class ObjectPlan:
             self._work_out()
         return left
 
+    def keeps_hanging(self, edit: Edit, address: Address) -> bool:
+        """Whether the work that hangs from that object is still there after the writes."""
+        own = self.subjects.get((edit["file"], edit["key"]))
+        if own is None:
+            return True
+        is_cut = address in _links(edit["file"], edit["new"]) - _links(edit["file"], own.goal)
+        return not is_cut and own.keeps_any(edit["new"])
+
     def writes(self) -> list[Edit]:
         return [s.edit_between(s.present, s.goal) for s in self._written()]
 
@@ -266,13 +274,7 @@ class ObjectPlan:
     def _dependents(self, subject: Subject) -> Iterator[Obstacle]:
         address = subject.edit["file"], subject.edit["key"]
         for edit in subject.reading.get("dependents", ()):
-            own = self.subjects.get((edit["file"], edit["key"]))
-            if own and own.goal is None:
-                continue
-            hangs_by = _links(edit["file"], edit["new"])
-            if own and address in hangs_by and address not in _links(edit["file"], own.goal):
-                continue
-            if own and not own.keeps_any(edit["new"]):
+            if not self.keeps_hanging(edit, address):
                 continue
             found = conflict(
                 edit["file"],

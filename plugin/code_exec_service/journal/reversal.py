@@ -17,6 +17,7 @@ from .moves import Names
 from .object_plan import ObjectPlan
 from .selection import Selection
 from .state import EditorState, FileMoves, Step
+from .users import check_object_users
 
 __all__ = ["Conflicts", "Outcome", "Reversal"]
 
@@ -61,6 +62,7 @@ class Reversal:
         self._others = functools.cache(
             lambda: others(set().union(*(files_of(run.entry) for run in runs)))
         )
+        self._others_in = functools.cache(lambda file: others({file}))
         self._skipped: list[Conflict] = []
         self._unclaimed = _of_unknown_author(self._selection) if is_undo else []
         self._asks_of_unclaimed = by_designer and on_conflict == "refuse"
@@ -133,6 +135,12 @@ class Reversal:
         self._skipped += _distinct(files.obstacles + [o for each in left for o in each.obstacles])
         self._selection.leave_out(passage.part for each in left for passage in each.passages)
         paths = {main_file(obstacle.conflict["file"]) for obstacle in files.obstacles}
+        # Other files have an object from its saved file, so that save stays with it.
+        paths |= {
+            each.edit["file"]
+            for each in left
+            if any(obstacle.conflict["file"] != each.edit["file"] for obstacle in each.obstacles)
+        }
         for source, destination in files.moves()["moved"].items():
             paths |= {source, destination} if paths & {source, destination} else set()
         self._selection.leave_out(
@@ -162,6 +170,8 @@ class Reversal:
         objects = ObjectPlan(self._state, subjects, held, self._others, names.in_state)
         self._check_open_work(files, dropped)
         self._check_users(files, objects, moves["removed"])
+        if self._is_undo:
+            check_object_users(self._state, objects, dropped, self._others_in)
         for edit in self._unclaimed if self._asks_of_unclaimed else ():
             text = f"{edit['path']} changed while the run waited, perhaps by another program"
             files.refuse(edit["path"], text)

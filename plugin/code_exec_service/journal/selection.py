@@ -1,6 +1,7 @@
 """Which parts of some runs a reversal takes, and what their entries are afterwards."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..files import FileEdit, main_file
@@ -16,7 +17,7 @@ class Selection:
     def __init__(self, runs: list[Run], is_undo: bool, only: Sequence[str]) -> None:
         self.is_undo = is_undo
         # Copies, since a reversal that fails must leave the entries as they were.
-        self.runs = [Run(run.index, run.id, _copy(run.entry)) for run in runs]
+        self.runs = [replace(run, entry=_copy(run.entry)) for run in runs]
         self._chosen: set[int] = set()
         for run in self.runs:
             self._choose(run.entry, only)

@@ -52,6 +52,14 @@ class Clash(NamedTuple):
     other: Edit
 
 
+class Dependence(NamedTuple):
+    """Another file has built on an object that it gets from the one that is written."""
+
+    position: int
+    key: str  # of the object, or of a part of it, in that file
+    user: Edit  # the edit that would have built that
+
+
 class FileMoves(TypedDict):
     """What a reversal does to files, for an editor that has them open."""
 
@@ -89,6 +97,10 @@ class EditorState:
 
     def users(self, paths: Sequence[str], since: int) -> list[Use]:
         """What refers to these files, of which none is older than `since`, in nanoseconds."""
+        return []
+
+    def dependences(self, edits: Sequence[Edit], since: int) -> list[Dependence]:
+        """What other files would lose by these writes, of their work since that time."""
         return []
 
     def clashes(self, edits: Sequence[Edit]) -> list[Clash]:

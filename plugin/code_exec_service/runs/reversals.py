@@ -129,7 +129,7 @@ class Reversals:
         for run in runs:
             if (entry := self.entry(run)) is None:
                 raise Unfit(f"{run.name.capitalize()} is no longer in the history.")
-            found.append(Run(run.index, run.id, entry))
+            found.append(Run(run.index, run.id, entry, run.started))
         return found
 
     def _nothing_left(self, runs: list[ChangedRun], choice: Choice) -> Unfit:

@@ -1,5 +1,7 @@
 """The watch on one run: the host's on its objects, and the service's on its files."""
 
+import time
+
 from ..active_run import ActiveRun
 from ..host import EditorLost, Host
 from ..journal.entry import Entry, Run, empty_entry, parts_of
@@ -138,7 +140,7 @@ class Tracking:
         reversal = Reversal(
             host.state,
             host.files,
-            [Run(run.index, run.id, entry)],
+            [Run(run.index, run.id, entry, time.time())],
             is_undo=True,
             by_designer=False,  # nobody has seen what was found, and so cannot have agreed
             others=lambda files: [],

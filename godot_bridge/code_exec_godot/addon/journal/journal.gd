@@ -12,6 +12,7 @@ const FileUsers = preload("file_users.gd")
 const Files = preload("../editor/files.gd")
 const Kept = preload("../state/kept.gd")
 const Loaded = preload("../state/loaded.gd")
+const NodeUsers = preload("node_users.gd")
 const Reader = preload("reader.gd")
 const Recording = preload("../watch/recording.gd")
 const Regrowth = preload("regrowth.gd")
@@ -56,6 +57,10 @@ func on_clashes(params: Dictionary) -> Array:
 
 func on_users(params: Dictionary) -> Array:
 	return FileUsers.of(params.files, params.since)
+
+
+func on_dependences(params: Dictionary) -> Array:
+	return NodeUsers.new().of(params.edits, params.since)
 
 
 func on_edited(params: Dictionary) -> Array:

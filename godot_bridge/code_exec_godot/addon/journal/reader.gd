@@ -42,11 +42,11 @@ func read(edits: Array, leaving: Array) -> Array:
 		by_file.get_or_add(edit.file, []).append(edit)
 	for file: String in by_file:
 		if file != Settings.FILE:
-			_states[file] = _open(by_file[file])
+			_states[file] = open(by_file[file])
 	var readings := []
 	for position in edits.size():
 		readings.append(_read(edits[position], leaving[position]))
-	_close()
+	close()
 	return readings
 
 
@@ -62,17 +62,18 @@ func clashes(writes: Array) -> Array:
 		if edit.new == null or not moving.has([edit.file, edit.key]):
 			continue
 		if not _states.has(edit.file):
-			_states[edit.file] = _open(
+			_states[edit.file] = open(
 				writes.filter(func(each: Dictionary) -> bool: return each.file == edit.file)
 			)
 		var clash := _clash(edit, _states[edit.file], moving)
 		if clash:
 			found.append([position] + clash)
-	_close()
+	close()
 	return found
 
 
-func _open(edits: Array) -> States:
+## Those of the file that the edits are in, or null. They last until `close`.
+func open(edits: Array) -> States:
 	var path := Document.path_of(edits[0].file)
 	var document: Document = Document.of_file(path)
 	if document.root == null and edits.any(needs_a_tab) and FileAccess.file_exists(path):
@@ -93,7 +94,7 @@ func _open(edits: Array) -> States:
 	return States.new(document, Snapshot.new(document.root))
 
 
-func _close() -> void:
+func close() -> void:
 	for copy in _copies:
 		copy.free()
 

@@ -1,0 +1,57 @@
+"""Later work in other files that needs what a reversal would take away."""
+
+from collections.abc import Callable
+
+from .conflicts import Obstacle, conflict, newest, object_name
+from .entry import Edit, Run
+from .object_plan import ObjectPlan
+from .state import EditorState
+
+
+def check_object_users(
+    state: EditorState,
+    objects: ObjectPlan,
+    dropped: set[str],
+    runs_in: Callable[[str], list[Run]],
+) -> None:
+    """Give an obstacle to each object on which another file has built, unless that goes too.
+
+    `runs_in` gives the later runs that have to do with a file.
+    """
+    subjects = [
+        subject
+        for subject in objects.subjects.values()
+        if subject.passages and subject.present is not None and subject.goal != subject.present
+    ]
+    if not subjects:
+        return
+    since = min(passage.run.started for subject in subjects for passage in subject.passages)
+    edits = [subject.edit_between(subject.present, subject.goal) for subject in subjects]
+    for position, key, user in state.dependences(edits, int(since * 1e9)):
+        if user["file"] in dropped or not objects.keeps_hanging(user, (user["file"], key)):
+            continue
+        subject = subjects[position]
+        found = conflict(
+            user["file"],
+            f"{object_name(user)} has been made to depend on {object_name(subject.edit)} since",
+            _author(user, runs_in(user["file"])),
+            user["path"],
+        )
+        later: Edit = {**user, "old": user["new"], "new": user["old"]}
+        subject.obstacles.append(Obstacle(found, subject.passages[-1].run, [later]))
+
+
+def _author(user: Edit, runs: list[Run]) -> int | None:
+    def has_written(run: Run) -> bool:
+        if not user["key"]:
+            return any(
+                e["path"] == user["file"] and not e.get("undone") for e in run.entry["files"]
+            )
+        return any(
+            (edit["file"], edit["key"]) == (user["file"], user["key"])
+            and not edit.get("undone")
+            and not (edit["new"] or {}).keys().isdisjoint(user["new"] or ())
+            for edit in run.entry["edits"]
+        )
+
+    return newest(runs, has_written)

@@ -1,0 +1,176 @@
+"""Later work in other files that needs what an undo would take away."""
+
+import random
+
+import pytest
+
+from tests.godot.hand import set_by_hand
+from tests.godot.level import heir_of
+
+SAVE = "EditorInterface.save_scene_as(scene.scene_file_path, false)"
+ADD = f"scene.add_child(OmniLight3D.new())\n{SAVE}"
+BASE = """[gd_scene format=3]
+[node name="B" type="Node3D"]
+[node name="Old" type="Node3D" parent="."]
+[node name="Shelf" type="Node3D" parent="."]
+"""
+HOLDER = """[gd_scene format=3]
+[ext_resource type="PackedScene" path="res://%s" id="1"]
+[node name="Holder" type="Node3D"]
+[node name="B" parent="." instance=ExtResource("1")]
+"""
+EDITABLE = "scene.set_editable_instance($B, true)"
+BUILD = "$'{0}'.add_child(Camera3D.new())\n$'{0}'.light_energy = 3"
+
+
+def unique(name):
+    return name.replace(".", f"_{random.getrandbits(48)}.", 1)
+
+
+def write(editor, name, text):
+    name = unique(name)
+    (editor.project / name).write_text(text)
+    return name
+
+
+def show(editor, name):
+    editor.run(f'await open_scene("res://{name}")')
+
+
+def close(editor):
+    editor.by_hand("EditorInterface.close_scene()")
+
+
+@pytest.fixture
+def base(editor):
+    close(editor)
+    name = write(editor, "b.tscn", BASE)
+    show(editor, name)
+    editor.saved()
+    yield name
+    while editor.by_hand("return scene != null"):
+        close(editor)
+
+
+def open_user(editor, base, kind="instance"):
+    """Returns its file, and the path that the base's nodes have there."""
+    if kind == "nested":
+        base = write(editor, "between.tscn", HOLDER % base)
+    name = write(editor, "lvl.tscn", heir_of(base) if kind == "heir" else HOLDER % base)
+    show(editor, name)
+    return name, {"instance": "B/", "nested": "B/B/", "heir": ""}[kind]
+
+
+@pytest.mark.parametrize("state", ["unsaved", "saved", "closed"])
+@pytest.mark.parametrize("kind", ["instance", "nested", "heir"])
+def test_a_node_that_another_scene_has_built_on_stays(editor, base, kind, state):
+    first = editor.run(ADD)["index"]
+    user, inside = open_user(editor, base, kind)
+    build = BUILD.format(f"{inside}OmniLight3D")
+    second = editor.run(build if state == "unsaved" else f"{build}\n{SAVE}")["index"]
+    if state == "closed":
+        close(editor)
+    refusal = editor.refusal_of_undo(index=first)
+    for name in ("OmniLight3D", "OmniLight3D/Camera3D"):
+        reason = f"has been made to depend on OmniLight3D in {base} since, by run {second}"
+        assert f"{inside}{name} in {user} {reason}" in refusal
+    editor.agent.call("undo", since=first)
+    assert "OmniLight3D" not in (editor.project / base).read_text()
+
+
+@pytest.mark.parametrize("is_saved_by_hand", [False, True])
+def test_it_goes_once_that_work_has_been_undone(editor, base, is_saved_by_hand):
+    first = editor.run(ADD)["index"]
+    open_user(editor, base)
+    build = BUILD.format("B/OmniLight3D")
+    second = editor.run(build if is_saved_by_hand else f"{build}\n{SAVE}")["index"]
+    if is_saved_by_hand:
+        editor.saved()
+    editor.agent.call("undo", index=second)
+    editor.agent.call("undo", index=first)
+    assert "OmniLight3D" not in (editor.project / base).read_text()
+
+
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_a_scene_that_leaves_the_node_alone_is_no_conflict(editor, base, is_closed):
+    first = editor.run(ADD)["index"]
+    open_user(editor, base)
+    editor.run(f"{EDITABLE}\n$B/Old.hide()\nscene.add_child(OmniLight3D.new())")
+    editor.saved()
+    if is_closed:
+        close(editor)
+    show(editor, base)
+    editor.run(f"$OmniLight3D.light_energy = 2\n{SAVE}")
+    editor.agent.call("undo")
+    editor.agent.call("undo", index=first)
+
+
+def test_an_instance_that_is_behind_its_scene_is_no_conflict(editor, base):
+    first = editor.run(ADD)["index"]
+    user = write(editor, "lvl.tscn", HOLDER % base)
+    editor.run("null")
+    editor.by_hand(f'EditorInterface.open_scene_from_path("res://{user}")')
+    editor.by_hand(f'EditorInterface.open_scene_from_path("res://{base}")')
+    editor.run(f"$OmniLight3D.light_energy = 2\n{SAVE}")
+    editor.agent.call("undo", since=first)
+
+
+@pytest.mark.parametrize(
+    "later",
+    ["$B/OmniLight3D.ready.connect(scene.hide)", "scene.ready.connect($B/OmniLight3D.hide)"],
+)
+def test_a_connection_in_another_scene_counts(editor, base, later):
+    first = editor.run(ADD)["index"]
+    user, _ = open_user(editor, base)
+    editor.run(f"{later}\n{SAVE}")
+    close(editor)
+    assert user in editor.refusal_of_undo(index=first)
+
+
+def test_the_designers_work_counts_and_skipping_keeps_the_save_that_it_needs(editor, base):
+    first = editor.run(ADD)["index"]
+    user, _ = open_user(editor, base, "heir")
+    editor.by_hand(set_by_hand('scene.get_node("OmniLight3D")', "light_energy", 3))
+    before = editor.saved()
+    refusal = editor.refusal_of_undo(index=first)
+    assert f"OmniLight3D in {user}" in refusal
+    assert "by run" not in refusal
+    editor.designer().call("undo", index=first, onConflict="skip")
+    assert "OmniLight3D" in (editor.project / base).read_text()
+    assert editor.saved() == before
+
+
+@pytest.mark.parametrize("is_saved_by_hand", [False, True])
+def test_going_on_regardless_keeps_that_work_for_a_redo(editor, base, is_saved_by_hand):
+    first = editor.run("scene.add_child(OmniLight3D.new())" if is_saved_by_hand else ADD)["index"]
+    if is_saved_by_hand:
+        editor.saved()
+    user, _ = open_user(editor, base)
+    editor.run(BUILD.format("B/OmniLight3D"))
+    before = editor.saved()
+    editor.designer().call("undo", index=first, onConflict="overwrite")
+    assert "Camera3D" not in editor.saved()
+    editor.designer().call("redo", index=first)
+    show(editor, user)
+    assert editor.saved() == before
+
+
+@pytest.mark.parametrize(
+    ("change", "path"), [("$Old.name = 'New'", "New"), ("$Old.reparent($Shelf)", "Shelf/Old")]
+)
+def test_a_node_keeps_the_path_that_another_scene_knows_it_by(editor, base, change, path):
+    first = editor.run(f"{change}\n{SAVE}")["index"]
+    user, _ = open_user(editor, base)
+    editor.run(f"{EDITABLE}\n$B/{path}.hide()\n{SAVE}")
+    close(editor)
+    assert f"B/{path} in {user}" in editor.refusal_of_undo(index=first)
+    editor.agent.call("undo", since=first)
+
+
+def test_work_from_before_a_rename_does_not_hold_its_undo_up(editor, base):
+    user, _ = open_user(editor, base)
+    editor.run(f"$B/Old.hide()\n$B/Old.add_child(Timer.new())\n{SAVE}")
+    show(editor, base)
+    index = editor.run(f"$Old.name = 'New'\n{SAVE}")["index"]
+    show(editor, user)
+    editor.agent.call("undo", index=index)
