@@ -9,9 +9,10 @@ from typing import Any
 from code_exec_service.journal.entry import Edit
 from code_exec_service.records import Change
 
+from . import transforms
 from .cells import cell_format
 from .excerpts import Row, excerpts
-from .values import HIDDEN, NULL, numbers, shown
+from .values import HIDDEN, NULL, shown
 
 _NAMES = {"script/source": "source_code", ":instance": "instance of", "_surfaces": "surfaces"}
 _PART = re.compile(r'"ref": "(::\w+)"')
@@ -61,11 +62,8 @@ def _rows(edit: Edit, name: str, old: Any = None, new: Any = None, *, paths: Any
             if before.get(position) != after.get(position):
                 label = f"{layer} cell {cells.position(position)}".lstrip()
                 yield label, cells.content(before.get(position)), cells.content(after.get(position))
-    elif name == "transform" and all(str(v).startswith("Transform3D(") for v in (old, new)):
-        is_turned = old.rsplit(",", 3)[0] != new.rsplit(",", 3)[0]
-        parts = _transform_parts(old, is_turned), _transform_parts(new, is_turned)
-        rows = [(part, parts[0][part], parts[1][part]) for part in parts[0]]
-        yield from [row for row in rows if row[1] != row[2]] or [(name, old, new)]
+    elif name == "transform" and transforms.are_transforms(old, new):
+        yield from transforms.rows(old, new)
     elif name == "rotation" and all(isinstance(shown(v, {}), int | float) for v in (old, new)):
         angles = [round(math.degrees(shown(value, {})), 4) for value in (old, new)]
         yield "rotation_degrees", angles[0], angles[1]
@@ -129,31 +127,3 @@ def _setting(text: Any) -> Any:
         detail = chr(code) if 32 < code < 127 else detail
         events.append(f"{kind.removeprefix('InputEvent')} {detail}".strip())
     return events
-
-
-def _transform_parts(literal: str, with_basis: bool) -> dict[str, dict[str, float]]:
-    """As the Inspector shows them, with its order of rotations."""
-    if not with_basis:
-        origin = map(float, literal[:-1].replace("inf_neg", "-inf").rsplit(",", 3)[1:])
-        return {"position": dict(zip("xyz", origin, strict=True))}
-    values = numbers(literal.partition("(")[2])
-    rows = [values[0:3], values[3:6], values[6:9]]
-    sign = math.copysign(1, _determinant(rows))
-    scale = [sign * math.hypot(*column) for column in zip(*rows, strict=True)]
-    m = [[value / (size or 1) for value, size in zip(row, scale, strict=True)] for row in rows]
-    if abs(m[1][2]) < 0.999999:
-        angles = -math.asin(m[1][2]), math.atan2(m[0][2], m[2][2]), math.atan2(m[1][0], m[1][1])
-    else:
-        up = -math.copysign(1, m[1][2])
-        angles = up * math.pi / 2, up * math.atan2(m[0][1], m[0][0]), 0.0
-    parts = {
-        "position": values[9:],
-        "rotation_degrees": [round(math.degrees(angle), 3) + 0.0 for angle in angles],
-        "scale": [round(size, 5) for size in scale],
-    }
-    return {name: dict(zip("xyz", part, strict=True)) for name, part in parts.items()}
-
-
-def _determinant(rows: list[list[float]]) -> float:
-    (a, b, c), (d, e, f), (g, h, i) = rows
-    return a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from code_exec_service.journal.orders import merge_order
 from code_exec_service.journal.state import Unmergeable
 
+from . import transforms
 from .cells import cell_format
 from .values import HIDDEN
 
@@ -32,6 +33,8 @@ def merge(name: str, present: Any, old: Any, new: Any) -> Any:
     if cells := cell_format(name, present, old, new):
         return cells.write(_merge_parts(*map(cells.read, (present, old, new))))
     values = present, old, new
+    if name == "transform" and transforms.are_transforms(*values):
+        return transforms.merge(*values)
     # Such as the animations of a library. An absent one is taken as empty.
     if all(value is None or (isinstance(value, dict) and "pairs" in value) for value in values):
         merged = _merge_parts(*map(_by_key, values))

@@ -137,13 +137,13 @@ class ObjectPlan:
             if is_order(key):
                 yield from [f"the order of {name}"] * (not agree(_names(ours), _names(theirs)))
             elif ours != theirs and not self._state.resembles(ours, theirs):
-                yield f"{self._label(subject.edit, key, ours, theirs)} of {name}"
+                yield f"{self._labels(subject.edit, key, ours, theirs)[0]} of {name}"
 
-    def _label(self, edit: Edit, name: str, first: Any, second: Any) -> str:
-        """What a report calls the property, or the part of it in which the values differ."""
+    def _labels(self, edit: Edit, name: str, first: Any, second: Any) -> list[str]:
+        """What a report calls the property, or the parts of it in which the values differ."""
         old, new = ({} if value in (None, _ABSENT) else {name: value} for value in (first, second))
         shown = self._state.describe({**edit, "old": old, "new": new, "route": ""})
-        return next((change["property"] for change in shown), name)
+        return [change["property"] for change in shown] or [name]
 
     def _objects_linked_to(self) -> dict[Address, Subject]:
         linked: dict[Address, Subject] = {}
@@ -208,7 +208,8 @@ class ObjectPlan:
         if is_order(name):
             value, stuck = self._find_order(subject, name, value, changes)
         else:
-            value, stuck = follow(value, changes, operator.eq, functools.partial(self._merge, name))
+            merge = functools.partial(self._merge, name, default)
+            value, stuck = follow(value, changes, operator.eq, merge)
         if stuck and name in subject.reading.get("transient", ()):
             return changes[-1][1]
         if stuck:
@@ -217,7 +218,10 @@ class ObjectPlan:
                 {} if each in (None, _ABSENT) else {name: each}
                 for each in (stuck.value, changes[stuck.position][0])
             )
-            label = self._label(subject.edit, name, expected.get(name), now.get(name))
+            # Of a value's parts that have changed since, the one in the way is also the run's.
+            own = set(self._labels(passage.part, name, *changes[stuck.position]))
+            since = self._labels(passage.part, name, changes[stuck.position][0], stuck.value)
+            label = next((each for each in since if each in own), since[0])
             found = conflict(
                 subject.edit["file"],
                 f"{label} of {object_name(subject.edit)} has been changed since",
@@ -229,15 +233,19 @@ class ObjectPlan:
             subject.obstacles.append(Obstacle(found, passage.run, [later]))
         return value
 
-    def _merge(self, name: str, present: Any, source: Any, target: Any) -> tuple[Any] | None:
+    def _merge(
+        self, name: str, default: Any, present: Any, source: Any, target: Any
+    ) -> tuple[Any] | None:
         if present is not _ABSENT and self._state.resembles(present, source):
             return (target,)
         if any(value is _ABSENT for value in (present, source, target)):
             return None
+        values = (default if value is None else value for value in (present, source, target))
         try:
-            return (self._state.merge(name, present, source, target),)
+            merged = self._state.merge(name, *values)
         except Unmergeable:
             return None
+        return (None if merged == default or self._state.resembles(merged, default) else merged,)
 
     def _find_order(
         self, subject: Subject, name: str, present: Any, changes: list[tuple[Any, Any]]

@@ -135,11 +135,11 @@ func _read(edit: Dictionary, is_leaving: bool) -> Dictionary:
 	return reading
 
 
-# Those of a script or of an instanced scene.
+# Those of a script or of an instanced scene, and one whose parts a merge has to know.
 func _changeable_defaults(object: Object, states: States) -> Dictionary:
 	var defaults := states.defaults_of(object)
 	var of_class: Dictionary = Layout.of(object).defaults
-	var found := {}
+	var found := {"transform": var_to_str(Transform3D.IDENTITY)} if object is Node3D else {}
 	for name: String in {} if is_same(defaults, of_class) else defaults:
 		var is_plain := typeof(defaults[name]) != TYPE_OBJECT and name[0] != ":"
 		if is_plain and States.differ(defaults[name], of_class.get(name)):
