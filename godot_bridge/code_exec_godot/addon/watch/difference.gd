@@ -177,6 +177,9 @@ func _compare(
 		var values := _changed_values(object, rows[0][Snapshot.VALUES], rows[1][Snapshot.VALUES])
 		edit.old = old.encode_properties(object, values[0], defaults)
 		edit.new = new.encode_properties(object, values[1], defaults)
+	if _is_only_rounded(edit, object, new):
+		edit.old.erase("transform")
+		edit.new.erase("transform")
 	for name: String in edit.old.keys():
 		if not States.differ(edit.old[name], edit.new.get(name)):
 			edit.old.erase(name)
@@ -185,6 +188,16 @@ func _compare(
 		if not (edit.old.has(name) and edit.new.has(name)) and name[0] not in ":#":
 			edit.get_or_add("defaults", {})[name] = Describer.shown(defaults.get(name), new)
 	Hidden.add_to(edit, object, old)
+
+
+# A save resets what is animated and then restores it, by way of angles. Where the last digits that
+# this costs are saved, undo has to bring them back.
+func _is_only_rounded(edit: Dictionary, object: Object, new: States) -> bool:
+	if "/" not in edit.key or object is not Node3D or not new.is_sealed(object):
+		return false
+	var was: Transform3D = _before.properties_of(object).get("transform", Transform3D.IDENTITY)
+	var now: Transform3D = _after.properties_of(object).get("transform", Transform3D.IDENTITY)
+	return was != now and was.origin == now.origin and was.basis.is_equal_approx(now.basis)
 
 
 # What need not be encoded, which for a mesh or a long list of children is most of the work.
