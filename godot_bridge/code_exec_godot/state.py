@@ -91,6 +91,12 @@ class GodotState(EditorState):
     def cancel(self) -> None:
         self._link.call("cancel")
 
+    def take_in(self, paths: Sequence[str]) -> list[Edit] | None:
+        # A script that no longer exports a variable takes its value from every object.
+        scripts = [path for path in paths if path.endswith(".gd")]
+        edits: list[Edit] | None = self._link.call("take_in", files=scripts) if scripts else None
+        return edits
+
     def add_step(self, step: Step) -> None:
         self._link.notify("add_step", **step._asdict())
 

@@ -188,7 +188,7 @@ func _on_link_lost() -> void:
 
 
 func _on_resource_saved(resource: Resource) -> void:
-	_requests.files.note_saved(resource.resource_path)
+	_requests.saves.note_resource_saved(resource.resource_path)
 
 
 func _on_trouble_changed(text: String) -> void:

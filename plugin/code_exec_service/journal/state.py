@@ -125,6 +125,13 @@ class EditorState:
     def cancel(self) -> None:
         """Let go of what was held. What was written has been written back."""
 
+    def take_in(self, paths: Sequence[str]) -> list[Edit] | None:
+        """Read those of the files of the run that has just closed which may change objects.
+
+        Returns all of the run's edits with those changes, or None if there are none to add.
+        """
+        return None
+
     def add_step(self, step: Step) -> None:
         """Make the run that has just closed a step of the editor's own history."""
 

@@ -49,6 +49,8 @@ class Tracking:
         entry, self._is_closed = empty_entry(), True
         has_objects = self._close_scope(entry)
         has_files = self._close_recorder(entry)
+        if has_objects and entry["files"]:
+            self._take_in_files(entry)
         has_parts = bool(parts_of(entry))
         # Of a game's objects nothing is known, and an empty report would say that they stayed.
         is_tracked = has_objects or (has_files and not self._run.game)
@@ -134,6 +136,16 @@ class Tracking:
         entry["files"] += (e for e in edits if is_heard(e) or e["path"] not in by_hand)
         entry["untracked"] += untracked
         return True
+
+    def _take_in_files(self, entry: Entry) -> None:
+        try:
+            edits = self._host.state.take_in([edit["path"] for edit in entry["files"]])
+        except Exception as error:
+            self.is_editor_lost = isinstance(error, EditorLost)
+            what = f"what its files did to objects, which could not be tracked ({error})"
+            entry["untracked"].append({"kind": "objects", "what": what})
+        else:
+            entry["edits"] = entry["edits"] if edits is None else edits
 
     def _roll_back(self, entry: Entry) -> None:
         run, host = self._run, self._host

@@ -7,8 +7,8 @@ signal resource_saved(path: String)
 
 const Debugger = preload("debugger.gd")
 const Document = preload("../state/document.gd")
+const OpenScenes = preload("open_scenes.gd")
 const Tracker = preload("../watch/tracker.gd")
-const MAX_OPENING_FRAMES = 30
 
 ## That of the run which is open in the editor.
 var tracker: Tracker
@@ -18,13 +18,15 @@ var is_saving: bool:
 		return _is_in_stretch or _is_starting_game
 
 var _debugger: Debugger
+var _scenes: OpenScenes
 var _is_in_stretch := false
 var _is_starting_game := false
 var _edited_root := 0
 
 
-func _init(debugger: Debugger) -> void:
+func _init(debugger: Debugger, scenes: OpenScenes) -> void:
 	_debugger = debugger
+	_scenes = scenes
 
 
 func scene() -> Node:
@@ -74,8 +76,16 @@ func watch_scene() -> void:
 func note_saved(resource: Resource, path: String) -> void:
 	if tracker and resource.resource_path == path and resource is not PackedScene:
 		tracker.catch_up()
-		tracker.recording.note_saved(path, Document.of_file(path))
+		# One that has taken over the path has replaced the file's resource, and not saved it.
+		if tracker.first_path_of(resource) == path:
+			tracker.recording.note_saved(path, Document.of_file(path))
 		resource_saved.emit(path)
+
+
+func note_dropped(path: String) -> void:
+	path = _resource_path(path) if path else scene().scene_file_path if scene() else ""
+	if path and path in _scenes.unsaved_paths():
+		note_untracked("scene", "the unsaved edits of %s, which went with its tab" % path)
 
 
 func note_untracked(kind: String, what: String) -> void:
@@ -126,7 +136,7 @@ func open_scene(path: String, root_type: String) -> String:
 		var problem := _create_scene(path, root_type)
 		if problem:
 			return problem
-	for attempt in MAX_OPENING_FRAMES:
+	for attempt in OpenScenes.MAX_OPENING_FRAMES:
 		var root := EditorInterface.get_edited_scene_root()
 		if root and root.scene_file_path == path:
 			return ""

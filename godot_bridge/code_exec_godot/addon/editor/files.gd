@@ -9,16 +9,17 @@ const Document = preload("../state/document.gd")
 const Loaded = preload("../state/loaded.gd")
 const OpenScenes = preload("open_scenes.gd")
 const Resaves = preload("resaves.gd")
+const Scripts = preload("scripts.gd")
 const Snapshot = preload("../state/snapshot.gd")
-const MAX_DEPENDENCY_DEPTH = 16
+const Writer = preload("../journal/writer.gd")
 
 var scenes := OpenScenes.new()
 var resaves := Resaves.new()
+var scripts := Scripts.new()
 
 # For each file, the digest that it had when the editor last read or wrote it.
 var _digests: Dictionary[String, String] = {}
 var _conflicts: Dictionary[String, bool] = {}
-var _reshaped: Array[GDScript] = []
 # The loaded resources as a save found them: for each, what `_stamp_of` gave.
 var _before_save: Dictionary[String, Array] = {}
 # The files that are to be read again even if the editor has unsaved edits to them.
@@ -93,15 +94,6 @@ func rename_scene(path: String, new_path: String) -> void:
 		scenes.look()
 
 
-## The script editor would put its old text back at the next save.
-func show_scripts(paths: Array) -> void:
-	for path: String in paths:
-		var script := ResourceLoader.get_cached_ref(path) as Script
-		var buffer := _buffer_of(script) if script else null
-		if buffer and buffer.get_version() == buffer.get_saved_version():
-			_show(buffer, script.source_code)
-
-
 ## With a scene the editor saves every resource that has been edited, and tells of none of them.
 func expect_save() -> void:
 	_before_save.clear()
@@ -117,7 +109,6 @@ func note_resources_saved() -> Array[String]:
 		var is_newer: bool = FileAccess.get_modified_time(path) != before[0]
 		if is_newer or before[1] and FileAccess.get_md5(path) != before[1]:
 			written.append(path)
-			note_saved(path)
 	_before_save.clear()
 	return written
 
@@ -128,7 +119,7 @@ func refresh(paths: Array, has_new_assets: bool) -> Dictionary:
 	scenes.look()
 	var changed := paths.filter(_has_changed)
 	if changed or has_new_assets:
-		await _update_index(changed, has_new_assets)
+		await update_index(changed, has_new_assets)
 	changed = changed.filter(FileAccess.file_exists)
 	scenes.note_changed(changed.filter(func(path: String) -> bool: return path.ends_with(".tscn")))
 	for path: String in changed:
@@ -146,8 +137,32 @@ func refresh(paths: Array, has_new_assets: bool) -> Dictionary:
 		if (_conflicts.has(path) or path in scenes.outdated()) and may_go and scenes.reload(path):
 			await frame_began
 	_given_up.clear()
-	_recompile_dependents()
+	scripts.recompile_dependents()
 	return {"conflicts": _conflicts.keys(), "outdated": scenes.outdated()}
+
+
+## The index holds the project's class names, and has assets imported.
+func update_index(paths: Array, needs_scan: bool) -> void:
+	var index := EditorInterface.get_resource_filesystem()
+	await _end_of_scan(index)
+	for path: String in paths:
+		index.update_file(path)
+		needs_scan = needs_scan or index.get_filesystem_path(path.get_base_dir()) == null
+	if needs_scan:
+		index.scan()
+	await _end_of_scan(index)
+	Loaded.forget_list()
+
+
+## The editor may have imported assets, or used import settings, that have been taken back since.
+func import_again(paths: Array) -> void:
+	if paths.any(func(path: String) -> bool: return path.ends_with(".import")):
+		await update_index([], true)
+	# A scan would go by the file's time, in whole seconds.
+	var stale := paths.filter(_differs_from_its_import)
+	if stale:
+		await update_index([], false)
+		EditorInterface.get_resource_filesystem().reimport_files(stale)
 
 
 func has_unsaved_scene() -> bool:
@@ -169,21 +184,16 @@ func _rename_parts(parts: Snapshot, path: String, new_path: String) -> void:
 			part.take_over_path(new_path + part.resource_path.trim_prefix(path))
 
 
+func _differs_from_its_import(path: String) -> bool:
+	var folder := EditorInterface.get_editor_paths().get_project_settings_dir().get_base_dir()
+	var sums := ConfigFile.new()
+	if sums.load("%s/imported/%s-%s.md5" % [folder, path.get_file(), path.md5_text()]) != OK:
+		return false
+	return sums.get_value("", "source_md5", "") != FileAccess.get_md5(path)
+
+
 func _has_changed(path: String) -> bool:
 	return not FileAccess.file_exists(path) or FileAccess.get_md5(path) != _digests.get(path)
-
-
-# The index holds the project's class names, and has assets imported.
-func _update_index(paths: Array, needs_scan: bool) -> void:
-	var index := EditorInterface.get_resource_filesystem()
-	await _end_of_scan(index)
-	for path: String in paths:
-		index.update_file(path)
-		needs_scan = needs_scan or index.get_filesystem_path(path.get_base_dir()) == null
-	if needs_scan:
-		index.scan()
-	await _end_of_scan(index)
-	Loaded.forget_list()
 
 
 # The scanning thread says that it has ended a frame before the index imports what it found.
@@ -196,76 +206,20 @@ func _reload(path: String) -> void:
 	_digests.erase(path)
 	var resource := ResourceLoader.get_cached_ref(path)
 	if resource is GDScript:
-		_reload_script(resource)
+		scripts.reload(resource)
 	elif resource:
-		ResourceLoader.load(path, "", ResourceLoader.CACHE_MODE_REPLACE)
+		resource = ResourceLoader.load(path, "", ResourceLoader.CACHE_MODE_REPLACE)
+		if resource and resource is not PackedScene:
+			# The engine sets what the file has, and leaves all else as it was.
+			var left_over := Loaded.edits_since_loading(resource)
+			var writer := Writer.new(Document.of_file(path), Writer.inverse_of(left_over))
+			writer.write_structure()
+			writer.write_state()
 	Loaded.mark_saved(path)
-
-
-func _reload_script(script: GDScript) -> void:
-	var source := FileAccess.get_file_as_string(script.resource_path)
-	if script.source_code == source:
-		return
-	# For a script, this mode is the one that reads the file again into the loaded object.
-	var mode := ResourceLoader.CACHE_MODE_IGNORE
-	_compile(script, ResourceLoader.load.bind(script.resource_path, "", mode))
-	# The script editor would put its old text back at the next save.
-	var buffer := _buffer_of(script)
-	if buffer:
-		_show(buffer, source)
-
-
-func _show(buffer: CodeEdit, source: String) -> void:
-	var line := buffer.get_caret_line()
-	buffer.text = source
-	buffer.set_caret_line(line)
-	buffer.tag_saved_version()
-
-
-func _recompile_dependents() -> void:
-	var loaded := Loaded.resources() if _reshaped else ([] as Array[Resource])
-	loaded = loaded.filter(func(resource: Resource) -> bool: return resource is GDScript)
-	for depth in MAX_DEPENDENCY_DEPTH:
-		var mentions := _reshaped.map(_mention_of)
-		_reshaped.clear()
-		for script: GDScript in loaded if mentions else []:
-			var source := script.source_code
-			if mentions.any(func(mention: RegEx) -> bool: return mention.search(source) != null):
-				_compile(script, script.reload.bind(true))
-
-
-func _compile(script: GDScript, reload: Callable) -> void:
-	var shape := _shape_of(script)
-	reload.call()
-	if _shape_of(script) != shape:
-		_reshaped.append(script)
-
-
-# What other scripts have compiled into them: constants, and the members that they inherit.
-func _shape_of(script: GDScript) -> Array:
-	return [script.get_script_constant_map().duplicate(true), script.get_script_property_list()]
-
-
-func _mention_of(script: GDScript) -> RegEx:
-	var path := script.resource_path
-	var names: Array = [path.get_file(), ResourceUID.path_to_uid(path), script.get_global_name()]
-	var pattern := r"\E|\Q".join(names.filter(func(name: String) -> bool: return name != ""))
-	return RegEx.create_from_string(r"(?<!\w)(?:\Q%s\E)(?!\w)" % pattern)
 
 
 func _has_unsaved_edits(path: String) -> bool:
 	var resource := ResourceLoader.get_cached_ref(path)
 	if resource is Script:
-		var buffer := _buffer_of(resource)
-		var is_edited := buffer and buffer.get_version() != buffer.get_saved_version()
-		return is_edited and buffer.text != FileAccess.get_file_as_string(path)
+		return scripts.has_typing(resource)
 	return resource and resource is not PackedScene and EditorInterface.is_object_edited(resource)
-
-
-func _buffer_of(script: Script) -> CodeEdit:
-	var scripts := EditorInterface.get_script_editor().get_open_scripts()
-	var editors := EditorInterface.get_script_editor().get_open_script_editors().filter(
-		func(editor: ScriptEditorBase) -> bool: return editor.is_class("ScriptTextEditor")
-	)
-	var position := scripts.find(script)
-	return editors[position].get_base_editor() if position >= 0 else null

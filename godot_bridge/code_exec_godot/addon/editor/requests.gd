@@ -17,7 +17,7 @@ const Values = preload("../run/values.gd")
 
 var debugger := Debugger.new()
 var files := Files.new()
-var place := EditorPlace.new(debugger)
+var place := EditorPlace.new(debugger, files.scenes)
 var saves := Saves.new(place, files)
 var runner: Runner
 ## When the budget of the run that is open ends, in `Time.get_ticks_msec()`.

@@ -40,11 +40,15 @@ func note_scene_saved(path: String) -> void:
 
 
 func note_resources_saved() -> void:
-	for path in _files.note_resources_saved():
-		if _place.tracker and _place.is_saving:
-			_place.tracker.recording.note_saved(path, Document.of_file(path))
-		else:
-			by_hand.append(Document.file_of(path))
+	_files.note_resources_saved().map(note_resource_saved)
+
+
+func note_resource_saved(path: String) -> void:
+	_files.note_saved(path)
+	if _place.tracker and _place.is_saving:
+		_place.tracker.recording.note_saved(path, Document.of_file(path))
+	else:
+		by_hand.append(Document.file_of(path))
 
 
 ## A run's edits have no undo step until it ends, and Save All passes over a scene without one.

@@ -16,8 +16,10 @@ const NodeUsers = preload("node_users.gd")
 const Reader = preload("reader.gd")
 const Recording = preload("../watch/recording.gd")
 const Regrowth = preload("regrowth.gd")
+const Scripts = preload("../editor/scripts.gd")
 const Settings = preload("../state/settings.gd")
 const Step = preload("step.gd")
+const Tracker = preload("../watch/tracker.gd")
 const Writer = preload("writer.gd")
 
 var _files: Files
@@ -45,6 +47,19 @@ func note_run(run: Recording, is_rollback: bool) -> void:
 ## The service makes a run a step, or rolls it back, before it does anything else.
 func forget_run() -> void:
 	_run = null
+
+
+## Compiles the scripts that the run has written. Returns all of its edits, or null for no more.
+func on_take_in(params: Dictionary) -> Variant:
+	var paths: Array = params.files.map(Document.path_of).filter(FileAccess.file_exists)
+	var run := _run
+	if run == null or not paths.any(Scripts.has_exports):
+		return null
+	await _files.update_index(paths, false)
+	var tracker := Tracker.new()
+	tracker.recording = run
+	tracker.follow(_files.scripts.reload_early.bind(paths))
+	return run.as_data().edits
 
 
 func on_read(params: Dictionary) -> Array:
@@ -91,7 +106,8 @@ func on_add_step(params: Dictionary) -> void:
 			if not run.unsaved.has(file):
 				_files.scenes.note_saved(root.scene_file_path)
 	if steps == 0:
-		_step(id, null, [], run.kept).commit(title, false)
+		var paths := run.edits.keys().map(Document.path_of)
+		_step(id, null, [], run.kept).commit(title, paths.any(Loaded.is_marked_by_us))
 
 
 ## Returns whether a scene had to be opened, or was built anew on coming back to its tab.
@@ -127,12 +143,18 @@ func on_follow(moves: Dictionary) -> void:
 		_files.note_written_over(path)
 		_resaved.append(path)
 	_removed = moves.removed.map(Document.path_of)
-	_files.let_go_of(moves.replaced.map(Document.path_of))
+	var replaced: Array = moves.replaced.map(Document.path_of)
+	_files.let_go_of(replaced)
+	await _files.import_again(replaced)
 
 
 ## Returns null, or a refusal.
 func on_write(params: Dictionary) -> Variant:
 	var by_file := {}
+	# Scripts come first, since they say which properties other objects have.
+	for edit: Dictionary in params.edits:
+		if edit.get("type") == "GDScript" and edit.key == ".":
+			by_file[edit.file] = []
 	for edit: Dictionary in params.edits:
 		by_file.get_or_add(edit.file, []).append(edit)
 	for file: String in by_file:
@@ -165,8 +187,8 @@ func on_commit(params: Dictionary) -> void:
 		if Document.of_file(path).root and await _show(path):
 			EditorInterface.close_scene()
 		Loaded.mark_saved(path)
-	if _written.get(Settings.FILE, []).any(Settings.is_file_behind):
-		ProjectSettings.save()
+		# The script and shader editors close its tab.
+		EditorInterface.get_file_system_dock().file_removed.emit(path)
 	await _end()
 
 
@@ -193,7 +215,8 @@ func _write_file(file: String, edits: Array) -> String:
 	if file == Settings.FILE:
 		edits.map(Settings.write)
 		written.append_array(edits)
-		return ""
+		var error := Settings.save(edits)
+		return "%s could not be saved (%s)" % [file, error_string(error)] if error else ""
 	var path := Document.path_of(file)
 	if edits.any(Reader.needs_a_tab) and not await _show(path):
 		return "the editor could not open " + path
@@ -215,7 +238,7 @@ func _write_file(file: String, edits: Array) -> String:
 func _end() -> void:
 	for path: String in _written.keys().map(Document.path_of) + _resaved:
 		Loaded.mark_as_it_is(path)
-	_files.show_scripts(_written.keys().map(Document.path_of))
+		_files.scripts.show(path, path in _resaved)
 	if _first_tab and Document.of_file(_first_tab).root:
 		await _files.scenes.show_tab(_first_tab)
 	_first_tab = ""

@@ -53,6 +53,11 @@ func note_saved(_resource: Resource, _path: String) -> void:
 	pass
 
 
+## The editor is about to let go of this scene, or with "" of the edited one.
+func note_dropped(_path: String) -> void:
+	pass
+
+
 ## The run does something to the editor or the machine that cannot be taken back.
 func note_untracked(_kind: String, _what: String) -> void:
 	pass

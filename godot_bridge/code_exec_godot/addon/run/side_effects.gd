@@ -21,6 +21,7 @@ const WRITERS = {
 const UNTRACKED = {
 	"AudioServer": ["audio", ""],
 	"DisplayServer": ["clipboard", "clipboard_set clipboard_set_primary"],
+	"EditorFileSystem": ["import", "reimport_files"],
 	"EditorSettings": ["editor setting", ""],
 	"Engine": ["engine setting", "set register_singleton unregister_singleton"],
 	"HTTPClient": ["network", "request request_raw"],
@@ -94,7 +95,7 @@ func is_plain(object: Object) -> bool:
 
 ## Whether some method of the object's class does a thing that stays.
 func knows(object: Object) -> bool:
-	return UNTRACKED.has(object.get_class())
+	return UNTRACKED.has(object.get_class()) or object is Script
 
 
 ## Any thread. Has the files that a call will write kept first, and says whether it may be made.
@@ -123,6 +124,10 @@ func note_write(object: Object, method: StringName, arguments: Array) -> void:
 	var type := object.get_class()
 	if object == ResourceSaver and method == &"save" and _saved_path(arguments):
 		_save = [arguments[0], _saved_path(arguments)]
+	elif object is Resource and _reaches_users(method, arguments):
+		_place.watch_widely()
+	elif type == "EditorInterface" and method in [&"close_scene", &"reload_scene_from_path"]:
+		_place.note_dropped(_text(arguments[0]) if arguments else "")
 	if not UNTRACKED.has(type) or method in HARMLESS or not object.has_method(method):
 		return
 	var methods: String = UNTRACKED[type][1]
@@ -156,6 +161,14 @@ func close() -> void:
 		var file := instance_from_id(id) as FileAccess
 		if file and file.is_open() and _written.has(Place.absolute_path(file.get_path())):
 			file.close()
+
+
+# A resource that loses its path is saved inside each of its users, and a script that is compiled
+# anew takes from its users the values that it no longer exports.
+func _reaches_users(method: StringName, arguments: Array) -> bool:
+	if method == &"set":
+		return not arguments.is_empty() and _text(arguments[0]) == "resource_path"
+	return method in [&"take_over_path", &"set_path", &"reload"]
 
 
 # Each is a path, with its destination if it is moved.

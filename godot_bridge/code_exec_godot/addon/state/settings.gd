@@ -8,6 +8,8 @@ enum Search { SIGNALLED, COLLECTIONS, EVERYTHING }
 const FILE = "project.godot"
 ## A section is saved in the order in which its settings came, which autoloads also start in.
 const ORDER = "#"
+## The engine works this one out anew at each save.
+const DERIVED = "application/config/features"
 
 # By name, as text. It follows the designer's changes, so that a run need not read them all first.
 static var _known: Dictionary[String, String] = {}
@@ -42,20 +44,29 @@ static func write(edit: Dictionary) -> void:
 			list.update_autoload()
 
 
-## Whether the file holds what this edit took away. The editor has no mark for unsaved settings.
-static func is_file_behind(edit: Dictionary) -> bool:
+## The editor has no mark for unsaved settings, so a file that holds what these edits took away is
+## brought up to date at once.
+static func save(edits: Array) -> Error:
+	var path := "res://" + FILE
 	var file := ConfigFile.new()
-	if file.load("res://" + FILE) != OK:
-		return false
-	for name: String in edit.old.merged(edit.new):
+	if file.load(path) != OK:
+		return OK
+	var behind := []
+	for edit: Dictionary in edits:
+		for name: String in edit.old.merged(edit.new):
+			if not name.begins_with(ORDER) and _stored(file, name) == edit.old.get(name, "null"):
+				behind.append(name)
+	if behind.is_empty():
+		return OK
+	if _is_read_only(path):
+		return ERR_FILE_NO_PERMISSION
+	if not _has_more(file, behind):
+		return ProjectSettings.save()
+	# The editor's own save would erase what another program has written there.
+	for name: String in behind:
 		var section := name.get_slice("/", 0)
-		var key := name.trim_prefix(section + "/")
-		var stored: Variant = ProjectSettings.property_get_revert(name)
-		if file.has_section_key(section, key):
-			stored = file.get_value(section, key)
-		if not name.begins_with(ORDER) and var_to_str(stored) == edit.old.get(name, "null"):
-			return true
-	return false
+		file.set_value(section, name.trim_prefix(section + "/"), ProjectSettings.get_setting(name))
+	return file.save(path)
 
 
 ## The edit, or null, that leads from the last call to now.
@@ -90,6 +101,30 @@ static func edit_of(old: Dictionary, new: Dictionary) -> Dictionary:
 	return facts.merged({"old": old, "new": new, "isSettings": true})
 
 
+static func _stored(file: ConfigFile, name: String) -> String:
+	var section := name.get_slice("/", 0)
+	var key := name.trim_prefix(section + "/")
+	if file.has_section_key(section, key):
+		return var_to_str(file.get_value(section, key))
+	return var_to_str(ProjectSettings.property_get_revert(name))
+
+
+# Whether the file has a value that the editor has not, apart from these settings.
+static func _has_more(file: ConfigFile, names: Array) -> bool:
+	for section in file.get_sections():
+		for key in file.get_section_keys(section) if section else PackedStringArray():
+			var name := "%s/%s" % [section, key]
+			if name not in names + [DERIVED] and _stored(file, name) != _text(name):
+				return true
+	return false
+
+
+static func _is_read_only(path: String) -> bool:
+	if OS.get_name() == "Windows":
+		return FileAccess.get_read_only_attribute(path)
+	return not FileAccess.get_unix_permissions(path) & FileAccess.UNIX_WRITE_OWNER
+
+
 static func _compare(name: String, edit: Dictionary) -> void:
 	var value: Variant = ProjectSettings.get_setting(name)
 	_collections.erase(name)
@@ -119,11 +154,12 @@ static func _names() -> Array:
 	var names := ProjectSettings.get_property_list().map(
 		func(property: Dictionary) -> String: return property.name
 	)
+	names.erase(DERIVED)
 	return names.filter(ProjectSettings.has_setting)
 
 
 static func _text(name: String) -> String:
-	return var_to_str(ProjectSettings.get_setting(name))
+	return var_to_str(ProjectSettings.get_setting(name) if name != DERIVED else null)
 
 
 static func _orders_of(names: Array) -> Dictionary:

@@ -40,6 +40,8 @@ var images: Dictionary[int, Array] = {}
 var unread: Array[String] = []
 ## Whether something in it may change by itself later in a frame.
 var has_followers := false
+## For each script in it, the defaults that its variables had. It may be compiled anew meanwhile.
+var script_defaults: Dictionary[Script, Dictionary] = {}
 
 var _layouts := {}
 var _variables: Dictionary[Script, Dictionary] = {}
@@ -140,9 +142,13 @@ func variables_of(script: Script, sample: Object) -> Dictionary:
 		var usage := VARIABLE_USAGE if script.is_tool() else PROPERTY_USAGE_STORAGE
 		has_followers = has_followers or script.is_tool()
 		_variables[script] = {}
+		script_defaults[script] = {}
 		for property in script.get_script_property_list():
 			if property.usage & usage and not _is_computed(sample, property):
 				_variables[script][property.name] = bool(property.usage & PROPERTY_USAGE_STORAGE)
+				script_defaults[script][property.name] = script.get_property_default_value(
+					property.name
+				)
 	return _variables[script]
 
 

@@ -106,7 +106,7 @@ func defaults_of(object: Object) -> Dictionary:
 	if script:
 		defaults = defaults.duplicate()
 		for name: String in view.variables_of(script, object):
-			defaults[name] = script.get_property_default_value(name)
+			defaults[name] = view.script_defaults[script][name]
 	var origin := document.origin_of(object, view) if object is Node else null
 	if origin == null:
 		return defaults

@@ -21,6 +21,8 @@ var unsaved: Dictionary[String, bool] = {}
 var unsaved_at_start := []
 
 var _files: Dictionary[Document, String] = {}
+# For each path that the editor has saved, the digest of what it wrote.
+var _digests: Dictionary[String, String] = {}
 var _notes: Dictionary[String, bool] = {}
 var _untracked: Dictionary[String, String] = {}
 
@@ -81,10 +83,15 @@ func note_untracked(kind: String, what: String) -> void:
 func note_saved(path: String, document: Document) -> void:
 	saved[Document.file_of(path)] = file_of(document)
 	unsaved.erase(file_of(document))
+	_digests[path] = FileAccess.get_md5(path)
 
 
 ## As the service's `Recording`.
 func as_data() -> Dictionary:
+	for path in _digests:
+		# What was written over a save is more than the editor has, so its undo needs a reload.
+		if FileAccess.file_exists(path) and FileAccess.get_md5(path) != _digests[path]:
+			saved.erase(Document.file_of(path))
 	var all := []
 	for file in edits:
 		all.append_array(edits[file].values())

@@ -36,6 +36,8 @@ var _left: Array[Snapshot] = []
 var _departed: Dictionary[int, Dictionary] = {}
 # The nodes that the snippet has added in this stretch, each with the name that it had before.
 var _claimed: Dictionary[int, String] = {}
+# By instance id, the path that a resource had when the run first reached for it.
+var _first_paths: Dictionary[int, String] = {}
 var _deferred: Array[Callable] = []
 var _is_wide := false
 var _has_called_out := false
@@ -72,6 +74,8 @@ func watch(object: Object) -> void:
 			if is_instance_valid(root) and (root == object or root.is_ancestor_of(object)):
 				watch_scene(root)
 	elif object is Resource:
+		# An input action's events belong to no file, and tell nobody of a change.
+		_has_touched_settings = _has_touched_settings or object is InputEvent
 		_watch_resource(object)
 	elif object == ProjectSettings:
 		_has_touched_settings = true
@@ -100,6 +104,18 @@ func watch_widely() -> void:
 			watch_scene(root)
 	for resource in Loaded.resources():
 		_watch_resource(resource)
+
+
+## Records all that an action of our own does to what is loaded.
+func follow(action: Callable) -> void:
+	begin_stretch()
+	watch_widely()
+	action.call()
+	_finish_stretch()
+
+
+func first_path_of(resource: Resource) -> String:
+	return _first_paths.get_or_add(resource.get_instance_id(), resource.resource_path)
 
 
 func stretch_of(root: Node) -> Stretch:
@@ -215,6 +231,7 @@ func _start(root: Node, earlier: Snapshot) -> void:
 
 
 func _watch_resource(resource: Resource) -> void:
+	first_path_of(resource)
 	if _is_watched(resource):
 		return
 	var path := resource.resource_path.get_slice("::", 0)
