@@ -153,7 +153,7 @@ class Session:
         self.look()
         assert is_promised
         # Where later work has taken some of it away already, only the rest is left to do.
-        if is_free and is_whole(expected) or not is_moot:
+        if (is_free and is_whole(expected)) or not is_moot:
             assert self.facts == expected
         if self.text != text or not is_moot:
             self.inverses.append(lambda: call(opposite, index=index))

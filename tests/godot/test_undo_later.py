@@ -191,7 +191,8 @@ def test_a_rollback_takes_back_its_save_and_leaves_the_mark_as_it_was(level, is_
 
 def test_ctrl_z_takes_back_files_resources_and_settings_too(level):
     script = level.project / unique("made.gd")
-    level.run(f"""FileAccess.open("res://{script.name}", FileAccess.WRITE).store_string("extends Node")
+    level.run(f"""var file = FileAccess.open("res://{script.name}", FileAccess.WRITE)
+file.store_string("extends Node")
 $B.hide()
 %Box.material_overlay.metallic = 1
 ProjectSettings.set_setting("game/lives", 3)""")

@@ -1,19 +1,18 @@
 @tool
 extends RefCounted
 ## Answers the companion. Each `on_NAME` method takes the parameters of the message of that name,
-## here or in the journal.
+## here, in the inspection or in the journal.
 
 signal status_shown(text: String, offers_window: bool)
 
-const ClassInfo = preload("class_info.gd")
 const Debugger = preload("debugger.gd")
 const EditorPlace = preload("editor_place.gd")
 const Files = preload("files.gd")
+const Inspection = preload("inspection.gd")
 const Journal = preload("../journal/journal.gd")
 const Runner = preload("../run/runner.gd")
 const Saves = preload("saves.gd")
 const Tracker = preload("../watch/tracker.gd")
-const Values = preload("../run/values.gd")
 
 var debugger := Debugger.new()
 var files := Files.new()
@@ -23,6 +22,7 @@ var runner: Runner
 ## When the budget of the run that is open ends, in `Time.get_ticks_msec()`.
 var deadline_msec := 0
 
+var _inspection := Inspection.new()
 var _journal := Journal.new(files)
 var _is_rollback := false
 var _notify: Callable
@@ -52,27 +52,17 @@ func abandon_run() -> void:
 
 
 func answer(method: String, params: Dictionary) -> Variant:
-	var handler: Object = _journal if _journal.has_method("on_" + method) else self
+	var handler: Object = self
+	for other: Object in [_inspection, _journal]:
+		handler = other if other.has_method("on_" + method) else handler
 	return await handler.call("on_" + method, params)
-
-
-func on_hello(_params: Dictionary) -> Dictionary:
-	return {
-		"project": ProjectSettings.globalize_path("res://"),
-		"engineVersion": Engine.get_version_info().string,
-		"executable": OS.get_executable_path(),
-		"display": DisplayServer.get_name(),
-		"uptime": Time.get_ticks_msec() / 1000.0,
-		"classes": ClassDB.get_class_list(),
-		"voidMethods": ClassInfo.void_methods(),
-	}
 
 
 func on_ping(_params: Dictionary) -> Dictionary:
 	if place.tracker == null:
 		saves.by_hand.clear()
 		_journal.forget_run()
-	return _editor_state()
+	return _inspection.editor_state()
 
 
 func on_warn(params: Dictionary) -> void:
@@ -91,33 +81,6 @@ func on_status(params: Dictionary) -> void:
 
 func on_unsaved(_params: Dictionary) -> bool:
 	return await files.has_unsaved_scene()
-
-
-func on_view(_params: Dictionary) -> Dictionary:
-	var selection := []
-	for node in EditorInterface.get_selection().get_selected_nodes():
-		var path := Values.describe(node, EditorInterface.get_edited_scene_root())
-		selection.append({"path": path, "type": Values.type_name(node)})
-	return _editor_state().merged({"selection": selection})
-
-
-func on_select(params: Dictionary) -> void:
-	# The Scene dock drops part of a selection that comes before it has shown the last edit.
-	await Engine.get_main_loop().process_frame
-	var root := EditorInterface.get_edited_scene_root()
-	EditorInterface.get_selection().clear()
-	for path: String in params.paths:
-		if root and root.has_node(path):
-			EditorInterface.get_selection().add_node(root.get_node(path))
-
-
-func on_names(_params: Dictionary) -> Dictionary:
-	var root := EditorInterface.get_edited_scene_root()
-	return ClassInfo.names().merged({"sceneType": Values.type_name(root) if root else "Node"})
-
-
-func on_classes(params: Dictionary) -> Dictionary:
-	return ClassInfo.describe(params.names)
 
 
 func on_refresh(params: Dictionary) -> Dictionary:
@@ -173,17 +136,6 @@ func _advance(method: String, params: Dictionary) -> Variant:
 	if params.room:
 		place.end_stretch()
 	return report
-
-
-func _editor_state() -> Dictionary:
-	return {"level": _level(), "playing": EditorInterface.is_playing_scene()}
-
-
-func _level() -> Variant:
-	var root := EditorInterface.get_edited_scene_root()
-	if root == null:
-		return null
-	return root.scene_file_path if root.scene_file_path else "%s (not saved yet)" % root.name
 
 
 func _on_step_passed_over(is_undone: bool, step_id: String) -> void:
