@@ -174,6 +174,8 @@ def undo_and_redo_the_job(project):
 
     with contextlib.ExitStack() as editors:
         editor = editors.enter_context(contextlib.closing(GodotEditor(project, scene=None)))
+        # As the demo's main scene is, it stays open behind the others, with outdated instances.
+        editor.run('await open_scene("res://game_singleplayer.tscn")')
         first = saved(editor)
         for code in JOB:
             if code is RESTART:

@@ -75,7 +75,7 @@ func on_users(params: Dictionary) -> Array:
 
 
 func on_dependences(params: Dictionary) -> Array:
-	return NodeUsers.new().of(params.edits, params.since)
+	return NodeUsers.new(_files.scenes.unsaved_paths()).of(params.edits, params.since)
 
 
 func on_edited(params: Dictionary) -> Array:

@@ -15,6 +15,12 @@ var _reader := Reader.new()
 # By a scene's path, the scenes that it instances or inherits from.
 var _parts: Dictionary[String, Array] = {}
 var _found := []
+var _unsaved: Array
+
+
+## Takes the paths of the open scenes that have unsaved edits.
+func _init(unsaved: Array) -> void:
+	_unsaved = unsaved
 
 
 ## As the service's `Dependence`s. Of `writes`, only `:name` and `:parent` count.
@@ -151,15 +157,22 @@ func _search(user: String, path: String, places: Array) -> void:
 				continue
 			if dependents == null:
 				dependents = Dependents.new(states.document)
-				var scene := PackedScene.new()
-				scene.pack(root)
-				packed = _paths_in(scene)
+				packed = _paths_in(_as_it_would_be_saved(user, root))
 			var earlier := _built_earlier(user, root.get_path_to(instance), place)
 			for node: Node in [top] + top.find_children("*", "", true, true):
 				var key := states.document.key_of(node, states.view)
 				for edit: Dictionary in _built_on(node, dependents, states) if "/" in key else []:
 					if not earlier.has(edit.path) and _is_saved(edit, packed):
 						_found.append([place[0], key, edit])
+
+
+# A tab in the background keeps what its instances had before their scenes were saved again.
+func _as_it_would_be_saved(path: String, root: Node) -> PackedScene:
+	if path not in _unsaved and FileAccess.file_exists(path):
+		return _saved_state(path)
+	var scene := PackedScene.new()
+	scene.pack(root)
+	return scene
 
 
 func _instances_in(root: Node, path: String) -> Array:
@@ -199,15 +212,13 @@ func _built_earlier(user: String, instance: String, place: Array) -> Dictionary:
 
 # An instance in a background tab may differ from its scene only because it has not been built anew.
 func _is_saved(edit: Dictionary, packed: Dictionary) -> bool:
-	if "/" not in edit.key or packed.has(edit.path):
-		return true
-	return edit.new.keys().any(
-		func(name: String) -> bool: return name.begins_with(States.CONNECTION)
-	)
+	return "/" not in edit.key or packed.has(edit.path)
 
 
 func _paths_in(scene: PackedScene) -> Dictionary:
 	var paths := {}
 	for index in scene.get_state().get_node_count() if scene else 0:
 		paths[String(scene.get_state().get_node_path(index)).trim_prefix("./")] = true
+	for index in scene.get_state().get_connection_count() if scene else 0:
+		paths[String(scene.get_state().get_connection_target(index)).trim_prefix("./")] = true
 	return paths
