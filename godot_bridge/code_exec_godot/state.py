@@ -29,6 +29,17 @@ class GodotState(EditorState):
     def __init__(self, engine: Engine) -> None:
         self._engine, self._link = engine, engine.link
 
+    def whereabouts(self, edits: Sequence[Edit]) -> list[str]:
+        self._engine.read_disk()
+        known = [
+            (edit["file"], hints.get("scene", ""), hints.get("uid", ""))
+            for edit in edits
+            for hints in [edit.get("hints") or {}]
+        ]
+        distinct = [*dict.fromkeys(known)]
+        files = dict(zip(distinct, self._link.call("whereabouts", files=distinct), strict=True))
+        return [files[each] for each in known]
+
     def read(self, objects: Sequence[Edit], leaving: Sequence[bool]) -> list[Reading]:
         self._engine.read_disk()
         wanted = [{"file": e["file"], "key": e["key"], "hints": e.get("hints")} for e in objects]
@@ -36,6 +47,10 @@ class GodotState(EditorState):
         for edit, reading in zip(objects, readings, strict=True):
             if names := _unchecked(edit, reading):
                 reading["transient"] = [*reading.get("transient", ()), *names]
+            hints = {n: v for n, v in (edit.get("hints") or {}).items() if n in ("scene", "uid")}
+            for dependent in reading.get("dependents", ()):  # it may become a part of the run
+                if dependent["file"] == edit["file"]:
+                    dependent["hints"] = hints | dependent.get("hints", {})
         return readings
 
     def unsaved(self, paths: Sequence[str]) -> list[str]:

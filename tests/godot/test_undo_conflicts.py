@@ -95,3 +95,62 @@ def test_an_asset_moves_back_with_its_import_file(editor, sound, is_folder):
         assert (sound.exists(), settings.exists(), moved.exists()) == (False, False, True)
     moved.write_text(moved.read_text().replace("normalize=false", "normalize=true"))
     assert f"{moved.name} has been changed since" in editor.refusal_of_undo(index=index)
+
+
+def save_as(name):
+    return f'EditorInterface.save_scene_as("res://{name}", false)'
+
+
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_a_run_on_an_untitled_scene_is_undone_after_its_first_save(editor, name, is_closed):
+    editor.by_hand("EditorInterface.close_scene()")
+    while editor.by_hand("return scene != null"):
+        editor.by_hand("EditorInterface.close_scene()")
+    editor.by_hand("EditorInterface.add_root_node(Node2D.new())")
+    index = editor.run("scene.add_child(Marker2D.new())")["index"]
+    editor.by_hand(save_as(name))
+    if is_closed:
+        editor.by_hand("EditorInterface.close_scene()")
+    editor.agent.call("undo", index=index)
+    editor.run(f'await open_scene("res://{name}")')
+    assert editor.value("scene.get_child_count()") == 0
+
+
+def test_a_run_is_undone_after_the_save_as_before_it(level, name):
+    first = level.run(f"$A.position.y += 1\n{save_as(name)}")["index"]
+    second = level.run("$B.hide()")["index"]
+    level.agent.call("undo", index=first)
+    level.agent.call("undo", index=second)
+    assert level.saved() == level.before
+
+
+def test_a_runs_save_as_is_undone_with_its_tab_closed(level, name):
+    index = level.run(f"$A.position.y += 1\n{save_as(name)}")["index"]
+    level.by_hand("EditorInterface.close_scene()")
+    level.agent.call("undo", index=index)
+    assert not (level.project / name).exists()
+
+
+def test_a_run_is_followed_through_the_designers_save_as(level, name):
+    index = level.run("$A.speed = 5\n%Box.mesh.size.x = 4\n$B.add_child(Timer.new())")["index"]
+    level.by_hand(save_as(name))
+    later = level.run("$B/Timer.add_child(Node.new())")["index"]
+    assert f"in {name} has been made to depend on B/Timer since, by run {later}" in (
+        level.refusal_of_undo(index=index)
+    )
+    level.agent.call("undo", since=index)
+    read = "[scene.scene_file_path, $A.speed, %Box.mesh.size.x, $B.get_child_count()]"
+    assert level.value(read) == [f"res://{name}", 2, 1, 0]
+    level.agent.call("redo")
+    assert level.value(read) == [f"res://{name}", 5, 4, 1]
+
+
+def test_a_scene_is_followed_through_a_move_outside_of_any_run(level, name):
+    index = level.run("$A.speed = 5\n%Box.mesh.size.x = 4")["index"]
+    level.saved()
+    path = level.project / level.value("scene.scene_file_path").removeprefix("res://")
+    level.by_hand("EditorInterface.close_scene()")
+    path.rename(level.project / name)
+    level.run(f'await open_scene("res://{name}")')
+    level.agent.call("undo", index=index)
+    assert level.value("[$A.speed, %Box.mesh.size.x]") == [2, 1]

@@ -1,10 +1,12 @@
-"""Following a file's name through the runs that moved it."""
+"""Following a file's name through the runs that moved it, and what the editor knows of it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..files import FileEdit
 from .entry import Edit, Run, empty_entry, is_link
+from .state import EditorState
 
 
 class _Move(NamedTuple):
@@ -19,8 +21,13 @@ class Names:
     """What files are called, now or once `toggled` has been undone or redone."""
 
     def __init__(
-        self, runs: Iterable[Run], selected: list[FileEdit], toggled: list[FileEdit]
+        self,
+        state: EditorState,
+        runs: Iterable[Run],
+        selected: list[FileEdit],
+        toggled: list[FileEdit],
     ) -> None:
+        self._state = state
         chosen, flipped = set(map(id, selected)), set(map(id, toggled))
         self._moves = []
         for run in sorted(runs, key=_position):
@@ -43,7 +50,22 @@ class Names:
                 path = move.destination
         return path
 
-    def applied_to(self, edit: Edit, run: Run) -> Edit:
+    def applied_to(self, parts: list[tuple[Run, Edit]]) -> list[Edit]:
+        edits = [self._through_runs(edit, run) for run, edit in parts]
+        files = self._state.whereabouts(edits) if edits else []
+        return [
+            edit if edit["file"] == file else {**edit, "file": file}
+            for edit, file in zip(edits, files, strict=True)
+        ]
+
+    def applied_to_runs(self, runs: list[Run]) -> list[Run]:
+        edits = iter(self.applied_to([(run, edit) for run in runs for edit in run.entry["edits"]]))
+        return [
+            replace(run, entry={**run.entry, "edits": [next(edits) for _ in run.entry["edits"]]})
+            for run in runs
+        ]
+
+    def _through_runs(self, edit: Edit, run: Run) -> Edit:
         if not self._moves:
             return edit
         old, new = (self._in_value(state, run) for state in (edit["old"], edit["new"]))

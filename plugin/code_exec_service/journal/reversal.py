@@ -59,9 +59,8 @@ class Reversal:
         for run in self._selection.runs if is_wanted else ():
             parts = parts_of(run.entry)
             self._selection.leave_out(p for p in parts if is_wanted and not is_wanted(run.id, p))
-        self._others = functools.cache(
-            lambda: others(set().union(*(files_of(run.entry) for run in runs)))
-        )
+        self._find_others = others
+        self._others = functools.cache(self._others_by_present_names)
         self._others_in = functools.cache(lambda file: others({file}))
         self._skipped: list[Conflict] = []
         self._unclaimed = _of_unknown_author(self._selection) if is_undo else []
@@ -198,8 +197,17 @@ class Reversal:
         selected = [passage.part for passage in self._selection.file_passages()]
         runs = self._selection.runs
         has_edits = any(run.entry["edits"] for run in runs)
-        others = self._others() if has_edits and self._files else []
-        return Names(runs + others, selected, selected if are_files_placed else [])
+        others = self._stored_others if has_edits and self._files else []
+        return Names(self._state, runs + others, selected, selected if are_files_placed else [])
+
+    @functools.cached_property
+    def _stored_others(self) -> list[Run]:
+        edits = [edit for run in self._runs for edit in run.entry["edits"]]
+        files = set(self._state.whereabouts(edits) if edits else ())
+        return self._find_others(files.union(*(files_of(run.entry) for run in self._runs)))
+
+    def _others_by_present_names(self) -> list[Run]:
+        return self._names(are_files_placed=False).applied_to_runs(self._stored_others)
 
     def _check_open_work(self, files: FilePlan, dropped: set[str]) -> None:
         for path in self._state.unsaved(sorted(dropped)) if dropped else ():

@@ -43,17 +43,13 @@ class Selection:
         """The objects to work on, and the other objects of the same runs."""
         subjects: dict[Address, Subject] = {}
         others: list[tuple[Address, Edit, Passage[Edit]]] = []
-        for run in self._in_turn(self.runs):
-            for part in self._in_turn(run.entry["edits"]):
-                edit = names.applied_to(part, run)
-                address, passage = (
-                    (edit["file"], edit["key"]),
-                    Passage(run, part, *self._ends(edit)),
-                )
-                if self.has(part):
-                    subjects.setdefault(address, Subject(edit)).passages.append(passage)
-                else:
-                    others.append((address, edit, passage))
+        parts = self._in_turn([(run, part) for run in self.runs for part in run.entry["edits"]])
+        for (run, part), edit in zip(parts, names.applied_to(parts), strict=True):
+            address, passage = (edit["file"], edit["key"]), Passage(run, part, *self._ends(edit))
+            if self.has(part):
+                subjects.setdefault(address, Subject(edit)).passages.append(passage)
+            else:
+                others.append((address, edit, passage))
         held = {address for address, _, _ in others if address not in subjects}
         keys = {key for _, key in subjects}
         for address, edit, passage in others:

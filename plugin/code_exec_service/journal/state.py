@@ -81,6 +81,10 @@ class EditorState:
     again to verify. It ends with `commit`, or with `cancel`.
     """
 
+    def whereabouts(self, edits: Sequence[Edit]) -> list[str]:
+        """The file that has each edit's object now. It may have been saved as another, or moved."""
+        return [edit["file"] for edit in edits]
+
     def read(self, objects: Sequence[Edit], leaving: Sequence[bool]) -> list[Reading]:
         """The present state of each edit's object. This changes nothing and opens nothing."""
         return [{"state": None} for _ in objects]

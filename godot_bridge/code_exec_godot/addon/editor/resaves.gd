@@ -35,10 +35,14 @@ func note_opened(path: String) -> void:
 
 func note_saved(path: String) -> void:
 	var root := _root_id(path)
+	var digest := FileAccess.get_sha256(path)
+	# The editor also tells of a save that has failed, and then its edits are still to come.
+	if digests_of(path) and _digests[path][-1] == digest:
+		return
 	var is_by_hand := _edited_by_hand.erase(root)
 	if is_by_hand or root == 0 or _roots.get(path) != root or _may_have_unseen_edits(path):
 		_digests[path] = []
-	_digests[path] = _digests[path].slice(-MAX_DIGESTS) + [FileAccess.get_sha256(path)]
+	_digests[path] = _digests[path].slice(-MAX_DIGESTS) + [digest]
 	_roots[path] = root
 
 

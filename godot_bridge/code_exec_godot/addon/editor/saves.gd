@@ -5,6 +5,7 @@ extends RefCounted
 const Document = preload("../state/document.gd")
 const EditorPlace = preload("editor_place.gd")
 const Files = preload("files.gd")
+const Whereabouts = preload("../state/whereabouts.gd")
 
 ## The files that the designer has saved since just before the run that is open.
 var by_hand: Array[String] = []
@@ -37,6 +38,9 @@ func note_scene_saved(path: String) -> void:
 		_place.tracker.recording.note_saved(path, document)
 	else:
 		by_hand.append(Document.file_of(path))
+		var root: Node = Document.of_file(path).root
+		if root == null and EditorInterface.get_edited_scene_root():
+			Whereabouts.note_saved_as(EditorInterface.get_edited_scene_root(), path)
 
 
 func note_resources_saved() -> void:

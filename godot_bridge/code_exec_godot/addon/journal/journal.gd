@@ -20,6 +20,7 @@ const Scripts = preload("../editor/scripts.gd")
 const Settings = preload("../state/settings.gd")
 const Step = preload("step.gd")
 const Tracker = preload("../watch/tracker.gd")
+const Whereabouts = preload("../state/whereabouts.gd")
 const Writer = preload("writer.gd")
 
 var _files: Files
@@ -64,6 +65,10 @@ func on_take_in(params: Dictionary) -> Variant:
 
 func on_read(params: Dictionary) -> Array:
 	return Reader.new().read(params.objects, params.leaving)
+
+
+func on_whereabouts(params: Dictionary) -> Array:
+	return params.files.map(func(each: Array) -> String: return Whereabouts.file_of.callv(each))
 
 
 func on_clashes(params: Dictionary) -> Array:

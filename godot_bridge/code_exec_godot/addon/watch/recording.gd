@@ -8,6 +8,7 @@ const Kept = preload("../state/kept.gd")
 const Loaded = preload("../state/loaded.gd")
 const States = preload("../state/states.gd")
 const Unsavable = preload("unsavable.gd")
+const Whereabouts = preload("../state/whereabouts.gd")
 const MAX_LISTED = 20
 
 ## By file, and then by key. A scene that is saved under a new name keeps the one that it had.
@@ -94,7 +95,9 @@ func as_data() -> Dictionary:
 			saved.erase(Document.file_of(path))
 	var all := []
 	for file in edits:
-		all.append_array(edits[file].values())
+		var hints := Whereabouts.hints_of(scene_of(file), file)
+		for edit: Dictionary in edits[file].values():
+			all.append(edit.merged({"hints": hints.merged(edit.get("hints", {}))}, true))
 	var untracked := []
 	for what in _untracked:
 		untracked.append({"kind": _untracked[what], "what": what})
