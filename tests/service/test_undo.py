@@ -267,3 +267,12 @@ def test_leaving_the_level_is_blocked_over_work_unsaved_when_the_run_starts(toy,
     assert "unsaved work" in answer(leave)["error"]
     toy.execute("save()")
     assert toy.execute("load_level('Cave')")["success"]
+
+
+def test_a_hand_edit_between_two_runs_with_one_result_is_a_conflict(toy):
+    place(toy, "a", 0)
+    place(toy, "a", 2)
+    by_hand(toy, "editor.actors['a'] = 1")
+    place(toy, "a", 2)
+    assert "position of a" in refusal(toy.agent, "undo", since=1).message
+    assert actors(toy) == {"a": 2}

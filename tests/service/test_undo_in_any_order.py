@@ -33,19 +33,11 @@ def reversed_state(state, parts, is_undo):
         row = [(run.old[place], run.new[place]) for run, other in parts if other == place]
         row = [(new, old) for old, new in reversed(row)] if is_undo else row
         value = state[place]
-        # What the value is past already is left out.
-        start = max(
-            (
-                n + (value == goal)
-                for n, (source, goal) in enumerate(row)
-                if value in (source, goal)
-            ),
-            default=0,
-        )
-        for source, goal in row[start:]:
-            if value not in (source, goal):
-                return None
-            value = goal
+        for source, goal in row:  # what the value is past already is left out
+            fits = value in (source, goal)
+            value = goal if fits else value
+        if not fits:
+            return None
         state[place] = value
     return state
 

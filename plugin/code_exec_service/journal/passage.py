@@ -37,19 +37,25 @@ def follow(
 
     The present value may be some way along already: unsaved edits end with the editor, a restored
     file brings its own, and Ctrl+Z is ahead of us. So the changes that it is past are left out.
+    A value that occurs twice is taken for the earlier, or a conflict between them would be missed.
     """
-    start = 0
-    for position, (source, target) in enumerate(changes):
-        if same(present, target):
-            start = position + 1
-        elif same(present, source):
-            start = position
-    value = present
-    for position, (source, target) in enumerate(changes[start:], start):
+
+    def place_of(value: Any, start: int) -> int | None:
+        for position in range(start, len(changes)):
+            for offset, end in enumerate(changes[position]):
+                if same(value, end):
+                    return position + offset
+        return None
+
+    value, position = present, place_of(present, 0) or 0
+    while position < len(changes):
+        source, target = changes[position]
         if same(value, source):
-            value = target
+            value, position = target, position + 1
         elif merged := merge(value, source, target):
-            (value,) = merged
-        elif not same(value, target):
+            (value,), position = merged, position + 1
+        elif (further := place_of(value, position)) is not None:
+            position = further
+        else:
             return value, Stuck(position, value)
     return value, None
