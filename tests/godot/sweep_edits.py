@@ -10,7 +10,7 @@ class Edit(NamedTuple):
     condition: str = "true"
 
 
-OWN = "n != scene and n.owner == scene and n.get_parent().owner in [null, scene]"
+OWN = "n.owner == scene and (n.get_parent() == scene or n.get_parent().owner == scene)"
 INSTANCE = f"{OWN} and n.scene_file_path"
 TREE = f"{OWN} and n.get_child_count() and not n.scene_file_path"
 FREE = "n.get_parent() is not Container"
