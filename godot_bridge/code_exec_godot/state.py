@@ -64,9 +64,9 @@ class GodotState(EditorState):
         digests = self._link.call("resaves", file=path)
         return all(hashlib.sha256(content).hexdigest() in digests for content in (first, second))
 
-    def users(self, paths: Sequence[str], since: int) -> list[Use]:
+    def users(self, paths: Sequence[str], moved: Sequence[str], since: int) -> list[Use]:
         self._engine.read_disk()
-        uses: list[Use] = self._link.call("users", files=paths, since=since / 1e9)
+        uses: list[Use] = self._link.call("users", files=paths, moved=moved, since=since / 1e9)
         return uses
 
     def dependences(self, edits: Sequence[Edit], since: int) -> list[Dependence]:

@@ -174,3 +174,109 @@ def test_work_from_before_a_rename_does_not_hold_its_undo_up(editor, base):
     index = editor.run(f"$Old.name = 'New'\n{SAVE}")["index"]
     show(editor, user)
     editor.agent.call("undo", index=index)
+
+
+WRITE = 'FileAccess.open("res://" + name, FileAccess.WRITE).store_string(text)'
+MOVE = """for suffix in ["", ".uid"]:
+\tDirAccess.rename_absolute("res://" + old + suffix, "res://" + new + suffix)"""
+BUILT_IN = """[gd_resource type="Resource" format=3]
+[sub_resource type="GDScript" id="s"]
+script/source = "extends Resource
+const Used = preload(\\"{name}\\")"
+[resource]
+script = SubResource("s")
+"""
+LINK = """[gd_resource type="Resource" format=3]
+[ext_resource type="Script" {} id="1"]
+[resource]
+metadata/used = ExtResource("1")
+"""
+# The user's name, its text, and whether that still finds the script after a move.
+USES = {
+    "class": ("user.gd", "var used: {title}", True),
+    "uid": ("user.gd", 'const Used = preload("{uid}")', True),
+    "path": ("user.gd", "const Used = preload('res://{name}')", False),
+    "relative preload": ("user.gd", 'const Used = preload("{name}")', False),
+    "relative extends": ("inner/user.gd", 'extends "../{name}"', False),
+    "built-in script": ("user.tres", BUILT_IN, False),
+    "link": ("user.tres", LINK.format('path="res://{name}"'), False),
+    "link with a uid": ("user.tres", LINK.format('uid="{uid}" path="res://{name}"'), True),
+}
+
+
+def write_in_a_run(editor, name, text):
+    (editor.project / name).parent.mkdir(exist_ok=True)
+    return editor.run(WRITE, parameters={"name": name, "text": text})["index"]
+
+
+def make_script(editor):
+    """Returns the run, and the ways to name the script."""
+    name = unique("used.gd")
+    title = name.removesuffix(".gd").title()
+    index = write_in_a_run(editor, name, f"class_name {title}\nextends Node")
+    uid = editor.value(f'ResourceUID.path_to_uid("res://{name}")')
+    assert uid.startswith("uid://")
+    return index, {"name": name, "title": title, "uid": uid}
+
+
+@pytest.mark.parametrize("way", USES)
+def test_a_file_stays_however_its_user_names_it(editor, way):
+    first, names = make_script(editor)
+    user = unique(USES[way][0])
+    second = write_in_a_run(editor, user, USES[way][1].format(**names))
+    assert f"put to use in {user}, by run {second}" in editor.refusal_of_undo(index=first)
+    editor.agent.call("undo", since=first)
+    assert not (editor.project / names["name"]).exists()
+
+
+@pytest.mark.parametrize("way", USES)
+def test_a_move_stays_for_the_users_that_would_not_follow(editor, way):
+    user, text, follows = USES[way]
+    _, names = make_script(editor)
+    old, new, user = names["name"], unique("moved.gd"), unique(user)
+    move = editor.run(MOVE, parameters={"old": old, "new": new}, safetyChecks=False)["index"]
+    write_in_a_run(editor, user, text.format(**names | {"name": new}))
+    where = f'ResourceUID.uid_to_path("{names["uid"]}")'
+    assert editor.value(where) == f"res://{new}"
+    if follows:
+        editor.agent.call("undo", index=move)
+    else:
+        assert f"{new} has been put to use in {user}" in editor.refusal_of_undo(index=move)
+        editor.agent.call("undo", since=move)
+    assert editor.value(where) == f"res://{old}"
+
+
+def test_what_only_looks_like_a_use_is_none(editor):
+    first, names = make_script(editor)
+    text = """extends Node
+# {title} is in "res://{name}"
+var label = "{title}"
+func find(): return [${title}, $A/{title}, load("{name}"), load("res://other_{name}")]"""
+    write_in_a_run(editor, unique("inner/user.gd"), text.format(**names))
+    editor.agent.call("undo", index=first)
+    assert not (editor.project / names["name"]).exists()
+
+
+def test_a_user_that_is_older_than_the_file_is_no_conflict(editor):
+    name = unique("late.txt")
+    write_in_a_run(editor, unique("user.gd"), f'var path = "res://{name}"')
+    editor.agent.call("undo", index=write_in_a_run(editor, name, "text"))
+    assert not (editor.project / name).exists()
+
+
+@pytest.mark.parametrize("folder", ["res://", "../"])
+def test_a_file_that_a_shader_includes_stays(editor, folder):
+    name, user = unique("used.gdshaderinc"), unique("inner/user.gdshader")
+    first = write_in_a_run(editor, name, "const float GLOW = 1.0;")
+    write_in_a_run(editor, user, f'shader_type spatial;\n#include "{folder}{name}"\n')
+    assert f"put to use in {user}" in editor.refusal_of_undo(index=first)
+
+
+def test_a_class_that_an_unsaved_built_in_script_uses_stays(editor):
+    first, names = make_script(editor)
+    second = editor.run(f"""var script = GDScript.new()
+script.source_code = "extends Node3D\\nvar used: {names["title"]}"
+script.reload()
+scene.set_script(script)""")["index"]
+    assert f"by run {second}" in editor.refusal_of_undo(index=first)
+    editor.agent.call("undo", since=first)

@@ -10,14 +10,14 @@ from code_exec.contract import Refusal
 
 from ..files import FileEdit, Files, Placement, main_file
 from ..records import Conflict
-from .conflicts import Conflicts, Obstacle, listed, newest, object_name, sentence
+from .conflicts import Conflicts, Obstacle, listed, sentence
 from .entry import Edit, Entry, Run, files_of, parts_of
 from .file_plan import FilePlan
 from .moves import Names
 from .object_plan import ObjectPlan
 from .selection import Selection
 from .state import EditorState, FileMoves, Step
-from .users import check_object_users
+from .users import check_file_users, check_object_users
 
 __all__ = ["Conflicts", "Outcome", "Reversal"]
 
@@ -168,7 +168,8 @@ class Reversal:
         }
         objects = ObjectPlan(self._state, subjects, held, self._others, names.in_state)
         self._check_open_work(files, dropped)
-        self._check_users(files, objects, moves["removed"])
+        if self._files:
+            check_file_users(self._state, self._files, files, objects, dropped, self._others_in)
         if self._is_undo:
             check_object_users(self._state, objects, dropped, self._others_in)
         for edit in self._unclaimed if self._asks_of_unclaimed else ():
@@ -217,21 +218,6 @@ class Reversal:
             for path in sorted(dropped & edited):
                 if files.presents[path]:
                     files.refuse(path, f"{path} has been edited since", run.index, False)
-
-    def _check_users(self, files: FilePlan, objects: ObjectPlan, removed: list[str]) -> None:
-        if not removed:
-            return
-        ends = [p.source for path in removed for p in files.rows[path] if p.source]
-        since = min((version["modified"] for version in ends), default=0)
-        dropped = _dropped(files.moves())
-        for use in self._state.users(removed, since):
-            user, path = use["edit"], use["uses"]
-            own = objects.subjects.get((user["file"], user["key"]))
-            if user["file"] in (dropped if user["key"] else files.goals):
-                continue
-            if own is None or own.keeps_any(user["new"]):
-                cause = newest(self._others(), functools.partial(_has_written, user))
-                files.refuse(path, f"{path} has been put to use in {object_name(user)}", cause)
 
     def _take_sidecars_along(self) -> None:
         """The editor makes them some time after a run has made their file."""
@@ -295,16 +281,6 @@ def _dropped(moves: FileMoves) -> set[str]:
     """The files of which the editor keeps nothing that it has now."""
     return {*moves["replaced"], *moves["removed"]}.difference(
         moves["saved"], moves["moved"].values()
-    )
-
-
-def _has_written(user: Edit, run: Run) -> bool:
-    if not user["key"]:
-        return any(edit["path"] == user["file"] for edit in run.entry["files"])
-    return any(
-        (edit["file"], edit["key"]) == (user["file"], user["key"])
-        and not (edit["new"] or {}).keys().isdisjoint(user["new"] or ())
-        for edit in run.entry["edits"]
     )
 
 

@@ -99,8 +99,11 @@ class EditorState:
         """
         return False
 
-    def users(self, paths: Sequence[str], since: int) -> list[Use]:
-        """What refers to these files, of which none is older than `since`, in nanoseconds."""
+    def users(self, paths: Sequence[str], moved: Sequence[str], since: int) -> list[Use]:
+        """What refers to these files, or to those that move in a way that will not follow them.
+
+        A file that was written before `since`, in nanoseconds, need not be looked at.
+        """
         return []
 
     def dependences(self, edits: Sequence[Edit], since: int) -> list[Dependence]:

@@ -2,10 +2,45 @@
 
 from collections.abc import Callable
 
+from ..files import Files
 from .conflicts import Obstacle, conflict, newest, object_name
 from .entry import Edit, Run
+from .file_plan import FilePlan
 from .object_plan import ObjectPlan
 from .state import EditorState
+
+
+def check_file_users(
+    state: EditorState,
+    disk: Files,
+    files: FilePlan,
+    objects: ObjectPlan,
+    dropped: set[str],
+    runs_in: Callable[[str], list[Run]],
+) -> None:
+    """Refuse to empty a path that has been put to use, unless that use goes too.
+
+    `runs_in` gives the later runs that have to do with a file.
+    """
+    moves = files.moves()
+    moved = [path for path in moves["moved"] if files.goals[path] is None]
+    since = {
+        path: min((p.source["modified"] for p in files.rows[path] if p.source), default=0)
+        for path in moves["removed"]
+    }
+    # A file keeps its time when it moves.
+    since |= {path: int(min(p.run.started for p in files.rows[path]) * 1e9) for path in moved}
+    for use in state.users(moves["removed"], moved, min(since.values())) if since else ():
+        user, path = use["edit"], use["uses"]
+        if user["key"]:
+            own = objects.subjects.get((user["file"], user["key"]))
+            stays = user["file"] not in dropped and (own is None or own.keeps_any(user["new"]))
+        else:
+            version = None if user["file"] in files.goals else disk.present(user["file"], False)
+            stays = version is not None and version["modified"] >= since[path]
+        if stays:
+            cause = _author(user, runs_in(user["file"]))
+            files.refuse(path, f"{path} has been put to use in {object_name(user)}", cause)
 
 
 def check_object_users(
@@ -14,10 +49,7 @@ def check_object_users(
     dropped: set[str],
     runs_in: Callable[[str], list[Run]],
 ) -> None:
-    """Give an obstacle to each object on which another file has built, unless that goes too.
-
-    `runs_in` gives the later runs that have to do with a file.
-    """
+    """Give an obstacle to each object on which another file has built, unless that goes too."""
     subjects = [
         subject
         for subject in objects.subjects.values()

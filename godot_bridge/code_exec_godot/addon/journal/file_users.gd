@@ -1,17 +1,21 @@
 @tool
 extends RefCounted
-## What refers to files that a reversal would remove, as the service's `Use`s.
+## What refers to files that a reversal would remove or move, as the service's `Use`s.
 
 const Describer = preload("../state/describer.gd")
 const Document = preload("../state/document.gd")
 const Loaded = preload("../state/loaded.gd")
+const Mentions = preload("mentions.gd")
 const Settings = preload("../state/settings.gd")
 const Snapshot = preload("../state/snapshot.gd")
 const States = preload("../state/states.gd")
+const WrittenFiles = preload("written_files.gd")
+const CODE: Array[String] = ["code", "script/source", "source_code"]
 
 
-## Objects that are loaded, and files written after `since`.
-static func of(files: Array, since: float) -> Array:
+## Objects that are loaded, and files written after `since`. What is loaded follows a move.
+static func of(files: Array, moved: Array, since: float) -> Array:
+	var mentions := Mentions.new(files, moved)
 	var found := []
 	var views: Array[Snapshot] = [Snapshot.new(null)]
 	for resource in Loaded.unsaved():
@@ -25,8 +29,12 @@ static func of(files: Array, since: float) -> Array:
 			if document:
 				var states := States.new(document, view)
 				_add_user(found, user, states, files)
-	_add_setting_users(found, files)
-	_add_file_users(found, EditorInterface.get_resource_filesystem().get_filesystem(), files, since)
+		_add_code_users(found, view, mentions)
+	_add_setting_users(found, mentions)
+	var open := EditorInterface.get_open_scenes()
+	for path in WrittenFiles.since(since, Mentions.TEXTS):
+		if path not in open:
+			_add_file_users(found, path, mentions)
 	return found
 
 
@@ -50,46 +58,44 @@ static func _add_user(found: Array, user: Object, states: States, files: Array) 
 		var text := JSON.stringify(state[name])
 		for file: String in files:
 			if JSON.stringify({"file": file}) in text:
-				var edit := Describer.edit_of(user, states)
-				found.append(
-					{
-						"edit": edit.merged({"old": {}, "new": {name: state[name]}}, true),
-						"uses": file
-					}
-				)
+				found.append(_use(Describer.edit_of(user, states), {name: state[name]}, file))
 
 
-static func _add_setting_users(found: Array, files: Array) -> void:
+# Scripts and shaders whose text is not in a file of their own, or not yet.
+static func _add_code_users(found: Array, view: Snapshot, mentions: Mentions) -> void:
+	for holder: Array in view.holders.values():
+		var code: Resource = holder[0]
+		if not (code is GDScript or code is Shader or code is ShaderInclude):
+			continue
+		var document := Describer.document_of(code, view)
+		if document == null or not (code.is_built_in() or code in Loaded.unsaved()):
+			continue
+		var text: String = code.source_code if code is GDScript else code.code
+		for file: String in mentions.in_text(
+			text, document.path(), "gd" if code is GDScript else "gdshader"
+		):
+			var states := States.new(document, view)
+			var state := states.of(code)
+			for name: String in state.keys().filter(
+				func(each: String) -> bool: return each in CODE
+			):
+				found.append(_use(Describer.edit_of(code, states), {name: state[name]}, file))
+
+
+static func _add_setting_users(found: Array, mentions: Mentions) -> void:
 	var settings := Settings.read()
 	for name: String in settings:
-		if settings[name] is not String or "://" not in settings[name]:
-			continue
-		var path := str(str_to_var(settings[name])).trim_prefix("*")
-		if path.begins_with("uid://") and ResourceUID.has_id(ResourceUID.text_to_id(path)):
-			path = ResourceUID.uid_to_path(path)
-		if Document.file_of(path) in files:
-			found.append(
-				{
-					"edit": Settings.edit_of({}, {name: settings[name]}),
-					"uses": Document.file_of(path)
-				}
-			)
+		if settings[name] is String and "://" in settings[name]:
+			var file := mentions.file_at(str(str_to_var(settings[name])).trim_prefix("*"))
+			if file:
+				found.append(_use(Settings.edit_of({}, {}), {name: settings[name]}, file))
 
 
-static func _add_file_users(
-	found: Array, folder: EditorFileSystemDirectory, files: Array, since: float
-) -> void:
-	for index in folder.get_file_count():
-		var path := folder.get_file_path(index)
-		var is_text := path.get_extension() in ["gd", "tres", "tscn"]
-		if not is_text or path in EditorInterface.get_open_scenes():
-			continue
-		if FileAccess.get_modified_time(path) < floori(since) or Document.file_of(path) in files:
-			continue
-		var text := FileAccess.get_file_as_string(path)
-		for file: String in files:
-			if '"%s"' % Document.path_of(file) in text:
-				var user := {"file": Document.file_of(path), "key": "", "path": "", "type": ""}
-				found.append({"edit": user.merged({"old": {}, "new": {}}), "uses": file})
-	for index in folder.get_subdir_count():
-		_add_file_users(found, folder.get_subdir(index), files, since)
+static func _add_file_users(found: Array, path: String, mentions: Mentions) -> void:
+	var user := {"file": Document.file_of(path), "key": "", "path": "", "type": ""}
+	for file: String in mentions.in_file(path):
+		found.append(_use(user, {}, file))
+
+
+static func _use(user: Dictionary, state: Dictionary, file: String) -> Dictionary:
+	return {"edit": user.merged({"old": {}, "new": state}, true), "uses": file}

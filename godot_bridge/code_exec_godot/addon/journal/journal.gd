@@ -76,7 +76,7 @@ func on_clashes(params: Dictionary) -> Array:
 
 
 func on_users(params: Dictionary) -> Array:
-	return FileUsers.of(params.files, params.since)
+	return FileUsers.of(params.files, params.moved, params.since)
 
 
 func on_dependences(params: Dictionary) -> Array:
