@@ -280,3 +280,17 @@ script.reload()
 scene.set_script(script)""")["index"]
     assert f"by run {second}" in editor.refusal_of_undo(index=first)
     editor.agent.call("undo", since=first)
+
+
+@pytest.mark.parametrize("saver", ["designer", "run", None])
+def test_an_undo_says_to_save_a_scene_whose_file_still_uses_what_it_removed(editor, base, saver):
+    name = unique("paint.tres")
+    editor.run(f"""ResourceSaver.save(StandardMaterial3D.new(), "res://{name}")
+scene.set_meta("paint", load("res://{name}"))
+{SAVE if saver == "run" else ""}""")
+    if saver == "designer":
+        editor.saved()
+    notes = [note for note in editor.agent.call("undo")["notes"] if note.startswith("Save ")]
+    wanted = f"Save {base}: its file still refers to {name}, which is gone."
+    assert notes == [wanted] * (saver == "designer")
+    assert name not in editor.saved()

@@ -27,6 +27,8 @@ class FilePlan:
         """Saves that stay, because the file has been written again."""
         self.rewrites: list[Obstacle] = []
         """What the editor has written since with nobody's work in it. That is in nobody's way."""
+        self.to_save: dict[str, list[str]] = {}
+        """Open files whose saved text would still name these paths, which are emptied."""
         self.rows: dict[str, list[Passage[FileEdit]]] = {}
         self.presents: dict[str, Version | None] = {}
         self._state, self._others, self._is_undo = state, others, is_undo

@@ -266,6 +266,8 @@ class Reversal:
                 f"Also restored: {listed(sorted(found))}. That change was found but not heard, so "
                 "it may have been another program's. A copy is kept, and redo brings it back."
             )
+        for file, paths in files.to_save.items():
+            yield f"Save {file}: its file still refers to {listed(paths)}, which is gone."
         if files.saved_again:
             yield (
                 f"{listed(files.saved_again)} has been written again since, so that file stays as "

@@ -44,6 +44,7 @@ class Reading(TypedDict):
 class Use(TypedDict):
     edit: Edit  # its `new` has the property that refers; a file that is not open has no `key`
     uses: str
+    isOnlySaved: NotRequired[bool]  # in the file of something open, which a save would replace
 
 
 class Clash(NamedTuple):
@@ -102,7 +103,8 @@ class EditorState:
     def users(self, paths: Sequence[str], moved: Sequence[str], since: int) -> list[Use]:
         """What refers to these files, or to those that move in a way that will not follow them.
 
-        A file that was written before `since`, in nanoseconds, need not be looked at.
+        A file that was written before `since`, in nanoseconds, need not be looked at. Those that
+        are only saved come last.
         """
         return []
 

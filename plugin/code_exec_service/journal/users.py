@@ -30,8 +30,13 @@ def check_file_users(
     }
     # A file keeps its time when it moves.
     since |= {path: int(min(p.run.started for p in files.rows[path]) * 1e9) for path in moved}
+    kept: set[tuple[str, str]] = set()
     for use in state.users(moves["removed"], moved, min(since.values())) if since else ():
         user, path = use["edit"], use["uses"]
+        if use.get("isOnlySaved"):
+            if user["file"] not in files.goals and (user["file"], path) not in kept:
+                files.to_save.setdefault(user["file"], []).append(path)
+            continue
         if user["key"]:
             own = objects.subjects.get((user["file"], user["key"]))
             stays = user["file"] not in dropped and (own is None or own.keeps_any(user["new"]))
@@ -39,6 +44,7 @@ def check_file_users(
             version = None if user["file"] in files.goals else disk.present(user["file"], False)
             stays = version is not None and version["modified"] >= since[path]
         if stays:
+            kept.add((user["file"], path))
             cause = _author(user, runs_in(user["file"]))
             files.refuse(path, f"{path} has been put to use in {object_name(user)}", cause)
 

@@ -35,6 +35,12 @@ static func of(files: Array, moved: Array, since: float) -> Array:
 	for path in WrittenFiles.since(since, Mentions.TEXTS):
 		if path not in open:
 			_add_file_users(found, path, mentions)
+	var saved := []
+	for path in open:
+		if path.get_extension() in Mentions.TEXTS and FileAccess.file_exists(path):
+			_add_file_users(saved, path, mentions)
+	for use: Dictionary in saved:
+		found.append(use.merged({"isOnlySaved": true}))
 	return found
 
 
