@@ -145,7 +145,9 @@ func refresh(paths: Array, has_new_assets: bool) -> Dictionary:
 func update_index(paths: Array, needs_scan: bool) -> void:
 	var index := EditorInterface.get_resource_filesystem()
 	await _end_of_scan(index)
-	for path: String in paths:
+	# The index drops the uid of a file that is gone, even if that has moved on with the file.
+	var gone := paths.filter(func(path: String) -> bool: return not FileAccess.file_exists(path))
+	for path: String in gone + paths.filter(FileAccess.file_exists):
 		index.update_file(path)
 		needs_scan = needs_scan or index.get_filesystem_path(path.get_base_dir()) == null
 	if needs_scan:
