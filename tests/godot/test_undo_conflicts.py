@@ -154,3 +154,14 @@ def test_a_scene_is_followed_through_a_move_outside_of_any_run(level, name):
     level.run(f'await open_scene("res://{name}")')
     level.agent.call("undo", index=index)
     assert level.value("[$A.speed, %Box.mesh.size.x]") == [2, 1]
+
+
+def test_a_run_is_undone_again_after_its_scene_was_closed_unsaved(level):
+    index = level.run("$A.speed = 5\n$B.free()")["index"]
+    level.saved()
+    level.agent.call("undo", index=index)
+    reopen = f'await open_scene("{level.value("scene.scene_file_path")}")'
+    level.by_hand("EditorInterface.close_scene()")
+    level.agent.call("undo", index=index)
+    level.run(reopen)
+    assert level.saved() == level.before

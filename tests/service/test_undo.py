@@ -276,3 +276,32 @@ def test_a_hand_edit_between_two_runs_with_one_result_is_a_conflict(toy):
     place(toy, "a", 2)
     assert "position of a" in refusal(toy.agent, "undo", since=1).message
     assert actors(toy) == {"a": 2}
+
+
+@pytest.mark.parametrize("named", [{"index": 0}, {"since": 0}])
+def test_a_run_is_undone_again_if_its_undo_ended_unsaved(toy, named):
+    place(toy, "a", 1)
+    by_hand(toy, "editor.save()")
+    toy.agent.call("undo")
+    refusal(toy.agent, "undo", **named)
+    by_hand(toy, "editor.reload()")
+    assert "Nothing to undo" in refusal(toy.agent, "undo").message
+    assert toy.agent.call("undo", **named)["indexes"] == [0]
+    assert (actors(toy), flags(toy.agent, 0)) == ({}, (True, True, False))
+    toy.agent.call("redo")
+    assert actors(toy) == {"a": 1}
+
+
+def test_an_undone_run_is_not_undone_again_over_later_work(toy):
+    place(toy, "a", 1)
+    toy.agent.call("undo")
+    by_hand(toy, "editor.actors['a'] = 2")
+    assert "undone already" in refusal(toy.agent, "undo", index=0).message
+    place(toy, "a", 1)
+    assert "undone already" in refusal(toy.agent, "undo", index=0).message
+
+
+def test_an_undo_says_when_it_found_nothing_to_change(toy):
+    place(toy, "a", 1)
+    by_hand(toy, "editor.reload()")
+    assert "as before already" in toy.agent.call("undo")["notes"][0]

@@ -76,6 +76,14 @@ class Reversal:
         files, objects = self._plan(keeps_copies=False)
         return _distinct(files.obstacles + objects.obstacles)
 
+    def finds_its_edits(self) -> bool:
+        """Whether it has objects to write, and nothing suggests that they are others' work."""
+        files, objects = self._plan(keeps_copies=False)
+        if files.obstacles or objects.obstacles or not objects.writes():
+            return False
+        later = (edit for run in self._others() for edit in run.entry["edits"])
+        return all(e.get("undone") or (e["file"], e["key"]) not in objects.subjects for e in later)
+
     def apply(self, reversal_id: str, step: Step | None) -> Outcome:
         files, objects = self._settled_plan()
         moves, placement = files.moves(), None
@@ -100,6 +108,10 @@ class Reversal:
             self._state.commit(step)
             unless_done.pop_all()
         notes = [*self._notes(files)]
+        # Without a step it is a rollback, or follows the editor's own undo, which is ahead of us.
+        if step and self._selection and not (writes or placement or notes):
+            how = "as before" if self._is_undo else "in place"
+            notes.append(f"Nothing had to be changed: all of it was {how} already.")
         return Outcome(
             self._selection.entries_afterwards(self._runs), notes, self._skipped, placement
         )

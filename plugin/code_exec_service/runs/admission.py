@@ -1,5 +1,6 @@
 """Turning a caller's request into a job, on the caller's own thread of the server."""
 
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any
 
@@ -65,6 +66,7 @@ class Admission:
         if choice.index is None:
             self._wait_for_runs_under_way(choice)
         reversals = Reversals(self._host, self._timeline)
+        choice = reversals.with_lost_undos(choice, self._is_so_between_runs)
         runs = reversals.choose(choice)
         reversals.prepare(runs, choice)  # nobody should be asked to approve what cannot work
         job = ReversalJob(job_id, choice, runs, self._timeline, self._steps.remember)
@@ -101,6 +103,10 @@ class Admission:
                     f"Nothing was {choice.participle}: {job.name} has not finished. Stop it or "
                     f"wait for it, or give the index of the run to {choice.verb}.",
                 )
+
+    def _is_so_between_runs(self, question: Callable[[], bool]) -> bool:
+        runner = self._scheduler.runner
+        return runner.ask(lambda: runner.current is None and question(), UNDO_WAIT_SECONDS)
 
     def _notes_on_reach(self, choice: Choice) -> list[str]:
         if choice.since is None:

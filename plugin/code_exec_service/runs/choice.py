@@ -27,10 +27,15 @@ class Choice:
     task: str | None = None
     only: tuple[str, ...] = ()
     on_conflict: OnConflict = "refuse"
+    again: frozenset[str] = frozenset()
+    """The ids of undone runs whose edits are there again, because the undo was never saved."""
 
     @property
     def is_range(self) -> bool:
         return self.since is not None or self.task is not None
+
+    def is_undone(self, run: ChangedRun) -> bool:
+        return run.undone and run.id not in self.again
 
     @property
     def verb(self) -> str:
@@ -141,7 +146,7 @@ def _why_not(run: ChangedRun, choice: Choice) -> str | None:
         return f"it is the designer's, and agents can {choice.verb} only agents' runs"
     if run.is_elsewhere:
         return f"another editor ran it and is still open, so {choice.verb} it there"
-    if choice.is_undo and run.undone:
+    if choice.is_undo and choice.is_undone(run):
         return "it is undone already"
     if run.obstacle:
         return run.obstacle
@@ -157,7 +162,7 @@ def _why_not(run: ChangedRun, choice: Choice) -> str | None:
 
 
 def _is_due(run: ChangedRun, choice: Choice, has_work: Callable[[ChangedRun], bool]) -> bool:
-    if run.undone if choice.is_undo else run.undoing is None:
+    if choice.is_undone(run) if choice.is_undo else run.undoing is None:
         return False
     if not run.has_entry:  # nothing is known of its parts, so it has to speak for itself
         return True

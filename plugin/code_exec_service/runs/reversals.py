@@ -1,15 +1,17 @@
 """Between the history and the journal's core: making a reversal ready, and keeping its outcome."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+
+from code_exec.contract import Refusal
 
 from ..history import ChangedRun, Packed, Undoing
 from ..host import Host
 from ..journal.conflicts import listed
-from ..journal.entry import Entry, Run
+from ..journal.entry import Entry, Run, parts_of
 from ..journal.reversal import Outcome, PartFilter, Reversal
-from .choice import Choice, Unfit, check, choose, unfit
+from .choice import Choice, Unfit, check, choose, named_runs, unfit
 from .job import Caller
 from .timeline import Timeline
 
@@ -54,6 +56,26 @@ class Reversals:
 
         return choose(self._timeline, choice, has_work)
 
+    def with_lost_undos(self, choice: Choice, ask: Callable[[Callable[[], bool]], bool]) -> Choice:
+        """Have a choice that names undone runs take them again, if their undo ended unsaved.
+
+        `ask` puts a question to the main thread.
+        """
+        if choice.is_range:
+            named = named_runs(self._timeline, choice)
+        else:
+            run = None if choice.index is None else self._changed.by_index(choice.index)
+            named = [run] if run else []
+        runs = [run for run in named if run.undone and _has_only_its_own_edits(self.entry(run))]
+        if not (choice.is_undo and runs):
+            return choice
+        again = replace(choice, again=frozenset(run.id for run in runs))
+        try:
+            check(runs, again)
+            return again if ask(self._reversal(runs, again).finds_its_edits) else choice
+        except Refusal:
+            return choice
+
     def as_they_stand(self, runs: list[ChangedRun], choice: Choice) -> list[ChangedRun]:
         """A job may have waited long since its runs were chosen."""
         fresh = []
@@ -61,7 +83,9 @@ class Reversals:
             if (now := self._changed.by_id(run.id)) is None:
                 raise unfit(run.name, choice, "it is no longer in the history")
             fresh.append(now)
-        due = [run for run in fresh if (not run.undone if choice.is_undo else run.redoable)]
+        due = [
+            run for run in fresh if (not choice.is_undone(run) if choice.is_undo else run.redoable)
+        ]
         return due or fresh
 
     def prepare(
@@ -76,7 +100,7 @@ class Reversals:
         reversal = self._reversal(runs, choice, is_wanted)
         if reversal.is_empty:
             raise self._nothing_left(runs, choice)
-        entries = {run.id: run.entry for run in self._with_entries(runs)}
+        entries = {run.id: run.entry for run in self._with_entries(runs, choice)}
         return Prepared(choice, runs, entries, reversal)
 
     def keep(self, prepared: Prepared, outcome: Outcome, reversal_id: str) -> list[ChangedRun]:
@@ -104,7 +128,7 @@ class Reversals:
         return Reversal(
             self._host.state,
             self._host.files,
-            self._with_entries(runs),
+            self._with_entries(runs, choice),
             is_undo=choice.is_undo,
             by_designer=choice.caller.designer,
             others=functools.partial(self._others, runs),
@@ -124,11 +148,13 @@ class Reversals:
             if (entry := self.entry(run))
         ]
 
-    def _with_entries(self, runs: list[ChangedRun]) -> list[Run]:
+    def _with_entries(self, runs: list[ChangedRun], choice: Choice) -> list[Run]:
         found = []
         for run in runs:
             if (entry := self.entry(run)) is None:
                 raise Unfit(f"{run.name.capitalize()} is no longer in the history.")
+            if run.id in choice.again:  # its files were restored on disk, and stay so
+                entry = {**entry, "edits": [{**edit, "undone": False} for edit in entry["edits"]]}
             found.append(Run(run.index, run.id, entry, run.started))
         return found
 
@@ -139,6 +165,13 @@ class Reversals:
         else:
             reason = runs[-1].obstacle or NOT_THE_RUNS
         return unfit(runs[-1].name, choice, reason)
+
+
+def _has_only_its_own_edits(entry: Entry | None) -> bool:
+    """Later work that an undo went over is kept for one redo, and a second undo would drop it."""
+    if entry is None or not entry["edits"]:
+        return False
+    return not any(part.get("overwritten") for part in parts_of(entry))
 
 
 def _afterwards(run: ChangedRun, entry: Entry, choice: Choice, turn: int) -> ChangedRun:
