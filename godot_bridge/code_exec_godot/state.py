@@ -17,7 +17,7 @@ from code_exec_service.journal.state import (
 from code_exec_service.records import Change
 
 from .engine import Engine
-from .journal.changes import describe
+from .journal.changes import describe, former_path
 from .journal.imports import import_choices
 from .journal.merging import list_with_a_gap, merge
 from .journal.values import HIDDEN, resembles
@@ -120,6 +120,9 @@ class GodotState(EditorState):
 
     def merge(self, name: str, present: Any, old: Any, new: Any) -> Any:
         return merge(name, present, old, new)
+
+    def former_path(self, edit: Edit) -> str | None:
+        return former_path(edit)
 
     def describe(self, edit: Edit) -> Iterator[Change]:
         return describe(edit)

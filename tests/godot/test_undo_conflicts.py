@@ -165,3 +165,23 @@ def test_a_run_is_undone_again_after_its_scene_was_closed_unsaved(level):
     level.agent.call("undo", index=index)
     level.run(reopen)
     assert level.saved() == level.before
+
+
+@pytest.mark.parametrize(
+    ("change", "path"),
+    [
+        ("$A.name = 'Loot'", "Loot/Box"),
+        ("$A.reparent($B)", "B/A/Box"),
+        ("%Box.name = 'Chest'\n$A.name = 'Loot'", "Loot/Chest"),
+        ("$A/Box.reparent($B)\n$A.name = 'Loot'", "B/Box"),
+    ],
+)
+def test_an_object_goes_by_the_path_that_a_later_run_gave_it(level, change, path):
+    first = level.run("$A/Box.mesh.size.x = 4\n$UI.hide()")["index"]
+    level.run(change)
+    changed = level.agent.call("changes", since=first)["changed"]
+    assert [each["path"] for each in changed if each["property"] == "mesh:size"] == [path]
+    for only in (path, "A/Box"):
+        level.agent.call("undo", index=first, only=[only])
+        assert level.value(f"[${path}.mesh.size.x, $UI.visible]") == [1, False]
+        level.agent.call("redo", index=first)

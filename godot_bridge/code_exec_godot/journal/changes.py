@@ -39,6 +39,18 @@ def describe(edit: Edit) -> Iterator[Change]:
             }
 
 
+def former_path(edit: Edit) -> str | None:
+    old = edit["old"]
+    if not old or edit["new"] is None or edit["path"] == "." or not {":name", ":parent"} & {*old}:
+        return None
+    parent, _, name = edit["path"].rpartition("/")
+    if ":parent" in old:
+        nodes = (edit.get("hints") or {}).get("nodes", {})
+        parent = _path(old[":parent"]["ref"], {key: hint[0] for key, hint in nodes.items()})
+    name = shown(old[":name"], {}) if ":name" in old else name
+    return name if parent in ("", ".") else f"{parent}/{name}"
+
+
 def _rows(edit: Edit, name: str, old: Any = None, new: Any = None, *, paths: Any) -> Iterator[Row]:
     if name.startswith("#"):
         yield from _order_rows(name, old or [], new or [], paths)

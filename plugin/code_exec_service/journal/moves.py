@@ -30,23 +30,23 @@ class Names:
         self._state = state
         chosen, flipped = set(map(id, selected)), set(map(id, toggled))
         self._moves = []
-        for run in sorted(runs, key=_position):
+        for run in sorted(runs, key=position_of):
             for edit in run.entry["files"]:
                 saved = edit.get("savedFrom") if id(edit) in chosen else None
                 source = edit.get("movedFrom") or saved
                 if source and source != edit["path"]:
                     is_made = bool(edit.get("undone")) == (id(edit) in flipped)
-                    move = _position(run), source, edit["path"], is_made, "movedFrom" not in edit
+                    move = position_of(run), source, edit["path"], is_made, "movedFrom" not in edit
                     self._moves.append(_Move(*move))
 
     def of_file(self, path: str, run: Run, is_link: bool = False) -> str:
         """The name of the file that this run knew by that path."""
         moves = [move for move in self._moves if not (is_link and move.is_save_as)]
         for move in reversed(moves):
-            if move.position <= _position(run) and not move.is_made and path == move.destination:
+            if move.position <= position_of(run) and not move.is_made and path == move.destination:
                 path = move.source
         for move in moves:
-            if move.position >= _position(run) and move.is_made and path == move.source:
+            if move.position >= position_of(run) and move.is_made and path == move.source:
                 path = move.destination
         return path
 
@@ -85,6 +85,6 @@ class Names:
         return {name: self._in_value(item, run) for name, item in value.items()}
 
 
-def _position(run: Run) -> float:
+def position_of(run: Run) -> float:
     """A run that the history could not take is newer than those that it has."""
     return float("inf") if run.index is None else run.index

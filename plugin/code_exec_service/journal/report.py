@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from ..files import FileEdit, main_file, same
 from ..records import Changes, FileChange, Item
 from .entry import Edit, Entry
+from .paths import latest_paths
 from .reversal import is_heard
 from .state import EditorState
 
@@ -33,7 +34,9 @@ def report(
         "obstacle": None,
         "notes": [],
     }
-    for edit in _net_edits(edit for entry in entries for edit in entry["edits"] if counts(edit)):
+    paths = latest_paths(entries, state)
+    edits = (edit for entry in entries for edit in entry["edits"] if counts(edit))
+    for edit in _net_edits({**e, "path": paths[id(e)]} if id(e) in paths else e for e in edits):
         if edit["old"] is None or edit["new"] is None:
             if "route" not in edit:
                 item: Item = {"path": edit["path"], "type": edit["type"], "file": edit["file"]}

@@ -55,7 +55,7 @@ class Reversal:
         """
         self._state, self._files, self._runs = state, files, runs
         self._is_undo, self._on_conflict = is_undo, on_conflict
-        self._selection = Selection(runs, is_undo, only)
+        self._selection = Selection(runs, is_undo, only, state, lambda: others(_files_in(runs)))
         for run in self._selection.runs if is_wanted else ():
             parts = parts_of(run.entry)
             self._selection.leave_out(p for p in parts if is_wanted and not is_wanted(run.id, p))
@@ -217,7 +217,7 @@ class Reversal:
     def _stored_others(self) -> list[Run]:
         edits = [edit for run in self._runs for edit in run.entry["edits"]]
         files = set(self._state.whereabouts(edits) if edits else ())
-        return self._find_others(files.union(*(files_of(run.entry) for run in self._runs)))
+        return self._find_others(files | _files_in(self._runs))
 
     def _others_by_present_names(self) -> list[Run]:
         return self._names(are_files_placed=False).applied_to_runs(self._stored_others)
@@ -289,6 +289,10 @@ class Reversal:
 
 def is_heard(edit: FileEdit) -> bool:
     return edit["author"] == "heard" or "savedFrom" in edit
+
+
+def _files_in(runs: list[Run]) -> set[str]:
+    return {file for run in runs for file in files_of(run.entry)}
 
 
 def _dropped(moves: FileMoves) -> set[str]:

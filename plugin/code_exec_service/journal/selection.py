@@ -1,26 +1,37 @@
 """Which parts of some runs a reversal takes, and what their entries are afterwards."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ..files import FileEdit, main_file
 from .conflicts import Obstacle
 from .entry import Edit, Entry, Run, links_in, parts_of
-from .moves import Names
+from .moves import Names, position_of
 from .object_plan import Address, Subject
 from .orders import is_order
 from .passage import Passage
+from .paths import latest_paths, splits
+from .state import EditorState
 
 
 class Selection:
-    def __init__(self, runs: list[Run], is_undo: bool, only: Sequence[str]) -> None:
+    def __init__(
+        self,
+        runs: list[Run],
+        is_undo: bool,
+        only: Sequence[str],
+        state: EditorState,
+        others: Callable[[], list[Run]],
+    ) -> None:
         self.is_undo = is_undo
         # Copies, since a reversal that fails must leave the entries as they were.
         self.runs = [replace(run, entry=_copy(run.entry)) for run in runs]
         self._chosen: set[int] = set()
+        paths = [path.removeprefix("res://").rstrip("/") for path in only]
+        named = self._edits_named(paths, state, others) if paths else set()
         for run in self.runs:
-            self._choose(run.entry, only)
+            self._choose(run.entry, paths, named)
 
     def __bool__(self) -> bool:
         return bool(self._chosen)
@@ -94,12 +105,32 @@ class Selection:
         for edit in places if rest else ():
             edit["undone"] = all(other.get("undone") for other in rest)
 
-    def _choose(self, entry: Entry, only: Sequence[str]) -> None:
+    def _edits_named(
+        self, paths: list[str], state: EditorState, others: Callable[[], list[Run]]
+    ) -> set[int]:
+        """A path is taken as the runs' report has it, else as one of them had it, else as now."""
+
+        def namings() -> Iterator[dict[int, str]]:
+            yield latest_paths([run.entry for run in self.runs], state)
+            yield {}
+            runs = sorted(self.runs + others(), key=position_of)
+            yield latest_paths([run.entry for run in runs], state)
+
+        edits = [edit for run in self.runs for edit in run.entry["edits"]]
+        named: set[int] = set()
+        left = set(paths)
+        for naming in namings() if edits else ():
+            matches = {id(e): _given_for(e, naming.get(id(e), e["path"]), left) for e in edits}
+            named.update(edit for edit, given in matches.items() if given)
+            if not (left := left.difference(*matches.values())):
+                break
+        return named
+
+    def _choose(self, entry: Entry, paths: list[str], named: set[int]) -> None:
         edits = [edit for edit in entry["edits"] if bool(edit.get("undone")) != self.is_undo]
         files = [edit for edit in entry["files"] if bool(edit.get("undone")) != self.is_undo]
-        if only:
-            paths = [path.removeprefix("res://").rstrip("/") for path in only]
-            edits, files = _matching_edits(edits, paths), _matching_files(files, paths)
+        if paths:
+            edits, files = _matching_edits(edits, named), _matching_files(files, paths)
         self._chosen.update(map(id, (*edits, *files)))
 
     def _in_turn(self, items: list[Any]) -> list[Any]:
@@ -118,15 +149,15 @@ def _is_within(path: str, paths: Iterable[str]) -> bool:
     return any(path == given or path.startswith(given + "/") for given in paths)
 
 
-def _matching_edits(edits: list[Edit], paths: list[str]) -> list[Edit]:
+def _given_for(edit: Edit, path: str, paths: set[str]) -> set[str]:
+    """Those of `paths` that name the object at `path`, one above it, or its file."""
+    names = path, edit["file"], f"{edit['file']}::{path}"
+    return {above for name in names for above, _ in splits(name) if above in paths}
+
+
+def _matching_edits(edits: list[Edit], named: set[int]) -> list[Edit]:
     """With the resources that came or went with them."""
-    found = {
-        id(edit): edit
-        for edit in edits
-        if _is_within(edit["path"], paths)
-        or _is_within(edit["file"], paths)
-        or _is_within(f"{edit['file']}::{edit['path']}", paths)
-    }
+    found = {id(edit): edit for edit in edits if id(edit) in named}
     parts = {
         (e["file"], e["key"]): e for e in edits if "route" in e and None in (e["old"], e["new"])
     }

@@ -76,7 +76,7 @@ class Unmergeable(Exception):
 
 
 class EditorState:
-    """The default is that of a host with no objects. All but `describe` is for the main thread.
+    """The default is that of a host with no objects. It is for the main thread, unless it says not.
 
     A reversal calls `read`, then `hold`, `follow` once the files are in place, `write`, and `read`
     again to verify. It ends with `commit`, or with `cancel`.
@@ -154,6 +154,10 @@ class EditorState:
         Asked only if `present` is neither of them.
         """
         raise Unmergeable
+
+    def former_path(self, edit: Edit) -> str | None:
+        """Any thread: if the edit renames or moves its object, the path it would have without."""
+        return None
 
     def describe(self, edit: Edit) -> Iterator[Change]:
         """Any thread: the edit of an object that stayed, in the designer's terms."""
