@@ -20,7 +20,7 @@ def counted(count: int, noun: str) -> str:
 def old_and_new(old: object, new: object) -> tuple[str, str]:
     """Two values, rounded no further than still tells them apart.
 
-    `{"x": 1.0, "y": 0.30000001}` reads `(1, 0.3)`. Long lists start where they differ.
+    `{"x": 1.0, "y": 0.30000001}` reads `(1, 0.3)`. Long lists and texts start where they differ.
     """
     if isinstance(old, list) and isinstance(new, list):
         alike = sum(takewhile(bool, map(operator.eq, old, new)))
@@ -30,6 +30,10 @@ def old_and_new(old: object, new: object) -> tuple[str, str]:
         before, after = _value_text(old, digits), _value_text(new, digits)
         if before != after:
             break
+    if before != after and max(len(before), len(after)) > MAX_VALUE_CHARS:
+        start = sum(takewhile(bool, map(operator.eq, before, after))) - MAX_VALUE_CHARS // 4
+        if start > MAX_VALUE_CHARS // 2:
+            before, after = f"...{before[start:]}", f"...{after[start:]}"
     return preview(before, MAX_VALUE_CHARS), preview(after, MAX_VALUE_CHARS)
 
 

@@ -1,5 +1,6 @@
 """An edit in the designer's terms: cells and not bytes, a position and not a matrix."""
 
+import itertools
 import json
 import math
 import re
@@ -9,34 +10,44 @@ from typing import Any
 from code_exec_service.journal.entry import Edit
 from code_exec_service.records import Change
 
-from . import transforms
+from . import tracks, transforms
+from .actions import events_of
 from .cells import cell_format
 from .excerpts import Row, excerpts
 from .values import HIDDEN, NULL, shown
 
-_NAMES = {"script/source": "source_code", ":instance": "instance of", "_surfaces": "surfaces"}
-_PART = re.compile(r'"ref": "(::\w+)"')
+_NAMES = {"script/source": "source_code", ":instance": "instance of"}
+_LINK = re.compile(r'"ref": "([^"]+)"')
 _ANIMATION = re.compile(r"^(?:libraries/([^:]*):)?_data/([^:]+):")
 _TILE = re.compile(r"(\d+):(\d+)/(?:(\d+)(?:/|$))?")
-_EVENT = re.compile(r"Object\((\w+),(.*?)\)\s*(?=,\s*Object\(|\])", re.DOTALL)
-_EVENT_FIELD = re.compile(r'"(physical_keycode|keycode|button_index|axis|axis_value)":(-?[\d.]+)')
 
 
 def describe(edit: Edit) -> Iterator[Change]:
+    # A node that comes or goes with its instance is told of by that.
+    for label, was, now in () if edit.get("isImplied") else _all_rows(edit):
+        yield {
+            "path": edit["path"],
+            "property": _tile_name(_animation_name(edit.get("route", "")) + label),
+            "old": was,
+            "new": now,
+            "file": edit["file"],
+        }
+
+
+def _all_rows(edit: Edit) -> Iterator[Row]:
     old, new, defaults = edit["old"] or {}, edit["new"] or {}, edit.get("defaults", {})
     hints = edit.get("hints") or {}
     paths = {key: hint[0] for key, hint in hints.get("nodes", {}).items()}
     paths |= {".": ".", **hints.get("types", {})}
-    for name in (name for name in {**old, **new} if not name.startswith(HIDDEN)):
+    names = [name for name in {**old, **new} if not name.startswith(HIDDEN)]
+    if edit["type"] == "Animation" and (
+        found := [*tracks.rows(defaults | old, defaults | new, lambda value: shown(value, paths))]
+    ):
+        yield from found
+        names = [name for name in names if not tracks.is_of_a_track(name)]
+    for name in names:
         values = (state.get(name, defaults.get(name)) for state in (old, new))
-        for label, was, now in _rows(edit, name, *values, paths=paths):
-            yield {
-                "path": edit["path"],
-                "property": _tile_name(_animation_name(edit.get("route", "")) + label),
-                "old": was,
-                "new": now,
-                "file": edit["file"],
-            }
+        yield from _rows(edit, name, *values, paths=paths)
 
 
 def former_path(edit: Edit) -> str | None:
@@ -81,11 +92,27 @@ def _rows(edit: Edit, name: str, old: Any = None, new: Any = None, *, paths: Any
         yield "rotation_degrees", angles[0], angles[1]
     elif name == "pixels":
         yield name, "as before", "painted"
-    else:
-        was, now = shown(old, paths), shown(new, paths)
-        if was == now:
-            now = shown(new, paths | _replacements(old, new, paths))
-        yield from excerpts(_label(edit["type"], name), was, now)
+    elif name == "_surfaces":
+        yield from _surface_rows(_surfaces(old), _surfaces(new), paths)
+    # A parent that has taken another's place is among the nodes that were added.
+    elif name != ":parent" or shown(old, paths) != shown(new, paths):
+        yield from excerpts(_label(edit["type"], name), *_told_apart(old, new, paths))
+
+
+def _surfaces(value: Any) -> list[dict[str, Any]]:
+    items = value["items"] if isinstance(value, dict) else ()
+    return [{shown(key, {}): field for key, field in item["pairs"]} for item in items]
+
+
+def _surface_rows(old: list[Any], new: list[Any], paths: Any) -> Iterator[Row]:
+    absent: dict[str, Any] = {}
+    for number, (before, after) in enumerate(itertools.zip_longest(old, new, fillvalue=absent)):
+        changed = {name for name in {**before, **after} if before.get(name) != after.get(name)}
+        if changed - {"material", "name"}:
+            was, now = (f"{s['vertex_count']} vertices" if s else None for s in (before, after))
+            yield f"surface {number}", was, now if now != was else f"{now}, reshaped"
+        for name in sorted(changed & {"material", "name"}):
+            yield f"surface {number} {name}", *_told_apart(before.get(name), after.get(name), paths)
 
 
 def _label(kind: str, name: str) -> str:
@@ -94,10 +121,14 @@ def _label(kind: str, name: str) -> str:
     return _NAMES.get(name, name.removeprefix(":"))
 
 
-def _replacements(old: Any, new: Any, paths: dict[str, str]) -> dict[str, str]:
-    """A resource is shown by its class, which may be that of the one that it replaces."""
-    before, after = (set(_PART.findall(json.dumps(value))) for value in (old, new))
-    return {key: f"another {shown({'ref': key}, paths)}" for key in after - before}
+def _told_apart(old: Any, new: Any, paths: dict[str, str]) -> tuple[Any, Any]:
+    """An object is shown by its class or its path, which may be that of the one it replaces."""
+    was, now = shown(old, paths), shown(new, paths)
+    if was != now:
+        return was, now
+    before, after = (set(_LINK.findall(json.dumps(value))) for value in (old, new))
+    others = {key: f"another {shown({'ref': key}, paths)}" for key in after - before}
+    return was, shown(new, paths | others)
 
 
 def _order_rows(name: str, old: list[str], new: list[str], paths: Any) -> Iterator[Row]:
@@ -128,14 +159,4 @@ def _tile_name(label: str) -> str:
 
 
 def _setting(text: Any) -> Any:
-    """An input action by its keys and buttons, without the dozen other fields of each."""
-    if not (isinstance(text, str) and '"events"' in text):
-        return shown(text, {})
-    events = []
-    for kind, fields in _EVENT.findall(text):
-        found = {name: float(value) for name, value in _EVENT_FIELD.findall(fields)}
-        code = int(found.get("physical_keycode") or found.get("keycode") or 0)
-        detail = " ".join(f"{value:g}" for value in found.values()) if not code else str(code)
-        detail = chr(code) if 32 < code < 127 else detail
-        events.append(f"{kind.removeprefix('InputEvent')} {detail}".strip())
-    return events
+    return events_of(text) if isinstance(text, str) and '"events"' in text else shown(text, {})

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from code_exec_service.wording import MAX_VALUE_CHARS
+
 Row = tuple[str, Any, Any]
 MAX_LENGTH = 600
 _PACKED = re.compile(r"Packed(\w+)Array\((.*)\)", re.DOTALL)
@@ -26,13 +28,16 @@ def excerpts(label: str, old: Any, new: Any, is_part: bool = False) -> Iterator[
             yield f"{label} from item {start}", _cut(before), _cut(after)
     elif isinstance(old, str) and isinstance(new, str):
         start, before, after = _differing(old.splitlines(True), new.splitlines(True))
-        yield f"{label} from line {start + 1}", _cut("".join(before)), _cut("".join(after))
+        was, now, place = "".join(before), "".join(after), f"line {start + 1}"
+        if (alike := _common([*was], [*now])) > MAX_VALUE_CHARS // 2:
+            was, now, place = was[alike:], now[alike:], f"{place}, column {alike + 1}"
+        yield f"{label} from {place}", _cut(was), _cut(now)
     else:
         yield label, _cut(old), _cut(new)
 
 
 def _is_long(value: Any) -> bool:
-    return len(_text(value)) > MAX_LENGTH
+    return len(_text(value)) > MAX_VALUE_CHARS
 
 
 def _text(value: Any) -> str:
@@ -62,4 +67,4 @@ def _common(old: list[Any], new: list[Any]) -> int:
 
 def _cut(value: Any) -> Any:
     text = _text(value)
-    return f"{text[:MAX_LENGTH]}... ({len(text):,} characters)" if _is_long(value) else value
+    return f"{text[:MAX_LENGTH]}... ({len(text):,} characters)" if len(text) > MAX_LENGTH else value

@@ -34,7 +34,9 @@ static func edit_of(object: Object, states: States) -> Dictionary:
 	var route := ""
 	while object is Resource and _is_part(object, states.view):
 		var holder: Array = states.view.holders.get(object.get_instance_id(), [null, 0, "resource"])
-		route = "%s:%s" % [holder[2], route]
+		# A part of another file may have been reached without whatever holds it there.
+		var own_name: String = ("%s %s" % [object.get_class(), object.resource_name]).strip_edges()
+		route = "%s:%s" % [holder[2] if holder[2] else own_name, route]
 		object = instance_from_id(holder[1]) if is_instance_id_valid(holder[1]) else null
 	var is_in_scene := object is Node and states.view.root == document.root
 	edit.path = states.view.path_of(object) if is_in_scene else edit.file
@@ -83,6 +85,20 @@ static func add_order_hints(edit: Dictionary, states: States) -> void:
 	var is_in_both := func(key: String) -> bool: return in_both[key]
 	for key: String in new if old.filter(is_in_both) != new.filter(is_in_both) else []:
 		states.codec.linked[key] = states.document.known(key)
+
+
+## A report knows a track by its path and type. Where those have shifted, it needs all of the track.
+static func add_tracks(edit: Dictionary, animation: Animation, states: States) -> void:
+	var changed: Dictionary = edit.old.merged(edit.new)
+	var values := states.view.properties_of(animation)
+	var has_shifted := false
+	for name: String in values:
+		if not name.begins_with("tracks/"):
+			continue
+		var track := name.get_base_dir()
+		has_shifted = has_shifted or changed.has(track + "/path") or changed.has(track + "/type")
+		if not changed.has(name) and (has_shifted or name.get_file() in ["path", "type"]):
+			edit.get_or_add("defaults", {})[name] = shown(values[name], states)
 
 
 ## For an object and its property, as `Pointers` gives them.

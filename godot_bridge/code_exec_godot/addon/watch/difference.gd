@@ -187,6 +187,8 @@ func _compare(
 	for name: String in edit.old.merged(edit.new):
 		if not (edit.old.has(name) and edit.new.has(name)) and name[0] not in ":#":
 			edit.get_or_add("defaults", {})[name] = Describer.shown(defaults.get(name), new)
+	if object is Animation:
+		Describer.add_tracks(edit, object, new)
 	Hidden.add_to(edit, object, old)
 
 
