@@ -151,7 +151,7 @@ func _unlist(name: String) -> void:
 			_set_value(name, _object.property_get_revert(name))
 	elif _goal.has(name) and name in _goal.get("#properties", []):
 		_set_value(name, null)
-	elif "/" not in name and _object.get(name) is Array:
+	elif "/" not in name and _present.get(name) is Dictionary and _present[name].has("items"):
 		_set_value(name, [])
 
 
