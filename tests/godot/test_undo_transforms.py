@@ -4,6 +4,7 @@ import pytest
 
 from tests.godot.hand import set_by_hand
 from tests.godot.test_undo_content import open_files, rows_of
+from tests.support import wait_for
 
 FILES = {
     "hero.tscn": """[gd_scene format=3]
@@ -80,3 +81,27 @@ def test_the_rounding_that_a_save_leaves_is_not_reported(editor, last):
     changes = editor.run("scene.position.y = 5\nEditorInterface.save_scene()")["changes"]
     assert [row[0] for row in rows_of(changes)] == ["position"]
     assert changes["notes"] == []
+
+
+def test_a_previewed_animation_does_not_block_the_undo_of_its_run(editor):
+    editor.run("""
+        var animation = Animation.new()
+        animation.length = 1000
+        for path in ["Rig", "Rig:hip"]:
+            var track = animation.add_track(Animation.TYPE_POSITION_3D)
+            animation.track_set_path(track, path)
+            for time in [0, 1000]: animation.track_insert_key(track, time, Vector3(time, 0, 0))
+        var rig = Skeleton3D.new()
+        rig.name = "Rig"
+        rig.add_bone("hip")
+        scene.add_child(rig)
+        scene.add_child(AnimationPlayer.new(), true)
+        $AnimationPlayer.add_animation_library("", AnimationLibrary.new())
+        $AnimationPlayer.get_animation_library("").add_animation("go", animation)
+    """)
+    before = editor.saved()
+    preview = '$AnimationPlayer.play("go")\n$AnimationPlayer.seek(3, true)\nawait next_frame()'
+    index = editor.run(preview)["index"]
+    wait_for(lambda: editor.by_hand('return scene.get_node("Rig").position.x') > 3.5)
+    editor.agent.call("undo", index=index)
+    assert editor.saved() == before

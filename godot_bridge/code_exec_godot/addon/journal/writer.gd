@@ -4,6 +4,7 @@ extends RefCounted
 
 const Describer = preload("../state/describer.gd")
 const Document = preload("../state/document.gd")
+const Driven = preload("../state/driven.gd")
 const Hidden = preload("../state/hidden.gd")
 const Kept = preload("../state/kept.gd")
 const Layout = preload("../state/layout.gd")
@@ -35,11 +36,14 @@ func _init(document: Document, edits: Array) -> void:
 	# Read first: moving a node may change properties that the edits do not.
 	var states := _states()
 	_before = states
+	var driven := Driven.new(document.root) if document.root else null
 	for edit: Dictionary in edits:
 		var object := document.find(edit.key)
 		if edit.new != null and edit.old != null and object:
 			_goals[edit.key] = _goal_of(edit, states.of(object))
 			_edits.append_array(Hidden.revive(_goals[edit.key], object, states))
+			if object is Node:
+				driven.pause_players_of(object, edit.old.merged(edit.new).keys())
 			if object is TileSet:
 				_note_bystanders(states)
 	_structure = Structure.new(document, _edits)
