@@ -486,8 +486,9 @@ visible = true
 """
     open_files(editor, {"popup.tscn": popup})
     before = editor.saved()
-    editor.run("$Rows/Volume.reparent(scene)")
+    path = editor.value("$Rows/Volume.reparent(scene)\nscene.scene_file_path")
     editor.saved()
     editor.by_hand("EditorInterface.close_scene()")
     editor.agent.call("undo")
+    editor.run(f'await open_scene("{path}")')
     assert editor.saved() == before
