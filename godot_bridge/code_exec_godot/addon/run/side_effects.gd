@@ -126,6 +126,8 @@ func note_write(object: Object, method: StringName, arguments: Array) -> void:
 		_save = [arguments[0], _saved_path(arguments)]
 	elif object is Resource and _reaches_users(method, arguments):
 		_place.watch_widely()
+	elif type == "EditorFileSystem" and method == &"reimport_files":
+		_place.watch_widely()  # the editor builds the instances of an imported scene anew
 	elif type == "EditorInterface" and method in [&"close_scene", &"reload_scene_from_path"]:
 		_place.note_dropped(_text(arguments[0]) if arguments else "")
 	if not UNTRACKED.has(type) or method in HARMLESS or not object.has_method(method):

@@ -88,6 +88,8 @@ func _touched_without_a_trace() -> Dictionary[int, bool]:
 	for id: int in gone:
 		for user: Variant in _before.users.get(id, []):
 			if is_instance_valid(user) and _after.has(user):
+				if _before.holders.has(id) and _is_sealed(user):
+					continue  # it has the resource from its own scene
 				touched[user.get_instance_id()] = true
 	for id: int in _after.rows if _came_or_went else {}:
 		if (
@@ -96,6 +98,11 @@ func _touched_without_a_trace() -> Dictionary[int, bool]:
 		):
 			touched[id] = true
 	return touched
+
+
+func _is_sealed(object: Object) -> bool:
+	var owner: Node = object.owner if object is Node else null
+	return owner and owner != _after.root and not _after.root.is_editable_instance(owner)
 
 
 func _is_made_or_cut(connection: Dictionary) -> bool:
