@@ -130,6 +130,19 @@ def test_unsaved_edits_that_go_with_a_tab_are_listed_as_untracked(level):
     assert "unsaved edits" in lost["what"]
 
 
+def test_what_an_instance_loses_with_its_editable_children_comes_back_after_a_reload(level):
+    level.run("$Prop/Inner.add_child(Marker3D.new())\n$Prop/Inner.wait_time = 2")
+    before = level.saved()
+    record = level.run("scene.set_editable_instance($Prop, false)")
+    assert [each["path"] for each in record["changes"]["removed"]] == ["Prop/Inner/Marker3D"]
+    sealed = level.saved()
+    level.by_hand("EditorInterface.reload_scene_from_path(scene.scene_file_path)")
+    level.agent.call("undo", index=record["index"])
+    assert level.saved() == before
+    level.agent.call("redo", index=record["index"])
+    assert level.saved() == sealed
+
+
 def test_an_input_event_that_is_edited_in_place_is_recorded(level):
     event = 'ProjectSettings.get_setting("input/ui_accept").events[0].keycode'
     before = level.value(event)

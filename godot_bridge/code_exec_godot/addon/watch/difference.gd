@@ -22,6 +22,8 @@ var _before: Snapshot
 var _after: Snapshot
 var _pointers: Dictionary[Snapshot, Pointers] = {}
 var _departed: Dictionary[int, bool] = {}
+# They stand where nodes were freed for good. Undo cannot bring those back, so it must leave these.
+var _successors: Dictionary[int, bool] = {}
 var _came_or_went: Dictionary[int, bool] = {}
 
 
@@ -29,6 +31,8 @@ func _init(before: Snapshot, after: Snapshot, changed: Array[int]) -> void:
 	_before = before
 	_after = after
 	_find_departures()
+	if _successors:
+		changed = changed.filter(func(id: int) -> bool: return not _successors.has(id))
 	_came_or_went.merge(_departed)
 	for id in changed:
 		if not before.rows.has(id):
@@ -72,7 +76,18 @@ func _find_departures() -> void:
 		if is_instance_id_valid(id):
 			_departed[id] = true
 		else:
-			lost.append("the node %s, which was freed for good" % _before.rows[id][Snapshot.NAME])
+			_note_loss(_before.rows[id][Snapshot.PARENT], _before.rows[id][Snapshot.NAME])
+
+
+func _note_loss(parent: Variant, name: String) -> void:
+	if not is_instance_valid(parent):
+		return
+	lost.append("the node %s, which was freed for good" % name)
+	var successor: Node = parent.get_node_or_null(name)
+	if successor and not _before.has(successor):
+		for node: Node in [successor] + successor.find_children("*", "", true, true):
+			if not _before.has(node):
+				_successors[node.get_instance_id()] = true
 
 
 # Objects whose rows are equal and whose states are not: what they point at has come or gone, or
@@ -88,7 +103,7 @@ func _touched_without_a_trace() -> Dictionary[int, bool]:
 	for id: int in gone:
 		for user: Variant in _before.users.get(id, []):
 			if is_instance_valid(user) and _after.has(user):
-				if _before.holders.has(id) and _is_sealed(user):
+				if _before.holders.has(id) and user is Node and _is_sealed(user):
 					continue  # it has the resource from its own scene
 				touched[user.get_instance_id()] = true
 	for id: int in _after.rows if _came_or_went else {}:
@@ -100,9 +115,8 @@ func _touched_without_a_trace() -> Dictionary[int, bool]:
 	return touched
 
 
-func _is_sealed(object: Object) -> bool:
-	var owner: Node = object.owner if object is Node else null
-	return owner and owner != _after.root and not _after.root.is_editable_instance(owner)
+func _is_sealed(node: Node) -> bool:
+	return States.new(Document.of_scene(_after.root), _after).is_sealed(node)
 
 
 func _is_made_or_cut(connection: Dictionary) -> bool:

@@ -6,6 +6,7 @@ const Adoption = preload("adoption.gd")
 const Difference = preload("difference.gd")
 const Layout = preload("../state/layout.gd")
 const Rescue = preload("rescue.gd")
+const Sealing = preload("sealing.gd")
 const Snapshot = preload("../state/snapshot.gd")
 const ADDON = "res://addons/code_exec/"
 
@@ -113,12 +114,14 @@ func finish() -> Difference:
 	_rescue.release()
 	after = _read()
 	var changed := Difference.changed_between(before, after)
-	var has_adopted := false
+	var has_adjusted := false
 	for id in changed:
 		if not before.holders.has(id):
-			has_adopted = _adoption.adopt_links(instance_from_id(id)) or has_adopted
+			var node := instance_from_id(id) as Node
+			has_adjusted = _adoption.adopt_links(node) or has_adjusted
+			has_adjusted = Sealing.follow(node, before) or has_adjusted
 	# Saving a connection changes its flags, and may make an instance editable.
-	if has_adopted:
+	if has_adjusted:
 		after = _read()
 		changed = Difference.changed_between(before, after)
 	return Difference.new(before, after, changed)
