@@ -1,7 +1,7 @@
 """Godot's objects behind the journal's seam. The addon's journal/ folder is the other half."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from code_exec_service.journal.entry import Edit
@@ -67,6 +67,15 @@ class GodotState(EditorState):
     def users(self, paths: Sequence[str], moved: Sequence[str], since: int) -> list[Use]:
         self._engine.read_disk()
         uses: list[Use] = self._link.call("users", files=paths, moved=moved, since=since / 1e9)
+        return uses
+
+    def losses(self, paths: Sequence[str], content_of: Callable[[str], bytes]) -> list[Use]:
+        scripts = {
+            path: content_of(path).decode(errors="replace")
+            for path in paths
+            if path.endswith(".gd")
+        }
+        uses: list[Use] = self._link.call("variable_users", sources=scripts) if scripts else []
         return uses
 
     def dependences(self, edits: Sequence[Edit], since: int) -> list[Dependence]:

@@ -49,6 +49,21 @@ def test_values_that_a_rewritten_script_drops_are_reported_and_come_back(
     assert level.saved() == level.before
 
 
+def test_a_value_in_a_variable_that_a_run_added_is_later_work(level):
+    script = new_file(level, ".gd", "extends Node3D\n@export var size := 1\n")
+    level.run(f'$B.set_script(load("res://{script.name}"))\n$B.size = 2')
+    before = level.saved()
+    text = f"{script.read_text()}@export_range(0, 9) var height := 1\n"
+    first = level.run(WRITE % script.name, parameters={"text": text})["index"]
+    second = level.run("$B.height = 7")["index"]
+    refusal = level.refusal_of_undo(index=first)
+    assert ("height of B" in refusal, f"run {second}" in refusal) == (True, True)
+    level.agent.call("undo", since=first)
+    assert level.saved() == before
+    level.agent.call("redo", since=first)
+    assert level.value("$B.height") == 7
+
+
 def test_a_rewritten_script_may_preload_what_the_same_run_made(level):
     script = new_file(level, ".gd", "extends Node3D\n@export var size := 1\n")
     level.run(f'$B.set_script(load("res://{script.name}"))')

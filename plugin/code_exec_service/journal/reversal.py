@@ -17,7 +17,7 @@ from .moves import Names
 from .object_plan import ObjectPlan
 from .selection import Selection
 from .state import EditorState, FileMoves, Step
-from .users import check_file_users, check_object_users
+from .users import check_file_users, check_losses, check_object_users
 
 __all__ = ["Conflicts", "Outcome", "Reversal"]
 
@@ -182,6 +182,7 @@ class Reversal:
         self._check_open_work(files, dropped)
         if self._files:
             check_file_users(self._state, self._files, files, objects, dropped, self._others_in)
+            check_losses(self._state, self._files, files, objects, dropped, self._others_in)
         if self._is_undo:
             check_object_users(self._state, objects, dropped, self._others_in)
         for edit in self._unclaimed if self._asks_of_unclaimed else ():

@@ -1,6 +1,6 @@
 """The part of the host seam through which the journal reads and writes an editor's objects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
@@ -106,6 +106,10 @@ class EditorState:
         A file that was written before `since`, in nanoseconds, need not be looked at. Those that
         are only saved come last.
         """
+        return []
+
+    def losses(self, paths: Sequence[str], content_of: Callable[[str], bytes]) -> list[Use]:
+        """The values that objects would lose if these files got that content."""
         return []
 
     def dependences(self, edits: Sequence[Edit], since: int) -> list[Dependence]:

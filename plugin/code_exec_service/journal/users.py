@@ -49,6 +49,30 @@ def check_file_users(
             files.refuse(path, f"{path} has been put to use in {object_name(user)}", cause)
 
 
+def check_losses(
+    state: EditorState,
+    disk: Files,
+    files: FilePlan,
+    objects: ObjectPlan,
+    dropped: set[str],
+    runs_in: Callable[[str], list[Run]],
+) -> None:
+    """Refuse to give a file content that takes a value from an object, unless that goes too."""
+    refused = {obstacle.conflict["file"] for obstacle in files.obstacles}
+    digests = {
+        path: digest
+        for path, goal in files.goals.items()
+        if files.presents[path] and path not in refused and goal and (digest := goal.get("digest"))
+    }
+    for use in state.losses([*digests], lambda path: disk.copies.read(digests[path])):
+        user, path = use["edit"], use["uses"]
+        own = objects.subjects.get((user["file"], user["key"]))
+        if user["file"] not in dropped and (own is None or own.keeps_any(user["new"])):
+            what = f"{', '.join(user['new'] or ())} of {object_name(user)}"
+            cause = _author(user, runs_in(user["file"]))
+            files.refuse(path, f"{what}, which {path} would drop, has been set since", cause)
+
+
 def check_object_users(
     state: EditorState,
     objects: ObjectPlan,

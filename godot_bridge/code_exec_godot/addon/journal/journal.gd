@@ -21,6 +21,7 @@ const Settings = preload("../state/settings.gd")
 const Step = preload("step.gd")
 const Tracker = preload("../watch/tracker.gd")
 const Whereabouts = preload("../state/whereabouts.gd")
+const VariableUsers = preload("variable_users.gd")
 const Writer = preload("writer.gd")
 
 var _files: Files
@@ -81,6 +82,10 @@ func on_users(params: Dictionary) -> Array:
 
 func on_dependences(params: Dictionary) -> Array:
 	return NodeUsers.new(_files.scenes.unsaved_paths()).of(params.edits, params.since)
+
+
+func on_variable_users(params: Dictionary) -> Array:
+	return VariableUsers.of(params.sources)
 
 
 func on_edited(params: Dictionary) -> Array:
