@@ -21,7 +21,7 @@ static func since(time: float, extensions: Array[String]) -> Array[String]:
 
 
 static func has(path: String, time: float) -> bool:
-	return FileAccess.file_exists(path) and FileAccess.get_modified_time(path) >= floori(time)
+	return FileAccess.get_modified_time(path) >= floori(time) and FileAccess.file_exists(path)
 
 
 static func _forget() -> void:
