@@ -86,6 +86,20 @@ class GodotState(EditorState):
         found = self._link.call("dependences", edits=places, since=since / 1e9)
         return [Dependence(positions[position], key, user) for position, key, user in found]
 
+    def dependences_on_files(
+        self, paths: Sequence[str], goal_of: Callable[[str], bytes], since: int
+    ) -> list[Dependence]:
+        texts = [
+            (position, path, goal_of(path).decode(errors="replace"))
+            for position, path in enumerate(paths)
+            if path.endswith(".tscn")
+        ]
+        if not texts:
+            return []
+        self._engine.read_disk()
+        found = self._link.call("dependences_on_files", texts=texts, since=since / 1e9)
+        return [Dependence(*each) for each in found]
+
     def clashes(self, edits: Sequence[Edit]) -> list[Clash]:
         gaps = [
             Clash(position, f"has been given more {items} since, which depend on the earlier", edit)

@@ -176,6 +176,28 @@ def test_work_from_before_a_rename_does_not_hold_its_undo_up(editor, base):
     editor.agent.call("undo", index=index)
 
 
+@pytest.mark.parametrize("state", ["unsaved", "saved", "closed"])
+def test_a_node_that_a_run_wrote_as_text_stays_too(editor, base, state):
+    before = editor.saved()
+    first = write_in_a_run(
+        editor, base, before + '[node name="Lamp" type="OmniLight3D" parent="."]'
+    )
+    user, _ = open_user(editor, base)
+    editor.run(f"{EDITABLE}\n$B/Old.hide()\n{SAVE}")
+    assert editor.agent.call("get", index=first)["changes"]["undoable"]
+    build = BUILD.format("B/Lamp")
+    second = editor.run(build if state == "unsaved" else f"{build}\n{SAVE}")["index"]
+
+    if state == "closed":
+        close(editor)
+    reason = f"has been made to depend on a part of {base} since, by run {second}"
+    assert f"B/Lamp/Camera3D in {user} {reason}" in editor.refusal_of_undo(index=first)
+    editor.agent.call("undo", since=first)
+    assert (editor.project / base).read_text() == before
+    show(editor, user)
+    assert "Lamp" not in editor.saved()
+
+
 WRITE = 'FileAccess.open("res://" + name, FileAccess.WRITE).store_string(text)'
 MOVE = """for suffix in ["", ".uid"]:
 \tDirAccess.rename_absolute("res://" + old + suffix, "res://" + new + suffix)"""

@@ -17,7 +17,7 @@ from .moves import Names
 from .object_plan import ObjectPlan
 from .selection import Selection
 from .state import EditorState, FileMoves, Step
-from .users import check_file_users, check_losses, check_object_users
+from .users import check_content_users, check_file_users, check_losses, check_object_users
 
 __all__ = ["Conflicts", "Outcome", "Reversal"]
 
@@ -97,7 +97,7 @@ class Reversal:
                 unless_done.callback(self._put_files_back, placement, files, reloaded)
                 self._state.follow(moves)
             if placement or is_stale:
-                objects = self._plan_after_files(files)
+                objects = self._plan_after_files(files, objects)
             if writes := objects.writes():
                 unless_done.callback(lambda: self._state.write(objects.writes_back()))
                 self._state.write(writes)
@@ -183,6 +183,8 @@ class Reversal:
         if self._files:
             check_file_users(self._state, self._files, files, objects, dropped, self._others_in)
             check_losses(self._state, self._files, files, objects, dropped, self._others_in)
+        if self._files and self._is_undo:
+            check_content_users(self._state, self._files, files, objects, dropped, self._others_in)
         if self._is_undo:
             check_object_users(self._state, objects, dropped, self._others_in)
         for edit in self._unclaimed if self._asks_of_unclaimed else ():
@@ -190,13 +192,16 @@ class Reversal:
             files.refuse(edit["path"], text)
         return files, objects
 
-    def _plan_after_files(self, files: FilePlan) -> ObjectPlan:
+    def _plan_after_files(self, files: FilePlan, before: ObjectPlan) -> ObjectPlan:
         moves = files.moves()
         subjects, held = self._selection.subjects(names := self._names(are_files_placed=True))
         subjects = {a: each for a, each in subjects.items() if a[0] not in moves["removed"]}
         objects = ObjectPlan(self._state, subjects, held, self._others, names.in_state)
         # A file that was written whole has settled what it holds, whatever came before that.
         objects.leave_out(lambda address: address[0] in moves["replaced"])
+        # Nor is anything left to do for one that has gone with it and was to keep nothing.
+        bare = {address for address, each in before.subjects.items() if each.goal == {}}
+        objects.leave_out(lambda address: address in bare and subjects[address].present is None)
         if objects.obstacles:
             raise Conflicts(_distinct(objects.obstacles), self._is_undo)
         return objects

@@ -116,6 +116,12 @@ class EditorState:
         """What other files would lose by these writes, of their work since that time."""
         return []
 
+    def dependences_on_files(
+        self, paths: Sequence[str], goal_of: Callable[[str], bytes], since: int
+    ) -> list[Dependence]:
+        """Likewise, by these files being replaced with that content."""
+        return []
+
     def clashes(self, edits: Sequence[Edit]) -> list[Clash]:
         """Those of these writes that another object stands in the way of."""
         return []

@@ -103,6 +103,35 @@ def check_object_users(
         subject.obstacles.append(Obstacle(found, subject.passages[-1].run, [later]))
 
 
+def check_content_users(
+    state: EditorState,
+    disk: Files,
+    files: FilePlan,
+    objects: ObjectPlan,
+    dropped: set[str],
+    runs_in: Callable[[str], list[Run]],
+) -> None:
+    """Likewise for the objects that a file loses by being replaced whole."""
+    hopeless = {o.conflict["file"] for o in files.obstacles if not o.conflict["canOverwrite"]}
+    digests = {
+        path: goal["digest"]
+        for path in files.moves()["replaced"]
+        if (goal := files.goals[path]) and goal["digest"]
+        if files.presents[path] and path not in hopeless
+    }
+    if not (paths := [*digests]):
+        return
+    since = int(min(p.run.started for path in paths for p in files.rows[path]) * 1e9)
+    found = state.dependences_on_files(paths, lambda path: disk.copies.read(digests[path]), since)
+    for position, key, user in found:
+        if user["file"] in dropped or not objects.keeps_hanging(user, (user["file"], key)):
+            continue
+        path, cause = paths[position], _author(user, runs_in(user["file"]))
+        text = f"{object_name(user)} has been made to depend on a part of {path} since"
+        # The editor reads the file before any object is written, so that work could not be kept.
+        files.refuse(path, text, cause, can_overwrite=False)
+
+
 def _author(user: Edit, runs: list[Run]) -> int | None:
     def has_written(run: Run) -> bool:
         if not user["key"]:

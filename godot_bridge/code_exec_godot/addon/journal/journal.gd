@@ -88,6 +88,10 @@ func on_variable_users(params: Dictionary) -> Array:
 	return VariableUsers.of(params.sources)
 
 
+func on_dependences_on_files(params: Dictionary) -> Array:
+	return NodeUsers.new(_files.scenes.unsaved_paths()).of_texts(params.texts, params.since)
+
+
 func on_edited(params: Dictionary) -> Array:
 	return params.files.filter(
 		func(file: String) -> bool: return _files.has_hand_edits(Document.path_of(file))

@@ -11,6 +11,8 @@ const Reader = preload("reader.gd")
 const States = preload("../state/states.gd")
 const WrittenFiles = preload("written_files.gd")
 
+static var _field := RegEx.create_from_string(r'(\w+)=(?:"((?:[^"\\]|\\.)*)"|(\w+))')
+
 var _reader := Reader.new()
 # By a scene's path, the scenes that it instances or inherits from.
 var _parts: Dictionary[String, Array] = {}
@@ -34,12 +36,50 @@ func of(writes: Array, since: float) -> Array:
 	var scenes := _scenes_worked_on(since) if saved else []
 	for path: String in saved:
 		var users := scenes.filter(_may_bring.bind(path))
-		var places := _places(by_path[path]) if users else []
-		for user: String in users if places else []:
-			if Document.of_file(user).root or _may_name(user, places):
-				_search(user, path, places)
+		if users:
+			_search_all(users, path, _places(by_path[path]))
 	_reader.close()
 	return _found
+
+
+## Likewise for scenes that are to get another text. Each of `texts` is `[position, file, text]`.
+func of_texts(texts: Array, since: float) -> Array:
+	var scenes := _scenes_worked_on(since)
+	for each: Array in texts:
+		var path := Document.path_of(each[1])
+		var users := scenes.filter(_may_bring.bind(path))
+		var present := _nodes_in(FileAccess.get_file_as_string(path)) if users else {}
+		var goal := _nodes_in(each[2]) if users else {}
+		var by_id := {}
+		for node: String in goal:
+			by_id[goal[node]] = node
+		by_id.erase("")
+		var places := []
+		for node: String in present:
+			if not goal.has(node):
+				places.append([int(each[0]), node, by_id.get(present[node], "")])
+		_search_all(users, path, places)
+	_reader.close()
+	return _found
+
+
+# By path, the id of each node that a scene's text makes below its root, or "".
+func _nodes_in(text: String) -> Dictionary:
+	var nodes := {}
+	for header in RegEx.create_from_string(r"(?m)^\[node .*").search_all(text):
+		var fields := {}
+		for field in _field.search_all(header.get_string()):
+			fields[field.get_string(1)] = field.get_string(2).c_unescape() + field.get_string(3)
+		if fields.has_all(["name", "parent"]) and (fields.has("type") or fields.has("instance")):
+			var path: String = fields.parent.path_join(fields.name).trim_prefix("./")
+			nodes[path] = fields.get("unique_id", "")
+	return nodes
+
+
+func _search_all(users: Array, path: String, places: Array) -> void:
+	for user: String in users if places else []:
+		if Document.of_file(user).root or _may_name(user, places):
+			_search(user, path, places)
 
 
 func _scenes_worked_on(since: float) -> Array:
