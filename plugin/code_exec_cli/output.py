@@ -144,6 +144,8 @@ def _run_report(record: Record, has_just_ended: bool) -> list[str]:
     # An older rollback may have been redone since.
     is_rolled_back = record["rollback"] and (has_just_ended or record["undone"])
     heading = "Rolled back in part" if changes.get("unreverted") else "Rolled back"
+    if "notRolledBack" in changes:  # the run's error says why
+        heading = "Not rolled back"
     with_obstacle = not (is_rolled_back or record["undone"])
     return _report(
         changes, heading if is_rolled_back else "Changes", MAX_SHOWN_CHANGES, with_obstacle
@@ -161,7 +163,7 @@ def _report(changes: Changes, heading: str, limit: int | None, with_obstacle: bo
 
     summary = describe_changes(changes)
     lines = [f"{heading}: {summary}".rstrip(), *report_lines(changes, limit)]
-    if unreverted := changes.get("unreverted"):
+    if (unreverted := changes.get("unreverted")) and "notRolledBack" not in changes:
         lines.append(f"Not rolled back: {', '.join(unreverted)}")
     if with_obstacle and not changes["undoable"] and (obstacle := changes.get("obstacle")):
         lines.append(f"Not undoable now: {obstacle}")

@@ -71,6 +71,7 @@ class Changes(TypedDict):
     obstacle: NotRequired[str | None]
     notes: list[str]
     unreverted: NotRequired[list[str]]  # what a rollback could not take back
+    notRolledBack: NotRequired[str]  # why, if it took back nothing at all
     counts: NotRequired[dict[str, int]]  # the full length of each list that was cut
     indexes: NotRequired[list[int | None]]  # from the `changes` method: the runs that it covers
 

@@ -201,6 +201,14 @@ def test_an_undo_waits_for_a_run_that_is_going(toy, designer, gate):
     until(lambda: designer.record["undone"])
 
 
+def test_a_rollback_that_took_back_nothing_is_not_called_rolled_back(toy):
+    shown = cli("execute", "--rollback", "editor.actors['stuck'] = 1")
+    text = shown.stdout + shown.stderr
+    assert "Not rolled back: 1 added" in text
+    assert "Nothing was rolled back: stuck in level.json is stuck." in text
+    assert "in part" not in text
+
+
 def test_a_rollback_can_be_applied_and_is_then_not_called_rolled_back(toy, designer):
     toy.execute("editor.actors['a'] = 1", rollback=True)
     designer.select(0)

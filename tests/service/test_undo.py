@@ -260,6 +260,20 @@ def test_a_rollback_fails_over_what_it_left(toy):
     assert actors(toy) == {"stuck": 1}
 
 
+@pytest.mark.parametrize(
+    ("code", "why"),
+    [
+        ("editor.actors['stuck'] = 1", "stuck in level.json is stuck"),
+        (
+            "editor.actors['a'] = 1\neditor.state.write = lambda edits: None",
+            "the editor does not accept the value for a in level.json",
+        ),
+    ],
+)
+def test_a_rollback_that_takes_back_nothing_says_so(toy, code, why):
+    assert toy.execute(code, rollback=True)["error"] == f"Nothing was rolled back: {why}."
+
+
 def test_leaving_the_level_is_blocked_over_work_unsaved_when_the_run_starts(toy, gate):
     toy.agent.request("execute", code=gate.code() + "editor.actors['a'] = 1")
     leave = toy.agent.request("execute", code="load_level('Cave')")

@@ -29,8 +29,10 @@ def note_changes(
     changes["undoable"], changes["obstacle"] = run is not None and not obstacle, obstacle
     if run:
         record["undone"], record["redoable"] = run.undone, run.redoable
-    if left := changes.get("unreverted"):
-        _fail_rollback(record, "; ".join(left[:20]))
+    if why := changes.get("notRolledBack"):
+        _fail_rollback(record, f"Nothing was rolled back: {why}.")
+    elif left := changes.get("unreverted"):
+        _fail_rollback(record, f"The rollback did not revert {'; '.join(left[:20])}")
     elif run and not record["success"] and not record["rollback"]:
         undo = " Undo reverts them." if changes["undoable"] else ""
         record["notes"].append(f"The run did not succeed, but its edits were kept.{undo}")
@@ -89,8 +91,7 @@ def _obstacle_now(
     return "Its files changed while it waited, so only the designer can take that back."
 
 
-def _fail_rollback(record: Record, left: str) -> None:
-    reason = f"The rollback did not revert {left}"
+def _fail_rollback(record: Record, reason: str) -> None:
     if record["success"]:
         end_early(record, record["state"], "Runtime", reason)
     else:

@@ -1,15 +1,19 @@
 """The watch on one run: the host's on its objects, and the service's on its files."""
 
+import re
 import time
 
 from ..active_run import ActiveRun
 from ..host import EditorLost, Host
+from ..journal.conflicts import listed
 from ..journal.entry import Entry, Run, empty_entry, parts_of
 from ..journal.report import report
 from ..journal.reversal import Outcome, Reversal, is_heard
 from ..journal.state import EditorState, Recording, Step
 from ..records import Changes
 from ..rpc import as_call_error
+
+_NOTHING_DONE = re.compile(r"^Nothing was \w+: ")
 
 
 class Tracking:
@@ -67,7 +71,7 @@ class Tracking:
             self.is_editor_lost |= isinstance(error, EditorLost)
             cause = as_call_error(error).message.rstrip(".")
             if self._run.rollback:
-                self._unreverted.append(f"anything ({cause})")
+                self._unreverted.append(_NOTHING_DONE.sub("", cause))
             else:
                 self._run.notes.append(f"The run is no step of the editor's own undo: {cause}.")
 
@@ -86,6 +90,8 @@ class Tracking:
         if self._run.rollback:
             untracked = [item["what"] for item in self.entry["untracked"]]
             changes["unreverted"] = self._unreverted + untracked
+            if self._unreverted and not any(part.get("undone") for part in parts_of(self.entry)):
+                changes["notRolledBack"] = listed(self._unreverted, "; ")
         return changes
 
     @property
