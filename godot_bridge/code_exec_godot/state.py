@@ -64,9 +64,13 @@ class GodotState(EditorState):
         digests = self._link.call("resaves", file=path)
         return all(hashlib.sha256(content).hexdigest() in digests for content in (first, second))
 
-    def users(self, paths: Sequence[str], moved: Sequence[str], since: int) -> list[Use]:
+    def users(
+        self, paths: Sequence[str], moved: Sequence[str], edited: Sequence[str], since: int
+    ) -> list[Use]:
         self._engine.read_disk()
-        uses: list[Use] = self._link.call("users", files=paths, moved=moved, since=since / 1e9)
+        uses: list[Use] = self._link.call(
+            "users", files=paths, moved=moved, edited=edited, since=since / 1e9
+        )
         return uses
 
     def losses(self, paths: Sequence[str], content_of: Callable[[str], bytes]) -> list[Use]:

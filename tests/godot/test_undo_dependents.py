@@ -316,3 +316,20 @@ scene.set_meta("paint", load("res://{name}"))
     wanted = f"Save {base}: its file still refers to {name}, which is gone."
     assert notes == [wanted] * (saver == "designer")
     assert name not in editor.saved()
+
+
+@pytest.mark.parametrize("is_used_by_hand", [False, True])
+def test_a_runs_own_use_of_its_file_is_no_conflict_in_a_closed_scene(editor, base, is_used_by_hand):
+    name, before = unique("paint.tres"), editor.saved()
+    index = editor.run(f"""ResourceSaver.save(StandardMaterial3D.new(), "res://{name}")
+scene.set_meta("paint", load("res://{name}"))""")["index"]
+    if is_used_by_hand:
+        editor.by_hand(f'scene.set_meta("mine", load("res://{name}"))')
+    editor.saved()
+    editor.by_hand("EditorInterface.close_scene()")
+    if is_used_by_hand:
+        assert f"{name} has been put to use" in editor.refusal_of_undo(index=index)
+    else:
+        assert any(base in note for note in editor.agent.call("undo", index=index)["notes"])
+        editor.run(f'await open_scene("res://{base}")')
+        assert editor.saved() == before

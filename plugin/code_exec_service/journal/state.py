@@ -100,11 +100,13 @@ class EditorState:
         """
         return False
 
-    def users(self, paths: Sequence[str], moved: Sequence[str], since: int) -> list[Use]:
+    def users(
+        self, paths: Sequence[str], moved: Sequence[str], edited: Sequence[str], since: int
+    ) -> list[Use]:
         """What refers to these files, or to those that move in a way that will not follow them.
 
-        A file that was written before `since`, in nanoseconds, need not be looked at. Those that
-        are only saved come last.
+        A file that was written before `since`, in nanoseconds, need not be looked at. The
+        `edited` files count as open, since they will be. Those that are only saved come last.
         """
         return []
 

@@ -31,7 +31,10 @@ def check_file_users(
     # A file keeps its time when it moves.
     since |= {path: int(min(p.run.started for p in files.rows[path]) * 1e9) for path in moved}
     kept: set[tuple[str, str]] = set()
-    for use in state.users(moves["removed"], moved, min(since.values())) if since else ():
+    if not since:
+        return
+    edited = sorted({file for file, _ in objects.subjects} - dropped)
+    for use in state.users(moves["removed"], moved, edited, min(since.values())):
         user, path = use["edit"], use["uses"]
         if use.get("isOnlySaved"):
             if user["file"] not in files.goals and (user["file"], path) not in kept:

@@ -6,6 +6,7 @@ const Describer = preload("../state/describer.gd")
 const Document = preload("../state/document.gd")
 const Loaded = preload("../state/loaded.gd")
 const Mentions = preload("mentions.gd")
+const Reader = preload("reader.gd")
 const Settings = preload("../state/settings.gd")
 const Snapshot = preload("../state/snapshot.gd")
 const States = preload("../state/states.gd")
@@ -14,7 +15,8 @@ const CODE: Array[String] = ["code", "script/source", "source_code"]
 
 
 ## Objects that are loaded, and files written after `since`. What is loaded follows a move.
-static func of(files: Array, moved: Array, since: float) -> Array:
+## The `edited` files are read as if they were loaded.
+static func of(files: Array, moved: Array, edited: Array, since: float) -> Array:
 	var mentions := Mentions.new(files, moved)
 	var found := []
 	var views: Array[Snapshot] = [Snapshot.new(null)]
@@ -23,6 +25,12 @@ static func of(files: Array, moved: Array, since: float) -> Array:
 	for root: Node in EditorInterface.get_open_scene_roots().filter(is_instance_valid):
 		views.append(Snapshot.new(root))
 		views[-1].read_scene()
+	var open := Array(EditorInterface.get_open_scenes())
+	var reader := Reader.new()
+	for path: String in edited.map(Document.path_of):
+		if path not in open and path.get_extension() in ["tscn", "tres"]:
+			open.append(path)
+			_read_closed(reader.open([{"file": Document.file_of(path), "key": "."}]), views)
 	for view in views:
 		for user: Object in _users_in(view, files):
 			var document := Describer.document_of(user, view)
@@ -30,18 +38,26 @@ static func of(files: Array, moved: Array, since: float) -> Array:
 				var states := States.new(document, view)
 				_add_user(found, user, states, files)
 		_add_code_users(found, view, mentions)
+	reader.close()
 	_add_setting_users(found, mentions)
-	var open := EditorInterface.get_open_scenes()
 	for path in WrittenFiles.since(since, Mentions.TEXTS):
 		if path not in open:
 			_add_file_users(found, path, mentions)
 	var saved := []
-	for path in open:
+	for path: String in open:
 		if path.get_extension() in Mentions.TEXTS and FileAccess.file_exists(path):
 			_add_file_users(saved, path, mentions)
 	for use: Dictionary in saved:
 		found.append(use.merged({"isOnlySaved": true}))
 	return found
+
+
+static func _read_closed(states: States, views: Array[Snapshot]) -> void:
+	if states and states.document.root:
+		views.append(states.view)
+		states.view.read_scene()
+	elif states and states.document.find(".") is Resource:
+		views[0].read_resource(states.document.find("."))
 
 
 static func _users_in(view: Snapshot, files: Array) -> Array:

@@ -77,7 +77,7 @@ func on_clashes(params: Dictionary) -> Array:
 
 
 func on_users(params: Dictionary) -> Array:
-	return FileUsers.of(params.files, params.moved, params.since)
+	return FileUsers.of(params.files, params.moved, params.edited, params.since)
 
 
 func on_dependences(params: Dictionary) -> Array:
