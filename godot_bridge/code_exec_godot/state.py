@@ -145,6 +145,9 @@ class GodotState(EditorState):
     def resembles(self, first: Any, second: Any) -> bool:
         return resembles(first, second)
 
+    def is_a_spare(self, name: str) -> bool:
+        return name.startswith(HIDDEN)
+
     def merge(self, name: str, present: Any, old: Any, new: Any) -> Any:
         return merge(name, present, old, new)
 

@@ -10,7 +10,6 @@ from code_exec_service.journal.state import Unmergeable
 
 from . import transforms
 from .cells import cell_format
-from .values import HIDDEN
 
 Key = TypeVar("Key", bound=Hashable)
 # Properties that number their items by position, and imply how many there are. Others have ids, as
@@ -28,8 +27,6 @@ def list_with_a_gap(names: list[str]) -> str | None:
 
 
 def merge(name: str, present: Any, old: Any, new: Any) -> Any:
-    if name.startswith(HIDDEN):
-        return new
     if cells := cell_format(name, present, old, new):
         return cells.write(_merge_parts(*map(cells.read, (present, old, new))))
     values = present, old, new

@@ -236,7 +236,9 @@ class ObjectPlan:
     def _merge(
         self, name: str, default: Any, present: Any, source: Any, target: Any
     ) -> tuple[Any] | None:
-        if present is not _ABSENT and self._state.resembles(present, source):
+        if present is not _ABSENT and (
+            self._state.is_a_spare(name) or self._state.resembles(present, source)
+        ):
             return (target,)
         if any(value is _ABSENT for value in (present, source, target)):
             return None

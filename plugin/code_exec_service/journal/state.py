@@ -160,6 +160,10 @@ class EditorState:
         """Whether two values differ only as saving and loading may make them, by a last digit."""
         return False
 
+    def is_a_spare(self, name: str) -> bool:
+        """Whether a property is only a copy that an edit carries, and so never in the way."""
+        return False
+
     def merge(self, name: str, present: Any, old: Any, new: Any) -> Any:
         """A property that has parts, such as cells, with the change from `old` to `new` made to it.
 
