@@ -94,6 +94,10 @@ def check_undo_after_a_reload(editor, text, code):
     reload(editor)
     editor.agent.call("undo", index=index)
     assert editor.saved() == before
+    editor.agent.call("redo", index=index)
+    assert editor.saved() != before
+    editor.agent.call("undo", index=index)
+    assert editor.saved() == before
 
 
 @known_miss("Godot saves a signal's connections in the order of their receivers' object ids.")
@@ -101,7 +105,6 @@ def test_connections_keep_their_order_when_a_receiver_is_rebuilt(editor):
     check_undo_after_a_reload(editor, CONNECTED, "$First.free()")
 
 
-@known_miss("The editor saves the RESET track's value in place of the run's.")
 def test_a_value_that_the_save_has_reset_is_no_conflict(editor):
     open_scene(editor, WITH_RESET)
     editor.run("$Body.position = Vector2(1, 1)")
@@ -118,12 +121,31 @@ def test_a_hand_edit_of_a_value_with_a_reset_track_is_a_conflict(editor):
     assert "position of Body" in editor.refusal_of_undo(index=index)
 
 
-@known_miss("A particle material gives a texture without a curve a flat one as it is loaded.")
+def test_a_reset_value_that_the_designer_has_changed_is_a_conflict(editor):
+    open_scene(editor, WITH_RESET)
+    index = editor.run("$Body.position = Vector2(3, 3)")["index"]
+    reset = 'scene.get_node("Player").get_animation("RESET")'
+    editor.by_hand(f"{reset}.track_set_key_value(0, 0, Vector2(9, 9))")
+    reload(editor)
+    assert "position of Body" in editor.refusal_of_undo(index=index)
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_the_designers_own_curve_is_a_conflict(editor, is_saved):
+    open_scene(editor, PARTICLES)
+    texture = "scene.process_material.scale_curve"
+    index = editor.run(f"{texture}.curve = null")["index"]
+    flat = "var flat = Curve.new()\nfor x in 2: flat.add_point(Vector2(x, 1))\n"
+    editor.by_hand(flat + set_by_hand(texture, "curve", "flat"))
+    if is_saved:
+        reload(editor)
+    assert "curve of" in editor.refusal_of_undo(index=index)
+
+
 def test_a_curve_that_loading_has_made_up_is_no_conflict(editor):
     check_undo_after_a_reload(editor, PARTICLES, "scene.process_material.scale_curve.curve = null")
 
 
-@known_miss("Godot's setter loses track of processing grandchildren, and says so next time.")
 def test_a_thread_group_is_taken_back_without_an_error(editor):
     before = open_scene(editor, PROCESSING)
     start = editor.log.stat().st_size
@@ -133,7 +155,6 @@ def test_a_thread_group_is_taken_back_without_an_error(editor):
     assert not editor.addon_errors(start)
 
 
-@known_miss("A root hides its stored layout mode, which makes it ignore a preset.")
 def test_every_choice_of_a_root_control_is_rolled_back(editor):
     before = open_scene(editor, FULL_RECT)
     editor.execute(CYCLE_CHOICES, rollback=True)
@@ -150,12 +171,22 @@ def test_a_move_of_an_inherited_node_is_undone(editor, code):
     check_undo_after_a_reload(editor, HEIR % base, code)
 
 
-@known_miss("A sprite without frames drops its animation's name as it is loaded.")
 def test_a_sprite_gets_back_an_animation_that_was_invalid_at_the_save(editor):
     check_undo_after_a_reload(editor, SPRITE, "scene.sprite_frames = null")
 
 
-@known_miss("Loading the saved layout mode moves an instance to its parent's corner.")
 def test_offsets_that_loading_gives_an_added_instance_are_no_conflict(editor):
     add = f'scene.add_child(load("res://{write_scene(editor, BADGE)}").instantiate())'
     check_undo_after_a_reload(editor, FULL_RECT, add)
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_an_added_instance_that_the_designer_has_moved_is_a_conflict(editor, is_saved):
+    add = f'scene.add_child(load("res://{write_scene(editor, BADGE)}").instantiate())'
+    open_scene(editor, FULL_RECT)
+    index = editor.run(add)["index"]
+    reload(editor)
+    editor.by_hand(set_by_hand('scene.get_node("Badge")', "offset_left", 9))
+    if is_saved:
+        reload(editor)
+    assert "offset_left of Badge" in editor.refusal_of_undo(index=index)

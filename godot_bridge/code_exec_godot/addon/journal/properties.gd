@@ -156,10 +156,15 @@ func _unlist(name: String) -> void:
 
 
 # Until all of its tracks or layers are written, a resource may refuse one and log an error. That is
-# no fault: a later pass sets it, and the outcome is verified.
+# no fault: a later pass sets it, and the outcome is verified. Nor is the error of a node that
+# leaves its thread group: the engine lost track of its grandchildren when it joined that.
 func _set_value(name: String, value: Variant) -> void:
 	var was_printing := Engine.print_error_messages
-	Engine.print_error_messages = was_printing and not (_object is Resource and "/" in name)
+	var is_noisy := "/" in name if _object is Resource else name == "process_thread_group"
+	Engine.print_error_messages = was_printing and not is_noisy
+	# A control with none above it hides the layout mode it was given, which may rule out presets.
+	if name == "anchors_preset" and _object is Control and _object.get_parent_control() == null:
+		_object.set("layout_mode", _object.get("layout_mode"))
 	_object.set(name, value)
 	Engine.print_error_messages = was_printing
 	if _object is AnimationTree and name.begins_with("parameters/") and _object.is_inside_tree():

@@ -8,6 +8,7 @@ const Describer = preload("../state/describer.gd")
 const Document = preload("../state/document.gd")
 const Driven = preload("../state/driven.gd")
 const Layout = preload("../state/layout.gd")
+const Reloaded = preload("reloaded.gd")
 const Settings = preload("../state/settings.gd")
 const Snapshot = preload("../state/snapshot.gd")
 const States = preload("../state/states.gd")
@@ -16,6 +17,7 @@ const SCENES: Array[String] = ["tscn", "scn"]
 var _states: Dictionary[String, States] = {}
 var _dependents: Dictionary[Document, Dependents] = {}
 var _driven: Dictionary[Document, Driven] = {}
+var _reloaded: Dictionary[Node, Reloaded] = {}
 var _copies: Array[Node] = []
 # A part may read differently once its file's main resource is freed, as a tile set's source does.
 var _mains := []
@@ -130,6 +132,11 @@ func _read(edit: Dictionary, is_leaving: bool) -> Dictionary:
 		reading.transient += _driven[states.document].names_of(object)
 	if states.document.root in _copies:
 		reading.transient += States.unsettled_names(object)
+	var root := states.document.root
+	if root and edit.get("hints"):
+		if not _reloaded.has(root):
+			_reloaded[root] = Reloaded.new(root, root in _copies)
+		_reloaded[root].excuse(reading, object, edit.hints, is_leaving)
 	if object is Resource and Snapshot.is_bulky(object):
 		reading.transient = reading.state.keys()
 	return reading

@@ -20,6 +20,8 @@ static func add_to(edit: Dictionary, object: Object, old: States) -> void:
 		return
 	var values := old.view.properties_of(object)
 	var defaults := old.defaults_of(object)
+	if _has_no_frames(object) and values.sprite_frames:
+		edit.old[PREFIX + "animation"] = _copy_of(values.animation, old)
 	for name: String in old.unsaved_names(object):
 		if Layout.of(object).has(name) and States.differ(values[name], defaults.get(name)):
 			edit.old[PREFIX + name] = _copy_of(values[name], old)
@@ -32,7 +34,11 @@ static func revive(goal: Dictionary, object: Object, states: States) -> Array:
 		var name := entry.trim_prefix(PREFIX)
 		var copy: Dictionary = JSON.parse_string(goal[entry])
 		goal.erase(entry)
-		if not goal.has(name) and name in states.unsaved_names(object):
+		if name == "animation" and _has_no_frames(object):
+			goal[name] = copy.value
+			if not States.differ(str_to_var(copy.value), states.defaults_of(object).get(name)):
+				goal.erase(name)
+		elif not goal.has(name) and name in states.unsaved_names(object):
 			goal[name] = copy.value
 			edits.append_array(copy.parts.filter(_is_lost.bind(states.document)))
 	return edits
@@ -57,6 +63,12 @@ static func _copy_of(value: Variant, old: States) -> String:
 # Asking what is hidden is slow, and only a switch, a choice or a resource hides anything.
 static func _may_hide(value: Variant) -> bool:
 	return value is Dictionary or value is String and (value in SWITCHES or value.is_valid_int())
+
+
+# Such a sprite saves the name of its animation, and refuses it on loading.
+static func _has_no_frames(object: Object) -> bool:
+	var is_a_sprite := object is AnimatedSprite2D or object is AnimatedSprite3D
+	return is_a_sprite and object.sprite_frames == null
 
 
 static func _is_hidden(name: String) -> bool:

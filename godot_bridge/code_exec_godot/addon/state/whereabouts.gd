@@ -12,7 +12,7 @@ static var _saved_as: Dictionary[String, String] = {}
 
 ## The hints that `file_of` needs. `root` is null for a file that has no tab.
 static func hints_of(root: Node, file: String) -> Dictionary:
-	var hints := {"scene": _name_of(root)} if root else {}
+	var hints := {"scene": name_of(root)} if root else {}
 	var path := Document.path_of(file)
 	var uid := ResourceLoader.get_resource_uid(path) if FileAccess.file_exists(path) else -1
 	if uid != ResourceUID.INVALID_ID:
@@ -21,13 +21,13 @@ static func hints_of(root: Node, file: String) -> Dictionary:
 
 
 static func note_saved_as(root: Node, path: String) -> void:
-	_saved_as[_name_of(root)] = path
+	_saved_as[name_of(root)] = path
 
 
 ## The file that now has what `file` had. Either hint may be empty.
 static func file_of(file: String, scene: String, uid: String) -> String:
 	for root: Node in EditorInterface.get_open_scene_roots().filter(is_instance_valid):
-		if _name_of(root) == scene:
+		if name_of(root) == scene:
 			return Document.file_of(Document.of_scene(root).path())
 	if _saved_as.has(scene) and FileAccess.file_exists(_saved_as[scene]):
 		return Document.file_of(_saved_as[scene])
@@ -39,5 +39,5 @@ static func file_of(file: String, scene: String, uid: String) -> String:
 	return Document.file_of(path) if FileAccess.file_exists(path) else file
 
 
-static func _name_of(root: Node) -> String:
+static func name_of(root: Node) -> String:
 	return "%s:%d" % [_session, root.get_instance_id()]

@@ -9,6 +9,7 @@ const Kept = preload("../state/kept.gd")
 const Layout = preload("../state/layout.gd")
 const Pixels = preload("../state/pixels.gd")
 const Pointers = preload("../state/pointers.gd")
+const Resets = preload("../state/resets.gd")
 const Snapshot = preload("../state/snapshot.gd")
 const States = preload("../state/states.gd")
 
@@ -18,6 +19,7 @@ var edits: Dictionary[Document, Dictionary] = {}
 var kept: Array[Kept] = []
 var lost: Array[String] = []
 
+var _resets: Resets
 var _before: Snapshot
 var _after: Snapshot
 var _pointers: Dictionary[Snapshot, Pointers] = {}
@@ -211,6 +213,11 @@ func _compare(
 	if object is Animation:
 		Describer.add_tracks(edit, object, new)
 	Hidden.add_to(edit, object, old)
+	if object is Node and _after.root:
+		_resets = _resets if _resets else Resets.new(_after.root)
+		var resets := _resets.of(object, edit.old.merged(edit.new).keys())
+		if resets:
+			edit.get_or_add("hints", {}).resets = resets
 
 
 # A save resets what is animated and then restores it, by way of angles. Where the last digits that
