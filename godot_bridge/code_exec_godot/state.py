@@ -42,7 +42,11 @@ class GodotState(EditorState):
 
     def read(self, objects: Sequence[Edit], leaving: Sequence[bool]) -> list[Reading]:
         self._engine.read_disk()
-        wanted = [{"file": e["file"], "key": e["key"], "hints": e.get("hints")} for e in objects]
+        wanted = [
+            {"file": e["file"], "key": e["key"], "hints": e.get("hints")}
+            | ({"movedTo": e["path"]} if "/" in e["key"] and _PLACE & {*(e["new"] or ())} else {})
+            for e in objects
+        ]
         readings: list[Reading] = self._link.call("read", objects=wanted, leaving=leaving)
         for edit, reading in zip(objects, readings, strict=True):
             if names := _unchecked(edit, reading):

@@ -67,7 +67,7 @@ def test_check_sees_an_addon_of_another_version(start_editor):
 def test_the_life_of_the_companion(start_editor):
     editor = start_editor(scene=None)
     assert "No scene is open" in editor.execute("scene.name")["error"]
-    assert editor.run("1")["changes"] is None
+    assert editor.run("1")["changes"]["undoable"] is False
     assert editor.execute("1", rollback=True)["errorKind"] == "InvalidRequest"
     editor.run('await open_scene("res://main.tscn")')
 

@@ -76,13 +76,14 @@ def test_a_rewritten_script_may_preload_what_the_same_run_made(level):
 @pytest.mark.parametrize("is_rollback", [False, True])
 @pytest.mark.parametrize("save", ["", "ResourceSaver.save(other)"], ids=["unsaved", "saved"])
 def test_a_resource_that_another_took_over_from_comes_back(level, save, is_rollback):
-    paint = level.project / "paint.tres"
-    before = paint.read_text()
+    paint = new_file(level, ".tres", FILES["paint.tres"])
+    level.run(f'$A/Box.material_override = load("res://{paint.name}")')
+    scene, before = level.saved(), paint.read_text()
     code = "var other = StandardMaterial3D.new()\nother.roughness = 0.25\n"
-    take_back(level, f'{code}other.take_over_path("res://paint.tres")\n{save}', is_rollback)
-    loaded = 'var paint = load("res://paint.tres")\n[paint.metallic, paint.roughness]'
+    take_back(level, f'{code}other.take_over_path("res://{paint.name}")\n{save}', is_rollback)
+    loaded = f'var paint = load("res://{paint.name}")\n[paint.metallic, paint.roughness]'
     assert level.value(loaded) == [0.5, 1]
-    assert level.saved() == level.before
+    assert level.saved() == scene
     assert paint.read_text() == before
 
 

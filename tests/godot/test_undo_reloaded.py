@@ -161,14 +161,18 @@ def test_every_choice_of_a_root_control_is_rolled_back(editor):
     assert editor.saved() == before
 
 
-@known_miss("Godot saves the moved node as a new one, and loading brings the inherited one back.")
 @pytest.mark.parametrize(
     "code", ["$A.reparent($B)", "$B.add_child(Node.new())\n$A.reparent($B/Node)"]
 )
-def test_a_move_of_an_inherited_node_is_undone(editor, code):
+def test_an_inherited_node_that_was_saved_as_a_new_one_is_not_called_undone(editor, code):
     reload(editor, base := write_scene(editor, BASE))
     editor.saved()
-    check_undo_after_a_reload(editor, HEIR % base, code)
+    open_scene(editor, HEIR % base)
+    index = editor.run(code)["index"]
+    reload(editor)
+    moved = editor.saved()
+    assert "was saved as a new node" in editor.refusal_of_undo(index=index)
+    assert editor.saved() == moved
 
 
 def test_a_sprite_gets_back_an_animation_that_was_invalid_at_the_save(editor):

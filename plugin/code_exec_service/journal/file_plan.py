@@ -64,8 +64,7 @@ class FilePlan:
                 self.obstacles.append(self._changed(path, stuck))
         sources = {destination: source for source, destination in self.moves()["moved"].items()}
         for path, goal in self.goals.items():
-            is_made = is_undo and goal is None and path not in moving
-            is_runs_mode = is_made or is_read_only(self.rows[path][0].source)
+            is_runs_mode = is_read_only(self.rows[path][0].source)
             if why := files.obstacle(
                 path, self.presents[path], goal, sources.get(path), is_runs_mode
             ):

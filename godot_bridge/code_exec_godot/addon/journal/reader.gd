@@ -117,6 +117,8 @@ func _read(edit: Dictionary, is_leaving: bool) -> Dictionary:
 		)
 		return {"state": {} if is_implied else null}
 	var reading := {"state": states.of(object), "transient": states.private_names(object)}
+	if edit.has("movedTo") and _has_a_twin_at(edit.movedTo, object, states):
+		reading.obstacle = "was saved as a new node beside the inherited one. Remove that by hand"
 	reading.defaults = _changeable_defaults(object, states)
 	if is_leaving:
 		reading.transient = reading.state.keys().filter(
@@ -152,6 +154,12 @@ func _changeable_defaults(object: Object, states: States) -> Dictionary:
 		if is_plain and States.differ(defaults[name], of_class.get(name)):
 			found[name] = Describer.shown(defaults[name], states)
 	return found
+
+
+# Godot saves an inherited node that has moved as a new one, and loading brings the old one back.
+func _has_a_twin_at(path: String, node: Node, states: States) -> bool:
+	var twin := states.document.root.get_node_or_null(path)
+	return twin != null and twin != node and "/" not in states.document.key_of(twin, states.view)
 
 
 func _is_not_in(name: String, state: Dictionary) -> bool:
