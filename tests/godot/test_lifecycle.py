@@ -68,7 +68,8 @@ def test_the_life_of_the_companion(start_editor):
     editor = start_editor(scene=None)
     assert "No scene is open" in editor.execute("scene.name")["error"]
     assert editor.run("1")["changes"]["undoable"] is False
-    assert editor.execute("1", rollback=True)["errorKind"] == "InvalidRequest"
+    editor.run('DirAccess.make_dir_absolute("res://trial")', rollback=True)
+    assert not (editor.project / "trial").exists()
     editor.run('await open_scene("res://main.tscn")')
 
     # Killed during a busy loop, it frees the editor and comes back. The edit can still be undone.
