@@ -111,7 +111,11 @@ func discard(node: Node, at_once: bool) -> String:
 
 
 func defer(callee: Callable) -> void:
-	if _is_watching():
+	# The editor's own calls are deferred for a reason: one may unload the plugin that would make it.
+	if _is_the_editors(callee.get_object()):
+		note_untracked("editor", "a deferred call of the editor's %s()" % callee.get_method())
+		super(callee)
+	elif _is_watching():
 		tracker.defer(callee)
 	else:
 		super(callee)
@@ -176,6 +180,13 @@ func _is_watching() -> bool:
 	if tracker:
 		scene()
 	return tracker != null and tracker.is_open
+
+
+func _is_the_editors(object: Object) -> bool:
+	if object is not Node or not object.is_inside_tree():
+		return object == EditorInterface
+	var root := scene()
+	return root == null or not (root == object or root.is_ancestor_of(object))
 
 
 func _resource_path(path: String) -> String:
