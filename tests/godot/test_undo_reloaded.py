@@ -55,6 +55,10 @@ BASE = """[node name="Root" type="Node2D"]
 [node name="B" type="Node2D" parent="."]"""
 HEIR = """[ext_resource type="PackedScene" path="res://%s" id="1"]
 [node name="Heir" instance=ExtResource("1")]"""
+WITH_DIALOG = """[ext_resource type="PackedScene" path="res://%s" id="1"]
+[node name="Root" type="Node"]
+[node name="Dialog" parent="." instance=ExtResource("1")]
+visible = false"""
 BADGE = """[node name="Badge" type="Panel"]
 offset_left = 5.0
 offset_top = 5.0
@@ -173,6 +177,53 @@ def test_an_inherited_node_that_was_saved_as_a_new_one_is_not_called_undone(edit
     moved = editor.saved()
     assert "was saved as a new node" in editor.refusal_of_undo(index=index)
     assert editor.saved() == moved
+
+
+@known_miss("Loading brings the inherited node back, and puts the heir's own child before it.")
+def test_order_is_kept_when_an_inherited_node_was_removed(editor):
+    reload(editor, base := write_scene(editor, BASE))
+    editor.saved()
+    own = '\n[node name="Own" type="Node" parent="." index="2"]'
+    check_undo_after_a_reload(editor, HEIR % base + own, "$B.free()")
+
+
+@known_miss("Loading the saved preset sets grow directions, which the run itself left alone.")
+def test_a_root_controls_grow_directions_come_back(editor):
+    root = '[node name="Root" type="Control"]\nlayout_mode = 3\noffset_right = 20.0'
+    center = "scene.set_anchors_and_offsets_preset(Control.PRESET_CENTER)"
+    check_undo_after_a_reload(editor, root, center)
+
+
+def test_a_duplicated_dialog_is_no_conflict_in_a_closed_scene(editor):
+    dialog = write_scene(editor, '[node name="Dialog" type="FileDialog"]\nvisible = true')
+    open_scene(editor, WITH_DIALOG % dialog)
+    index = editor.run("$Dialog.add_sibling($Dialog.duplicate(), true)")["index"]
+    editor.saved()
+    editor.by_hand("EditorInterface.close_scene()")
+    editor.agent.call("undo", index=index)
+    assert "Dialog2" not in editor.saved()
+
+
+@known_miss("Godot leaves the selection past the last item, and takes no such value back.")
+def test_removing_an_item_before_the_selected_last_one_is_redone(editor):
+    editor.run("""var button = OptionButton.new()
+scene.add_child(button)
+for text in ["a", "b"]: button.add_item(text)
+button.select(1)""")
+    index = editor.run("$OptionButton.remove_item(0)")["index"]
+    after = editor.saved()
+    editor.agent.call("undo", index=index)
+    editor.agent.call("redo", index=index)
+    assert editor.saved() == after
+
+
+def test_a_resource_that_gives_way_to_its_instances_own_is_told_apart(editor):
+    inner = write_scene(editor, PARTICLES)
+    open_scene(editor, WITH_DIALOG % inner)
+    editor.run("$Dialog.process_material = ParticleProcessMaterial.new()")
+    own = f'load("res://{inner}").get_state().get_node_property_value(0, 0)'
+    [change] = editor.run(f"$Dialog.process_material = {own}")["changes"]["changed"]
+    assert change["old"] != change["new"]
 
 
 def test_a_sprite_gets_back_an_animation_that_was_invalid_at_the_save(editor):

@@ -127,6 +127,8 @@ def _told_apart(old: Any, new: Any, paths: dict[str, str]) -> tuple[Any, Any]:
     if was != now:
         return was, now
     before, after = (set(_LINK.findall(json.dumps(value))) for value in (old, new))
+    if isinstance(now, str) and before and not after:  # it has what its own scene gives it again
+        return was, f"its default {now}"
     others = {key: f"another {shown({'ref': key}, paths)}" for key in after - before}
     return was, shown(new, paths | others)
 
