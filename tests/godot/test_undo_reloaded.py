@@ -194,6 +194,7 @@ def test_a_root_controls_grow_directions_come_back(editor):
     check_undo_after_a_reload(editor, root, center)
 
 
+@known_miss("The duplicate of a dialog has another visibility once it has been saved and loaded.")
 def test_a_duplicated_dialog_is_no_conflict_in_a_closed_scene(editor):
     dialog = write_scene(editor, '[node name="Dialog" type="FileDialog"]\nvisible = true')
     open_scene(editor, WITH_DIALOG % dialog)

@@ -40,8 +40,6 @@ static func differ(first: Variant, second: Variant) -> bool:
 
 ## What has its saved value only once the scene has been in the tree.
 static func unsettled_names(object: Object) -> Array:
-	if object is Window:
-		return ["visible"]
 	var is_a_tab: bool = object is Control and object.get_parent() is TabContainer
 	return (["current_tab"] if object is TabContainer else []) + (["visible"] if is_a_tab else [])
 
