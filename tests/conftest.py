@@ -71,6 +71,6 @@ def pytest_make_collect_report():
 
 def _fail_if_skipped_in_ci(report):
     """CI installs every tool, so a skip there would hide a broken set-up."""
-    if report.skipped and os.environ.get("CI") == "true":
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true":
         report.outcome, report.longrepr = "failed", f"Skipped under CI=true: {report.longrepr}"
     return report
