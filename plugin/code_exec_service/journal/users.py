@@ -41,8 +41,7 @@ def check_file_users(
                 files.to_save.setdefault(user["file"], []).append(path)
             continue
         if user["key"]:
-            own = objects.subjects.get((user["file"], user["key"]))
-            stays = user["file"] not in dropped and (own is None or own.keeps_any(user["new"]))
+            stays = _stays(user, objects, dropped)
         else:
             version = None if user["file"] in files.goals else disk.present(user["file"], False)
             stays = version is not None and version["modified"] >= since[path]
@@ -69,8 +68,7 @@ def check_losses(
     }
     for use in state.losses([*digests], lambda path: disk.copies.read(digests[path])):
         user, path = use["edit"], use["uses"]
-        own = objects.subjects.get((user["file"], user["key"]))
-        if user["file"] not in dropped and (own is None or own.keeps_any(user["new"])):
+        if _stays(user, objects, dropped):
             what = f"{', '.join(user['new'] or ())} of {object_name(user)}"
             cause = _author(user, runs_in(user["file"]))
             files.refuse(path, f"{what}, which {path} would drop, has been set since", cause)
@@ -133,6 +131,12 @@ def check_content_users(
         text = f"{object_name(user)} has been made to depend on a part of {path} since"
         # The editor reads the file before any object is written, so that work could not be kept.
         files.refuse(path, text, cause, can_overwrite=False)
+
+
+def _stays(user: Edit, objects: ObjectPlan, dropped: set[str]) -> bool:
+    """Whether the object still has any of those values after the reversal."""
+    own = objects.subjects.get((user["file"], user["key"]))
+    return user["file"] not in dropped and (own is None or own.keeps_any(user["new"]))
 
 
 def _author(user: Edit, runs: list[Run]) -> int | None:

@@ -8,6 +8,7 @@ signal frame_began
 const Document = preload("../state/document.gd")
 const Loaded = preload("../state/loaded.gd")
 const OpenScenes = preload("open_scenes.gd")
+const ProjectIndex = preload("../state/project_index.gd")
 const Resaves = preload("resaves.gd")
 const Scripts = preload("scripts.gd")
 const Snapshot = preload("../state/snapshot.gd")
@@ -153,7 +154,7 @@ func update_index(paths: Array, needs_scan: bool) -> void:
 	if needs_scan:
 		index.scan()
 	await _end_of_scan(index)
-	Loaded.forget_list()
+	ProjectIndex.forget()
 
 
 ## The editor may have imported assets, or used import settings, that have been taken back since.

@@ -19,12 +19,7 @@ const CODE: Array[String] = ["code", "script/source", "source_code"]
 static func of(files: Array, moved: Array, edited: Array, since: float) -> Array:
 	var mentions := Mentions.new(files, moved)
 	var found := []
-	var views: Array[Snapshot] = [Snapshot.new(null)]
-	for resource in Loaded.unsaved():
-		views[0].read_resource(resource)
-	for root: Node in EditorInterface.get_open_scene_roots().filter(is_instance_valid):
-		views.append(Snapshot.new(root))
-		views[-1].read_scene()
+	var views := Loaded.views_with(Loaded.unsaved())
 	var open := Array(EditorInterface.get_open_scenes())
 	var reader := Reader.new()
 	for path: String in edited.map(Document.path_of):

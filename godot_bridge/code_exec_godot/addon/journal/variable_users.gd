@@ -22,13 +22,8 @@ static func of(sources: Dictionary) -> Array:
 			variables.merge({file: names} if names else {})
 	if variables.is_empty():
 		return []
-	var views: Array[Snapshot] = [Snapshot.new(null)]
-	Loaded.resources().map(views[0].read_resource)
-	for root: Node in EditorInterface.get_open_scene_roots().filter(is_instance_valid):
-		views.append(Snapshot.new(root))
-		views[-1].read_scene()
 	var found := []
-	for view in views:
+	for view in Loaded.views_with(Loaded.resources()):
 		for id in view.rows:
 			var script: Script = view.rows[id][Snapshot.SCRIPT]
 			while script:

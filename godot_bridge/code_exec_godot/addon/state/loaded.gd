@@ -3,33 +3,32 @@ extends RefCounted
 ## The project's resource files that the editor has loaded, and whether it will save them.
 
 const Document = preload("document.gd")
+const ProjectIndex = preload("project_index.gd")
 const Snapshot = preload("snapshot.gd")
 const States = preload("states.gd")
 
-static var _paths := PackedStringArray()
-static var _is_listed := false
 # An edit to a resource that nothing uses would end with the run that made it.
 static var _unsaved: Dictionary[String, Resource] = {}
 
 
 ## Those that are neither scenes nor imported.
 static func resources() -> Array[Resource]:
-	var index := EditorInterface.get_resource_filesystem()
-	if not index.filesystem_changed.is_connected(forget_list):
-		index.filesystem_changed.connect(forget_list)
-	if not _is_listed:
-		_paths.clear()
-		_list(index.get_filesystem())
-		_is_listed = true
 	var loaded: Array[Resource] = []
-	for path in _paths:
+	for path in ProjectIndex.paths():
 		if ResourceLoader.has_cached(path) and _is_editable(path):
 			loaded.append(ResourceLoader.get_cached_ref(path))
 	return loaded
 
 
-static func forget_list() -> void:
-	_is_listed = false
+## One snapshot of these resources, and then one of each open scene.
+static func views_with(loaded: Array) -> Array[Snapshot]:
+	var views: Array[Snapshot] = [Snapshot.new(null)]
+	for resource: Resource in loaded:
+		views[0].read_resource(resource)
+	for root: Node in EditorInterface.get_open_scene_roots().filter(is_instance_valid):
+		views.append(Snapshot.new(root))
+		views[-1].read_scene()
+	return views
 
 
 ## Has the next save write a resource's file.
@@ -96,13 +95,6 @@ static func edits_since_loading(resource: Resource) -> Array:
 			edit.new = new[key][1] if new.has(key) else null
 			edits.append(edit if key == "." else edit.merged({"route": edit.type + ":"}))
 	return edits
-
-
-static func _list(folder: EditorFileSystemDirectory) -> void:
-	for file in folder.get_file_count():
-		_paths.append(folder.get_file_path(file))
-	for inner in folder.get_subdir_count():
-		_list(folder.get_subdir(inner))
 
 
 static func _is_editable(path: String) -> bool:
